@@ -1,0 +1,82 @@
+# `make` builds build/weir. README.md lists the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PACKAGES := igraph libxml-2.0 isl
+FOLDERS := base graph analysis serialize frontend inliner codegen viewer transforms runtime api
+
+CLANG_FORMAT ?= clang-format-19
+CLANG_TIDY ?= clang-tidy-19
+
+# Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.
+package_flags = $(eval package_flags := $$(patsubst -I%,-isystem %,\
+	$$(shell pkg-config --cflags $(PACKAGES))))$(package_flags)
+package_libraries = $(shell pkg-config --libs $(PACKAGES))
+
+# The interpreter is the reference for generated code, so it must not contract a * b + c.
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(package_flags) -ffp-contract=off
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
+LIBRARIES = $(package_libraries) -lm -ldl -pthread
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+library_sources := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
+cli_sources := $(wildcard cli/*.c)
+support_sources := $(wildcard tests/support/*.c)
+unit_sources := $(wildcard tests/unit/*.c)
+sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources)
+headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/support/*.h)
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
+
+.PHONY: all test test-unit test-sanitized lint format clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/weir
+
+$(BUILD)/objects/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libweir.a: $(call objects,$(library_sources))
+$(BUILD)/libsupport.a: $(call objects,$(support_sources))
+$(BUILD)/%.a:
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/weir: $(call objects,$(cli_sources)) $(BUILD)/libweir.a
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(BUILD)/libweir.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
+
+test: test-unit test-sanitized
+
+test-unit: $(unit_tests:=.run)
+
+$(BUILD)/tests/%.run: $(BUILD)/tests/%
+	@$<
+
+test-sanitized:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" test-unit
+
+lint: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
+	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers)
+
+$(BUILD)/lint/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@echo "TIDY $<"
+	@$(CLANG_TIDY) --quiet $< -- $(LANGUAGE) $(WARNINGS) -Werror -fno-caret-diagnostics
+	@touch $@
+
+format:
+	$(CLANG_FORMAT) -i $(sources) $(headers)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(call objects,$(sources)))

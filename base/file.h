@@ -1,0 +1,30 @@
+/* Reading whole files, and replacing them without ever leaving one damaged. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/diagnostic.h"
+
+/* The most bytes of source, script or saved graph that weir reads. */
+#define SOURCE_SIZE_LIMIT ((size_t)64 << 20)
+
+/* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
+bool file_read(const char *path, size_t limit, Text *contents, Diagnostics *diagnostics);
+
+/* Reads a source or a script, refusing NUL bytes. */
+const char *file_read_source(Arena *arena, const char *path, Diagnostics *diagnostics);
+
+typedef struct {
+    const char *path;
+    const void *bytes;
+    size_t length;
+} OutputFile;
+
+/* Writes every file beside its destination, and only then renames them into place. A symbolic
+   link is followed, permissions are kept, and a device or a pipe is written directly. */
+bool files_write(const OutputFile *files, int count, Diagnostics *diagnostics);
+
+/* The part of `path` after the last slash; and that part from its last dot, or "". */
+const char *path_name(const char *path);
+const char *path_extension(const char *path);
+
+#endif

@@ -1,0 +1,18 @@
+/* Facts about the machine that generated code is meant for. */
+#ifndef BASE_TARGET_H
+#define BASE_TARGET_H
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t cache_bytes[3]; /* levels 1 and 2 for one core, level 3 shared */
+    int vector_bytes;
+    int vector_registers;
+    int threads;
+} Target;
+
+/* A common machine, for output that must not depend on where it was made. */
+Target target_generic(void);
+Target target_detect(void);
+
+#endif

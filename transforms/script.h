@@ -1,0 +1,43 @@
+/* Scripts: reading them, and running them on a graph (docs/scripts.md). */
+#ifndef TRANSFORMS_SCRIPT_H
+#define TRANSFORMS_SCRIPT_H
+
+#include "transforms/transform.h"
+
+/* One line of a script. */
+typedef struct {
+    const Transform *transform;
+    Location location;
+    bool is_optional; /* `try` */
+    int target_count;
+    const char *targets[TARGET_LIMIT]; /* labels, globs or "all" */
+    Location target_locations[TARGET_LIMIT];
+    Setting settings[PARAMETER_LIMIT];
+    const char *text; /* the line in its usual spelling */
+} Command;
+
+typedef VECTOR(Command) Script;
+
+/* Appends the commands of `text`, the contents of `file`, with every name and range checked. */
+bool script_parse(Arena *arena, const char *file, const char *text, Script *script,
+                  Diagnostics *diagnostics);
+
+typedef struct {
+    Graph *graph;
+    Target target;
+    Diagnostics *diagnostics;
+    StringList applied; /* lines that replay what has been done; in the graph's arena */
+} Optimizer;
+
+/* Stops at the first command that is refused, which changes nothing at the place it refuses. */
+bool script_run(Optimizer *optimizer, Script script);
+
+/* Runs the steps of -O<level>, from 0 to PIPELINE_LEVEL_LIMIT. */
+#define PIPELINE_LEVEL_LIMIT 1
+bool pipeline_run(Optimizer *optimizer, int level);
+
+/* Every transformation, in the order of the reference. */
+int transform_count(void);
+const Transform *transform_at(int position);
+
+#endif

@@ -1,0 +1,109 @@
+/* What a transformation is. Each is one file that exports one `Transform`, listed in table.c. */
+#ifndef TRANSFORMS_TRANSFORM_H
+#define TRANSFORMS_TRANSFORM_H
+
+#include "analysis/analysis.h"
+#include "base/target.h"
+#include "graph/edit.h"
+#include "graph/rewrite.h"
+
+#define TARGET_LIMIT 2
+#define PARAMETER_LIMIT 8
+
+#define KIND(node_kind) (1U << (node_kind))
+#define KIND_ITERATION (KIND(NODE_LOOP) | KIND(NODE_MAP))
+/* Not a node: a transient array or scalar, named as the outline names it. */
+#define KIND_TRANSIENT (1U << 16)
+
+/* How the matcher finds a second target from the first. A script may name any pair. */
+typedef enum {
+    LINK_NONE,
+    LINK_NEXT, /* the next statement */
+    LINK_FLOW, /* a later statement of its chain that first uses something it writes, or the next */
+} Link;
+
+typedef struct {
+    const char *role; /* "producer"; NULL ends the pattern */
+    unsigned kinds;
+    Link link;
+} Slot;
+
+typedef enum {
+    PARAMETER_BOOL,
+    PARAMETER_INTEGER,
+    PARAMETER_INTEGERS, /* separated by commas */
+    PARAMETER_CHOICE,
+    PARAMETER_NAME,  /* of an array, an iterator, a size or a new label */
+    PARAMETER_NAMES, /* separated by commas */
+    PARAMETER_TEXT,  /* an index expression, say */
+} ParameterType;
+
+typedef struct {
+    const char *name; /* NULL ends the list */
+    ParameterType type;
+    const char *summary;
+    const char *fallback; /* as a script would write it; NULL for none */
+    bool is_required;
+    int64_t least, most;        /* for integers */
+    const char *const *choices; /* ends with NULL */
+} Parameter;
+
+/* A parameter's value, already checked against its type and range. */
+typedef struct {
+    bool is_set;     /* by the script or the fallback */
+    int64_t integer; /* also a bool, and the position of a choice */
+    VECTOR(int64_t) integers;
+    StringList names;
+    const char *text;
+} Setting;
+
+typedef struct Transform Transform;
+typedef struct Uses Uses;
+
+/* One attempt to apply a transformation at one place. */
+typedef struct {
+    const Transform *transform;
+    Graph *graph;
+    Analysis *analysis;
+    const Target *target;
+    Arena *scratch; /* gone after the attempt: what goes into the graph needs `graph->arena` */
+    Uses *uses;     /* see transforms/uses.h */
+
+    Node *nodes[TARGET_LIMIT];
+    Variable *transient;     /* for a KIND_TRANSIENT slot */
+    const Setting *settings; /* in the order of `params` */
+    /* The target came from `all`: refuse what is legal but pointless, so that repeating ends. */
+    bool is_sweep;
+
+    void *plan; /* from `check` to `apply` */
+    const char *refusal;
+} Step;
+
+struct Transform {
+    const char *name;
+    const char *summary;        /* one line */
+    const char *description;    /* what it does and when it is refused, for the reference */
+    Slot pattern[TARGET_LIMIT]; /* empty for a step on the whole graph */
+    const Parameter *params;
+
+    /* Reads only. Returns true, or `refuse(...)`. */
+    bool (*check)(Step *step);
+    /* Cannot fail once `check` has passed. */
+    void (*apply)(Step *step);
+
+    /* Its result would match again, so `all` takes only what matched at the start. */
+    bool sweeps_once;
+    /* `apply` calls `uses_note` on all that it makes or changes, which spares a new count. */
+    bool keeps_uses;
+
+    /* A kernel, and script lines that end with this step: the reference shows before and after. */
+    const char *example_kernel;
+    const char *example_script;
+};
+
+/* Record why the step does not apply, and return false. `require` returns true if the answer is
+   proved, and otherwise refuses with its reason. */
+bool refuse(Step *step, const char *format, ...) PRINTF_LIKE(2, 3);
+bool require(Step *step, Answer answer);
+
+#endif
