@@ -1,0 +1,34 @@
+/* The reference interpreter: what a graph means, with every access checked.
+
+   It shares no code with the inliner or the code generator, so that it can judge them. */
+#ifndef RUNTIME_INTERPRET_H
+#define RUNTIME_INTERPRET_H
+
+#include "runtime/arguments.h"
+#include "runtime/externals.h"
+
+#define DEFAULT_STEP_BUDGET 100000000
+
+typedef struct {
+    /* A step is an assignment, an iteration, a transition, or the making of 16 elements of a
+       transient. 0 stands for DEFAULT_STEP_BUDGET. */
+    int64_t step_budget;
+    const Externals *externals; /* NULL for libc and libm */
+} InterpretOptions;
+
+typedef enum {
+    OUTCOME_DONE,
+    /* An access out of bounds, a read of an unwritten transient, map iterations that conflict,
+       undefined arithmetic or a negative size. */
+    OUTCOME_FAULT,
+    OUTCOME_OVER_BUDGET,
+    OUTCOME_MISSING_FUNCTION,
+} Outcome;
+
+/* Runs a valid graph, changing `arguments` in place; maps run in the order of their ranges. Any
+   outcome but the first is also reported, with its place and the values of the symbols there.
+   `options` and `steps`, which receives the number taken, may be NULL. */
+Outcome interpret(const Graph *graph, Arguments *arguments, const InterpretOptions *options,
+                  int64_t *steps, Diagnostics *diagnostics);
+
+#endif

@@ -1,0 +1,11 @@
+/* From any graph to C. */
+#ifndef RUNTIME_LOWER_H
+#define RUNTIME_LOWER_H
+
+#include "codegen/codegen.h"
+
+/* Generates code for a valid graph, inlining its nested graphs in a copy. */
+bool lower_graph(Arena *arena, const Graph *graph, const CodegenOptions *options,
+                 GeneratedCode *code, Diagnostics *diagnostics);
+
+#endif

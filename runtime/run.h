@@ -1,0 +1,31 @@
+/* Running a graph as compiled code, and timing it. */
+#ifndef RUNTIME_RUN_H
+#define RUNTIME_RUN_H
+
+#include "base/target.h"
+#include "runtime/arguments.h"
+
+typedef struct {
+    const Graph *graph;
+    int (*entry)(void **arguments);
+    bool was_cached;
+} Program;
+
+/* Lowers, compiles and loads a valid graph. `link_inputs` are as in runtime/compile.h. */
+Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
+                       Diagnostics *diagnostics);
+
+/* One call, which changes `arguments` in place. */
+bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics);
+
+typedef struct {
+    int repetitions;
+    double best, median; /* seconds for one call */
+} Timing;
+
+/* Times `repetitions` calls, each on fresh inputs, and leaves the results of one call in
+   `arguments`. With 0 it repeats for about a second, or calls once if the graph makes callbacks. */
+bool program_time(const Program *program, Arguments *arguments, int repetitions, Timing *timing,
+                  Diagnostics *diagnostics);
+
+#endif
