@@ -30,6 +30,7 @@ typedef struct {
     const char *cursor;
     Location position;
     int open_brackets, depth;
+    bool line_has_slashes; /* a `//` on this line may have been meant as a comment */
 } Lexer;
 
 Lexer lexer_start(Arena *arena, const char *text, Location start, Diagnostics *diagnostics);
@@ -82,7 +83,8 @@ bool syntax_is_keyword(const char *word);
 
 /* Reads a number token: decimal or 0x integers, decimal reals, and a suffix that is a type's name
    or `f`. `*type` is the suffix's type, or else i64 (u64 if too large for that) or f64. A real with
-   no suffix is read as `real_type`. Returns why the text is no such number, or NULL. */
+   no suffix is read as `real_type`. A minus sign may come first, so that `-128i8` can be read.
+   Returns why the text is no such number, or NULL. */
 const char *number_read(const char *text, Type real_type, Type *type, Value *value,
                         bool *has_suffix);
 
