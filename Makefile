@@ -40,6 +40,12 @@ $(BUILD)/objects/%.o: %.c
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+# The schema is compiled in as a list of bytes, since C limits the length of a string.
+$(BUILD)/objects/serialize/document.o: $(BUILD)/weir_xsd.inc
+$(BUILD)/weir_xsd.inc: serialize/weir.xsd
+	@mkdir -p $(@D)
+	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+
 $(BUILD)/libweir.a: $(call objects,$(library_sources))
 $(BUILD)/libsupport.a: $(call objects,$(support_sources))
 $(BUILD)/%.a:
