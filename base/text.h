@@ -20,6 +20,8 @@ void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 /* NUL-terminated and never NULL; later appends may change it. */
 const char *text_string(const Text *text);
 
+const char *skip_byte_order_mark(const char *text);
+
 /* ASCII letters, digits and underscores, not starting with a digit. */
 bool is_identifier(const char *word);
 

@@ -38,6 +38,9 @@ typedef struct {
 /* Of the node's own expressions; for a nested graph, of all that it does. */
 Effects node_own_effects(Arena *arena, const Node *node);
 
+/* Of the conditions and assignments on a machine's own transitions. */
+Effects transition_effects(Arena *arena, const Region *region);
+
 /* At every depth, on transients declared inside too. */
 Effects node_effects(Arena *arena, const Node *node);
 Effects region_effects(Arena *arena, const Region *region);

@@ -8,13 +8,17 @@
 
 #include "graph/graph.h"
 
-/* `node` is detached first if it is somewhere else. */
+/* `node` is detached first if it is somewhere else. Appending to a machine only adds a block (or
+   adds to its last state): that is how one is built. To run something after a region that may be a
+   machine, use `region_move_to_end`. */
 void region_append(Graph *graph, Region *region, Node *node);
 void region_prepend(Graph *graph, Region *region, Node *node);
+void state_append(Graph *graph, Node *state, Node *node);
 void node_insert_before(Graph *graph, Node *anchor, Node *node);
 void node_insert_after(Graph *graph, Node *anchor, Node *node);
 
-/* Takes a node out, to be put back elsewhere. A state left empty in a chain goes too. */
+/* Takes a node out, to be put back elsewhere. A state left empty in a chain goes too; a block
+   of a machine leaves an empty state to carry its transitions. */
 void node_detach(Graph *graph, Node *node);
 
 /* Takes a node out for good, and frees the labels in it. */

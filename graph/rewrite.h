@@ -45,6 +45,8 @@ void rewrite_region(Rewriter *rewriter, Region *region);
 
 /* In place, only the node's own ranges, condition, bindings, assignments and arguments. */
 void rewrite_node_head(Rewriter *rewriter, Node *node);
+void rewrite_shape(Rewriter *rewriter, Variable *array);
+void rewrite_transition(Rewriter *rewriter, Transition *transition);
 
 const Index *index_substitute(Arena *arena, const Index *index, const Variable *symbol,
                               const Index *value);

@@ -1,0 +1,110 @@
+/* Growing strings, and small questions about words. */
+#include "base/text.h"
+
+#include <stdio.h>
+
+static char *make_room(Text *text, size_t length)
+{
+    if (text->length + length >= text->capacity) {
+        size_t capacity = 2 * text->length + length + 32;
+        char *bytes = arena_allocate(text->arena, capacity, 1);
+        if (text->length)
+            memcpy(bytes, text->bytes, text->length);
+        text->bytes = bytes;
+        text->capacity = capacity;
+    }
+    return text->bytes + text->length;
+}
+
+void text_append(Text *text, const char *string)
+{
+    text_append_bytes(text, string, strlen(string));
+}
+
+void text_append_bytes(Text *text, const void *bytes, size_t length)
+{
+    char *end = make_room(text, length);
+    if (length)
+        memcpy(end, bytes, length);
+    end[length] = '\0';
+    text->length += length;
+}
+
+void text_format(Text *text, const char *format, ...)
+{
+    char brief[256];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && (size_t)length < sizeof brief) {
+        text_append_bytes(text, brief, (size_t)length);
+        return;
+    }
+    va_start(arguments, format);
+    text_append(text, arena_format_list(text->arena, format, arguments));
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text)
+{
+    return text->length ? text->bytes : "";
+}
+
+const char *skip_byte_order_mark(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+}
+
+bool is_identifier(const char *word)
+{
+    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    return length && !word[length] && !(word[0] >= '0' && word[0] <= '9');
+}
+
+enum { SPELLING_LIMIT = 64 };
+
+static int least(int left, int right)
+{
+    return left < right ? left : right;
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours each count one. */
+static int edit_distance(const char *left, int left_length, const char *right, int right_length)
+{
+    int distance[SPELLING_LIMIT + 1][SPELLING_LIMIT + 1];
+    for (int i = 0; i <= left_length; i++)
+        for (int j = 0; j <= right_length; j++) {
+            if (i == 0 || j == 0) {
+                distance[i][j] = i + j;
+                continue;
+            }
+            int best = least(distance[i - 1][j - 1] + (left[i - 1] != right[j - 1]),
+                             least(distance[i - 1][j], distance[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
+                best = least(best, distance[i - 2][j - 2] + 1);
+            distance[i][j] = best;
+        }
+    return distance[left_length][right_length];
+}
+
+const char *suggest_spelling(Arena *arena, const char *word, StringList candidates)
+{
+    int length = (int)strnlen(word, SPELLING_LIMIT + 1);
+    const char *nearest = NULL;
+    int too_far = least(length, (length + 2) / 3 + 1);
+    for_each (candidate, candidates) {
+        int other = (int)strnlen(*candidate, SPELLING_LIMIT + 1);
+        if (length > SPELLING_LIMIT || other > SPELLING_LIMIT)
+            continue;
+        int distance = edit_distance(word, length, *candidate, other);
+        /* The start of a word, as in `parallel` for `parallelize`, is nearly right. */
+        if (length >= 3 && strncmp(word, *candidate, (size_t)length) == 0)
+            distance = least(distance, 1);
+        if (distance < too_far) {
+            too_far = distance;
+            nearest = *candidate;
+        }
+    }
+    return nearest ? arena_format(arena, "; did you mean '%s'?", nearest) : "";
+}
