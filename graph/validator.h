@@ -1,0 +1,41 @@
+/* Shared by the files of the validator. Each check stops at its first fault. */
+#ifndef GRAPH_VALIDATOR_H
+#define GRAPH_VALIDATOR_H
+
+#include "graph/validate.h"
+
+/* What a caller must know about a graph that has been checked. */
+typedef struct {
+    int depth;
+    bool makes_callbacks;
+    VariableList written, exposed; /* among its parameters */
+} Summary;
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    const Graph *graph;
+    Table visible; /* variables and functions in scope; one that has left scope maps elsewhere */
+    Table *summaries;
+    Summary *summary;
+    const Node *node, *map; /* being checked, and the innermost map around it */
+    Location location;
+    int depth;
+} Validator;
+
+/* Reports at the current node and returns false. */
+bool validator_fail(Validator *validator, const char *format, ...) PRINTF_LIKE(2, 3);
+
+bool validate_index(Validator *validator, const Index *index);
+bool validate_expr(Validator *validator, const Expr *expr);
+bool validate_typed(Validator *validator, const Expr *expr, Type type, const char *role);
+bool validate_place(Validator *validator, const Expr *place);
+bool validate_call(Validator *validator, const Expr *call);
+
+/* Brings a variable of that kind into scope; and takes one out again. */
+bool validate_declaration(Validator *validator, const Variable *variable, VariableKind kind);
+void validator_hide(Validator *validator, const Variable *variable);
+
+bool validate_region(Validator *validator, const Region *region);
+
+#endif
