@@ -1,0 +1,126 @@
+/* Giving a graph its inputs, and running or verifying it on them. */
+#include "api/session.h"
+
+#include "base/file.h"
+#include "runtime/run.h"
+#include "runtime/verify.h"
+
+#include <strings.h>
+
+struct WeirInputs {
+    WeirSession *session;
+    uint64_t seed;
+    GivenList given;
+    StringList link_inputs;
+};
+
+struct WeirCall {
+    const WeirGraph *graph;
+    StringList link_inputs;
+    Arguments *arguments;
+};
+
+WeirStatus weir_inputs_create(WeirSession *session, uint64_t seed, WeirInputs **inputs)
+{
+    SESSION_ENTER(session);
+    *inputs = arena_new(session->arena, WeirInputs);
+    **inputs = (WeirInputs){.session = session, .seed = seed};
+    return session_leave(session, true);
+}
+
+static bool set_input(WeirInputs *inputs, const char *name, const char *value)
+{
+    WeirSession *session = inputs->session;
+    Given given = {.name = arena_string(session->arena, name)};
+    if (strcasecmp(path_extension(value), ".npy") == 0) {
+        Tensor *tensor = arena_new(session->arena, Tensor);
+        if (!npy_read(session->arena, session_add_source(session, value), tensor,
+                      &session->diagnostics))
+            return false;
+        given.tensor = tensor;
+    } else {
+        given.text = arena_string(session->arena, value);
+    }
+    vector_push(session->arena, &inputs->given, given);
+    return true;
+}
+
+WeirStatus weir_inputs_set(WeirInputs *inputs, const char *name, const char *value)
+{
+    SESSION_ENTER(inputs->session);
+    return session_leave(inputs->session, set_input(inputs, name, value));
+}
+
+WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input)
+{
+    WeirSession *session = inputs->session;
+    SESSION_ENTER(session);
+    vector_push(session->arena, &inputs->link_inputs, session_add_source(session, input));
+    return session_leave(session, true);
+}
+
+WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, WeirCall **call)
+{
+    WeirSession *session = graph->session;
+    SESSION_ENTER(session);
+    Arguments *arguments = arguments_create(session->arena, graph->graph, inputs->given,
+                                            inputs->seed, &session->diagnostics);
+    if (!arguments)
+        return session_leave(session, false);
+    *call = arena_new(session->arena, WeirCall);
+    **call = (WeirCall){graph, inputs->link_inputs, arguments};
+    return session_leave(session, true);
+}
+
+WeirStatus weir_call_run(WeirCall *call, int repetitions, WeirTiming *timing)
+{
+    WeirSession *session = call->graph->session;
+    SESSION_ENTER(session);
+    Diagnostics *diagnostics = &session->diagnostics;
+    Program *program = program_build(session->arena, call->graph->graph, target_detect(),
+                                     call->link_inputs, diagnostics);
+    Timing measured;
+    if (!program || !program_time(program, call->arguments, repetitions, &measured, diagnostics))
+        return session_leave(session, false);
+    *timing = (WeirTiming){arguments_sizes_text(session->arena, call->arguments),
+                           measured.repetitions, measured.best, measured.median};
+    return session_leave(session, true);
+}
+
+WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy)
+{
+    WeirSession *session = call->graph->session;
+    SESSION_ENTER(session);
+    const Buffer *buffer = arguments_find(call->arguments, name, &session->diagnostics);
+    if (buffer && npy) {
+        Tensor tensor = buffer_tensor(session->arena, buffer);
+        Text out = {.arena = session->arena};
+        npy_write(&tensor, &out);
+        *npy = session_bytes(&out);
+    }
+    return session_leave(session, buffer != NULL);
+}
+
+WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
+                       const WeirInputs *inputs, WeirVerdict *verdict)
+{
+    WeirSession *session = original->session;
+    SESSION_ENTER(session);
+    VerifyOptions options = {inputs->given, inputs->seed, target_detect(), inputs->link_inputs};
+    VerifyReport result = {0};
+    if (!verify_graphs(session->arena, original->graph, transformed->graph, &options, &result,
+                       &session->diagnostics))
+        return session_leave(session, false);
+    Text sizes = {.arena = session->arena};
+    for_each (line, result.sizes)
+        text_format(&sizes, "%s\n", *line);
+    *verdict = (WeirVerdict){
+        .compared = result.sizes.count,
+        .sizes = text_string(&sizes),
+        .faulty = result.faulty,
+        .too_large = result.too_large,
+        .first_fault = result.first_fault,
+        .tolerance = result.tolerance,
+    };
+    return session_leave(session, true);
+}

@@ -1,0 +1,138 @@
+/* Sessions: their memory, their messages, and the files that they write. */
+#include "api/session.h"
+
+#include "base/file.h"
+
+#include <sys/stat.h>
+
+static const char out_of_memory[] = "weir: error: out of memory\n";
+
+WeirSession *weir_session_create(void)
+{
+    Arena *volatile arena = arena_create(NULL);
+    jmp_buf handler;
+    if (!arena)
+        return NULL;
+    arena_on_exhaustion(arena, &handler);
+    if (setjmp(handler)) {
+        arena_destroy(arena);
+        return NULL;
+    }
+    WeirSession *session = arena_new(arena, WeirSession);
+    session->arena = session->diagnostics.arena = arena;
+    arena_on_exhaustion(arena, &session->on_exhaustion);
+    return session;
+}
+
+void weir_session_destroy(WeirSession *session)
+{
+    if (session)
+        arena_destroy(session->arena);
+}
+
+bool session_enter(WeirSession *session)
+{
+    session->first_of_call = session->diagnostics.list.count;
+    return !session->is_exhausted;
+}
+
+WeirStatus session_exhaust(WeirSession *session)
+{
+    session->is_exhausted = true;
+    return WEIR_FAILED;
+}
+
+WeirStatus session_leave(WeirSession *session, bool succeeded)
+{
+    if (succeeded)
+        return WEIR_OK;
+    Severity worst = SEVERITY_NOTE;
+    for (int i = session->first_of_call; i < session->diagnostics.list.count; i++)
+        if (session->diagnostics.list.items[i].severity > worst)
+            worst = session->diagnostics.list.items[i].severity;
+    if (worst < SEVERITY_ERROR)
+        report(&session->diagnostics, SEVERITY_INTERNAL, NOWHERE, "weir failed and gave no reason");
+    return worst == SEVERITY_ERROR   ? WEIR_REFUSED
+           : worst == SEVERITY_USAGE ? WEIR_USAGE
+                                     : WEIR_FAILED;
+}
+
+static WeirStatus render_messages(WeirSession *session, Text *out)
+{
+    SESSION_ENTER(session);
+    const Diagnostics *diagnostics = &session->diagnostics;
+    while (session->first_unread < diagnostics->list.count)
+        diagnostic_render(diagnostics, &diagnostics->list.items[session->first_unread++], out);
+    return session_leave(session, true);
+}
+
+const char *weir_messages(WeirSession *session)
+{
+    Text text = {.arena = session->arena};
+    return render_messages(session, &text) == WEIR_OK ? text_string(&text) : out_of_memory;
+}
+
+static WeirStatus find_suggestion(WeirSession *session, const char *word,
+                                  const char *const *candidates, const char **suggestion)
+{
+    SESSION_ENTER(session);
+    StringList list = {0};
+    while (candidates[list.count])
+        vector_push(session->arena, &list, candidates[list.count]);
+    *suggestion = suggest_spelling(session->arena, word, list);
+    return session_leave(session, true);
+}
+
+const char *weir_suggestion(WeirSession *session, const char *word, const char *const *candidates)
+{
+    const char *suggestion = "";
+    find_suggestion(session, word, candidates, &suggestion);
+    return suggestion;
+}
+
+const char *session_add_source(WeirSession *session, const char *path)
+{
+    const char *copy = arena_string(session->arena, path);
+    vector_push(session->arena, &session->sources, copy);
+    return copy;
+}
+
+/* Whether writing to one path would destroy what is written to the other, by any spelling. */
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat first, second;
+    if (stat(left, &first) != 0 || stat(right, &second) != 0)
+        return strcmp(left, right) == 0;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_destination(WeirSession *session, const WeirFile *files, int position)
+{
+    const char *path = files[position].path;
+    for_each (source, session->sources)
+        if (is_same_file(path, *source))
+            return report(&session->diagnostics, SEVERITY_USAGE, NOWHERE,
+                          "writing '%s' would overwrite the input '%s'", path, *source);
+    for (int i = 0; i < position; i++)
+        if (is_same_file(path, files[i].path))
+            return report(&session->diagnostics, SEVERITY_USAGE, NOWHERE,
+                          "two outputs would both be written to '%s'", path);
+    return true;
+}
+
+static bool write_files(WeirSession *session, const WeirFile *files, int count)
+{
+    OutputFile *outputs = arena_array(session->arena, OutputFile, count);
+    for (int i = 0; i < count; i++) {
+        if (!check_destination(session, files, i))
+            return false;
+        outputs[i] = (OutputFile){files[i].path, files[i].contents.bytes, files[i].contents.length};
+    }
+    return files_write(outputs, count, &session->diagnostics);
+}
+
+WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count)
+{
+    SESSION_ENTER(session);
+    return session_leave(session, write_files(session, files, count));
+}

@@ -1,0 +1,48 @@
+/* What the parts of api/ share. */
+#ifndef API_SESSION_H
+#define API_SESSION_H
+
+#include "api/weir.h"
+#include "graph/graph.h"
+
+struct WeirSession {
+    Arena *arena;
+    Diagnostics diagnostics;
+    int first_unread;   /* diagnostic that `weir_messages` has not returned */
+    int first_of_call;  /* diagnostic of the call in progress */
+    StringList sources; /* files that have been read and must not be written */
+    jmp_buf on_exhaustion;
+    bool is_exhausted;
+};
+
+struct WeirGraph {
+    WeirSession *session;
+    Graph *graph;
+    StringList applied;
+};
+
+/* Every public function that returns a status begins with SESSION_ENTER, which returns from it if
+   memory runs out, and ends with `return session_leave(...)`. They never call each other. */
+#define SESSION_ENTER(session)                \
+    do {                                      \
+        if (!session_enter(session))          \
+            return WEIR_FAILED;               \
+        if (setjmp((session)->on_exhaustion)) \
+            return session_exhaust(session);  \
+    } while (0)
+
+bool session_enter(WeirSession *session);
+WeirStatus session_exhaust(WeirSession *session);
+
+/* A failure takes its status from the worst diagnostic of the call. */
+WeirStatus session_leave(WeirSession *session, bool succeeded);
+
+/* Protects a file from `weir_write`, and returns the session's copy of its path. */
+const char *session_add_source(WeirSession *session, const char *path);
+
+static inline WeirBytes session_bytes(const Text *text)
+{
+    return (WeirBytes){text_string(text), text->length};
+}
+
+#endif

@@ -1,0 +1,165 @@
+/* weir: load a kernel, transform it, and save, draw, compile, run or verify it.
+
+   Everything made in a session, strings included, belongs to it and lives until it is destroyed.
+   Strings passed in are copied. A function that returns a status sets its results only with
+   WEIR_OK, and otherwise leaves its reasons for `weir_messages`. Nothing here prints or exits.
+   Use weir from one thread at a time. */
+#ifndef WEIR_H
+#define WEIR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEIR_VERSION "0.1.0"
+
+/* These are also the exit statuses of the command. */
+typedef enum {
+    WEIR_OK = 0,
+    WEIR_REFUSED = 1, /* the input or a step was refused, or results differ */
+    WEIR_USAGE = 2,   /* weir was called wrongly */
+    WEIR_FAILED = 3,  /* no compiler, no memory, a full disk; or a fault in weir itself */
+} WeirStatus;
+
+/* Followed by a NUL byte, so that text can be used as a string. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+} WeirBytes;
+
+/* ---- Sessions */
+
+typedef struct WeirSession WeirSession;
+
+/* NULL if there is no memory. Once memory has run out, a session fails every call. */
+WeirSession *weir_session_create(void);
+
+/* `session` may be NULL. */
+void weir_session_destroy(WeirSession *session);
+
+/* The errors, warnings and notes since this was last called, ready to print; "" if none. */
+const char *weir_messages(WeirSession *session);
+
+/* "; did you mean 'x'?" for the nearest of `candidates`, which end with NULL; or "". */
+const char *weir_suggestion(WeirSession *session, const char *word, const char *const *candidates);
+
+typedef struct {
+    const char *path;
+    WeirBytes contents;
+} WeirFile;
+
+/* Replaces the files only once all are written in full. Refuses to write one file twice, or over
+   a file that the session has read, unless that was a saved graph. */
+WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count);
+
+/* ---- Graphs */
+
+typedef struct WeirGraph WeirGraph;
+
+/* Reads a .weir or .xml file and validates it, for races and bounds too. `kernel` names the entry;
+   NULL takes the last. */
+WeirStatus weir_load(WeirSession *session, const char *path, const char *kernel, WeirGraph **graph);
+
+/* A graph that steps can change while this one stays as it is. */
+WeirStatus weir_copy(const WeirGraph *graph, WeirGraph **copy);
+
+/* Counts are at every depth, with a nested graph counted at each use. */
+typedef struct {
+    const char *name;
+    const char *parameters; /* "n: size, A: f64[n]" */
+    int64_t states, loops, branches, maps, tasklets, library, nested;
+    int64_t transients; /* arrays, not scalars */
+} WeirSummary;
+
+WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary);
+
+typedef enum {
+    WEIR_FORMAT_XML,     /* a saved graph, which `weir_load` reads */
+    WEIR_FORMAT_SCRIPT,  /* the steps that have been applied since it was loaded */
+    WEIR_FORMAT_OUTLINE, /* indented text with the labels that steps use */
+    WEIR_FORMAT_DOT,
+    WEIR_FORMAT_SVG, /* these two run GraphViz's `dot` */
+    WEIR_FORMAT_PNG,
+} WeirFormat;
+
+WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, WeirBytes *result);
+
+/* C with OpenMP, the same on every machine. The source compiles without the header. */
+WeirStatus weir_emit(const WeirGraph *graph, WeirBytes *source, WeirBytes *header);
+
+/* ---- Steps */
+
+typedef struct WeirSteps WeirSteps;
+
+/* An empty list. Each `add` checks what it can without a graph, and on failure adds nothing. */
+WeirStatus weir_steps_create(WeirSession *session, WeirSteps **steps);
+
+/* Adds the script in a file. */
+WeirStatus weir_steps_add_file(WeirSteps *steps, const char *path);
+
+/* Adds lines of a script. Messages call them `<step N>`, counting these calls from 1. */
+WeirStatus weir_steps_add_text(WeirSteps *steps, const char *text);
+
+/* Adds the steps of -O<level>. */
+WeirStatus weir_steps_add_level(WeirSteps *steps, int level);
+
+/* Applies steps of the same session in order. After a refusal the graph is valid, and holds the
+   work done until then. */
+WeirStatus weir_apply(WeirGraph *graph, const WeirSteps *steps);
+
+/* Describes the step called `name`, or with NULL lists them all. */
+WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes *text);
+
+/* ---- Running and verifying. Both compile with $CC, for this machine. */
+
+typedef struct WeirInputs WeirInputs;
+
+/* Sizes that are not set follow from the arrays that are. Other arrays and scalars get random
+   values from `seed`. */
+WeirStatus weir_inputs_create(WeirSession *session, uint64_t seed, WeirInputs **inputs);
+
+/* Sets a parameter to a number, to "true" or "false", or to the array in a file named *.npy. */
+WeirStatus weir_inputs_set(WeirInputs *inputs, const char *name, const char *value);
+
+/* Says where external functions are: a .c, .o, .a or .so file, or an option such as -lblas. */
+WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input);
+
+/* A graph with memory for each of its parameters. */
+typedef struct WeirCall WeirCall;
+WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, WeirCall **call);
+
+typedef struct {
+    const char *sizes; /* "n=4, m=3" */
+    int repetitions;
+    double best, median; /* seconds for one call */
+} WeirTiming;
+
+/* Compiles the graph and times `repetitions` calls on the same inputs, leaving the results of one.
+   With 0 it repeats for about a second, or calls once if the graph makes callbacks. */
+WeirStatus weir_call_run(WeirCall *call, int repetitions, WeirTiming *timing);
+
+/* A parameter's present value as a .npy file. With `npy` NULL, only checks the name. */
+WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy);
+
+typedef struct {
+    int compared;            /* sets of sizes */
+    const char *sizes;       /* those sets, one a line */
+    int faulty;              /* sets left out because the original faults there */
+    int too_large;           /* sets left out as too much work for the interpreter */
+    const char *first_fault; /* NULL if there was none */
+    double tolerance;        /* the relative error allowed; 0 if bits had to be equal */
+} WeirVerdict;
+
+/* Runs `original` in the interpreter and `transformed`, a changed copy of it, as compiled code,
+   over many sizes. WEIR_REFUSED names the first element that differs. */
+WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
+                       const WeirInputs *inputs, WeirVerdict *verdict);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

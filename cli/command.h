@@ -1,0 +1,117 @@
+/* What the commands share. Each is one file that exports one `Command`, listed in main.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "api/weir.h"
+
+#include <stdbool.h>
+
+/* In the order of the help. */
+typedef enum {
+    OPTION_WORD, /* not an option: the command, its input or a topic of help */
+    OPTION_BINDING,
+    OPTION_OUTPUT,
+    OPTION_FORMAT,
+    OPTION_JSON,
+    OPTION_SAVE_SCRIPT,
+    OPTION_SAVE,
+    OPTION_REPEAT,
+    OPTION_SEED,
+    OPTION_LINK,
+    OPTION_VERBOSE,
+    OPTION_KERNEL,
+    OPTION_SCRIPT,
+    OPTION_STEP,
+    OPTION_LEVEL,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT
+} Option;
+
+#define TAKES(option) (1U << (option))
+#define TAKEN_BY_ALL                                                                          \
+    (TAKES(OPTION_KERNEL) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_STEP) | TAKES(OPTION_LEVEL) | \
+     TAKES(OPTION_HELP))
+
+/* One option with its value, or one other word, of the command line. */
+typedef struct {
+    Option option;
+    const char *name;  /* the NAME of NAME=VALUE */
+    const char *value; /* "" for an option that takes none */
+    uint64_t number;   /* the value, for an option that takes a number */
+} Given;
+
+typedef struct Command Command;
+
+typedef struct {
+    WeirSession *session;
+    const Command *command; /* NULL until it is known */
+    const char *input;
+    Given *given; /* in the order of the command line */
+    int given_count;
+} Request;
+
+struct Command {
+    const char *name;
+    const char *summary;
+    const char *usage; /* what follows INPUT [STEPS] */
+    const char *description;
+    unsigned options; /* beyond TAKEN_BY_ALL */
+    WeirStatus (*run)(const Request *request);
+};
+
+extern const Command check_command, view_command, opt_command, emit_command, run_command,
+    verify_command;
+
+/* Returns any status but WEIR_OK from the function that it is in. */
+#define TRY(call)                    \
+    do {                             \
+        WeirStatus status_ = (call); \
+        if (status_ != WEIR_OK)      \
+            return status_;          \
+    } while (0)
+
+/* ---- The command line (options.c) */
+
+/* Fills `request->given`, which has room for `count` items. Splits NAME=VALUE words in place. */
+WeirStatus options_parse(Request *request, char **words, int count);
+
+/* Refuses options that the command does not take, or that are repeated and may not be. */
+WeirStatus options_check(const Request *request);
+
+/* The last use of an option, or NULL; and its value, or NULL. */
+const Given *options_find(const Request *request, Option option);
+const char *options_value(const Request *request, Option option);
+
+/* Prints a line for each option in a mask of TAKES bits. */
+void options_print_help(unsigned options);
+
+/* ---- Work that commands have in common (request.c) */
+
+/* Prints the message and where to find help, and returns WEIR_USAGE. */
+WeirStatus request_misuse(const Request *request, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+WeirStatus request_out_of_memory(void);
+
+/* Prints the session's messages so far. */
+void request_report(const Request *request);
+
+/* Loads the input and applies the steps. `original`, which may be NULL, receives it as loaded. */
+WeirStatus request_graph(const Request *request, WeirGraph **original, WeirGraph **graph);
+WeirStatus request_inputs(const Request *request, WeirInputs **inputs);
+
+/* The path after -o; NULL for standard output. */
+const char *request_output(const Request *request);
+
+/* Its extension without the dot; "" if it has none, as a device has none, or there is no path. */
+const char *request_output_extension(const Request *request);
+
+/* Writes the first file to standard output if it has no path. */
+WeirStatus request_write(const Request *request, const WeirFile *files, int count);
+
+static inline const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

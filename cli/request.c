@@ -1,0 +1,97 @@
+/* Work that commands have in common: complaining, loading, and writing. */
+#include "cli/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+WeirStatus request_misuse(const Request *request, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("weir: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    if (request->command)
+        fprintf(stderr, "\n  see 'weir %s --help'\n", request->command->name);
+    else
+        fputs("\n  see 'weir --help'\n", stderr);
+    return WEIR_USAGE;
+}
+
+WeirStatus request_out_of_memory(void)
+{
+    fputs("weir: error: out of memory\n", stderr);
+    return WEIR_FAILED;
+}
+
+void request_report(const Request *request)
+{
+    fputs(weir_messages(request->session), stderr);
+}
+
+static WeirStatus read_steps(const Request *request, WeirSteps **steps)
+{
+    TRY(weir_steps_create(request->session, steps));
+    for (int i = 0; i < request->given_count; i++) {
+        const Given *given = &request->given[i];
+        if (given->option == OPTION_SCRIPT)
+            TRY(weir_steps_add_file(*steps, given->value));
+        else if (given->option == OPTION_STEP)
+            TRY(weir_steps_add_text(*steps, given->value));
+        else if (given->option == OPTION_LEVEL)
+            TRY(weir_steps_add_level(*steps, (int)given->number));
+    }
+    return WEIR_OK;
+}
+
+WeirStatus request_graph(const Request *request, WeirGraph **original, WeirGraph **graph)
+{
+    WeirSteps *steps;
+    TRY(read_steps(request, &steps));
+    TRY(weir_load(request->session, request->input, options_value(request, OPTION_KERNEL), graph));
+    if (original) {
+        *original = *graph;
+        TRY(weir_copy(*original, graph));
+    }
+    TRY(weir_apply(*graph, steps));
+    request_report(request);
+    return WEIR_OK;
+}
+
+WeirStatus request_inputs(const Request *request, WeirInputs **inputs)
+{
+    const Given *seed = options_find(request, OPTION_SEED);
+    TRY(weir_inputs_create(request->session, seed ? seed->number : 1, inputs));
+    for (int i = 0; i < request->given_count; i++) {
+        const Given *given = &request->given[i];
+        if (given->option == OPTION_BINDING)
+            TRY(weir_inputs_set(*inputs, given->name, given->value));
+        else if (given->option == OPTION_LINK)
+            TRY(weir_inputs_link(*inputs, given->value));
+    }
+    return WEIR_OK;
+}
+
+const char *request_output(const Request *request)
+{
+    const char *path = options_value(request, OPTION_OUTPUT);
+    return path && strcmp(path, "-") != 0 ? path : NULL;
+}
+
+const char *request_output_extension(const Request *request)
+{
+    const char *path = request_output(request);
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+WeirStatus request_write(const Request *request, const WeirFile *files, int count)
+{
+    if (files[0].path)
+        return weir_write(request->session, files, count);
+    TRY(weir_write(request->session, files + 1, count - 1));
+    /* `main` checks standard output for errors, once. */
+    fwrite(files[0].contents.bytes, 1, files[0].contents.length, stdout);
+    return WEIR_OK;
+}
