@@ -6,16 +6,9 @@
 typedef struct {
     Graph *graph;
     Rewriter *rewriter;
-    const char *prefix;
     Node *scope;
     AssignmentList passed; /* give the scalars that are passed by value their first values */
 } Instance;
-
-static const char *prefixed(const Instance *instance, const char *label)
-{
-    return arena_format(instance->graph->arena, "%s%s", instance->prefix ? instance->prefix : "",
-                        label);
-}
 
 /* A symbol that has, throughout the scope, the value that `value` has on entry. */
 static const Index *bind(Instance *instance, const char *name, Type type, const Index *value)
@@ -130,24 +123,15 @@ static void pass_arguments(Instance *instance, const Node *nested)
 Node *nested_instantiate(Graph *graph, Rewriter *rewriter, const Node *nested, const char *prefix)
 {
     Node *scope = node_create(graph, NODE_SCOPE, NULL, nested->location);
-    Instance instance = {.graph = graph, .rewriter = rewriter, .prefix = prefix, .scope = scope};
+    Instance instance = {.graph = graph, .rewriter = rewriter, .scope = scope};
     pass_arguments(&instance, nested);
-
-    /* A machine may come back to its first block, so the values are passed outside it. */
-    const Region *source = nested->callee->body;
-    if (source->is_machine && instance.passed.count) {
-        Node *machine = node_create(graph, NODE_SCOPE, NULL, nested->location);
-        region_clone(graph, rewriter, source, machine->body, prefix);
-        node_set_label(graph, machine, prefixed(&instance, "body"));
-        region_append(graph, scope->body, machine);
-    } else {
-        region_clone(graph, rewriter, source, scope->body, prefix);
-    }
+    region_clone(graph, rewriter, nested->callee->body, scope->body, prefix);
 
     /* Named last, so that the callee's own nodes keep their labels. */
     for (int p = instance.passed.count - 1; p >= 0; p--) {
         Assignment assignment = instance.passed.items[p];
-        const char *label = prefixed(&instance, assignment.target->variable->name);
+        const char *label = arena_format(graph->arena, "%s%s", prefix ? prefix : "",
+                                         assignment.target->variable->name);
         region_prepend(graph, scope->body, tasklet_create(graph, label, assignment));
     }
 

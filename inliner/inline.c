@@ -63,20 +63,6 @@ static void drop_final_breaks(Graph *graph, const Node *scope, Region *region)
         drop_final_breaks(graph, scope, last->otherwise);
 }
 
-/* Puts the contents of a chain before `nested`. A lone state joins the state of `nested`. */
-static void dissolve(Graph *graph, Region *body, Node *nested)
-{
-    bool is_one_state = body->first && body->first == body->last && body->first->kind == NODE_STATE;
-    if (body->first && !is_one_state) {
-        region_move_before(graph, body, nested);
-        return;
-    }
-    while (body->transients.count)
-        transient_move(graph, body->transients.items[0], node_region(nested));
-    for (Node *statement; (statement = region_first_statement(body));)
-        node_insert_before(graph, nested, statement);
-}
-
 void inline_nested(Graph *graph, Node *nested)
 {
     Arena *scratch = arena_create(graph->arena);
@@ -93,7 +79,7 @@ void inline_nested(Graph *graph, Node *nested)
         node_replace(graph, nested, scope);
         node_set_label(graph, scope, label);
     } else {
-        dissolve(graph, scope->body, nested);
+        region_move_before(graph, scope->body, nested);
         node_delete(graph, nested);
         node_delete(graph, scope);
     }
