@@ -63,6 +63,37 @@ static void drop_final_breaks(Graph *graph, const Node *scope, Region *region)
         drop_final_breaks(graph, scope, last->otherwise);
 }
 
+static bool may_divide_by_zero(const Index *index)
+{
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        int64_t divisor;
+        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
+            !(index_is_constant(atom->operands[1], &divisor) && divisor))
+            return true;
+        for (int o = 0; o < atom->operand_count; o++)
+            if (may_divide_by_zero(atom->operands[o]))
+                return true;
+    }
+    return false;
+}
+
+bool inline_can_lift_transients(const Region *region)
+{
+    for_each (transient, region->transients)
+        for (int d = 0; d < (*transient)->rank; d++)
+            if (may_divide_by_zero((*transient)->shape[d]) ||
+                ((*transient)->strides && may_divide_by_zero((*transient)->strides[d])))
+                return false;
+    return true;
+}
+
+bool inline_needs_scope(const Node *scope)
+{
+    return scope->bindings.count || scope->body->is_machine || node_own_jump(scope) ||
+           !inline_can_lift_transients(scope->body);
+}
+
 void inline_nested(Graph *graph, Node *nested)
 {
     Arena *scratch = arena_create(graph->arena);
@@ -75,7 +106,7 @@ void inline_nested(Graph *graph, Node *nested)
     const char *label = nested->label;
     Node *scope = nested_instantiate(graph, &rewriter, nested, arena_format(scratch, "%s.", label));
     drop_final_breaks(graph, scope, scope->body);
-    if (scope->bindings.count || scope->body->is_machine || node_own_jump(scope)) {
+    if (inline_needs_scope(scope)) {
         node_replace(graph, nested, scope);
         node_set_label(graph, scope, label);
     } else {

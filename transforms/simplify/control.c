@@ -1,4 +1,5 @@
 /* Removes nodes that do nothing, branches that always go one way, and scopes with no purpose. */
+#include "inliner/inline.h"
 #include "transforms/simplify/passes.h"
 
 static bool is_empty(const Region *region)
@@ -73,7 +74,7 @@ static void simplify_branch(Simplifier *simplifier, Node *branch)
     Region *taken = taken_region(simplifier, branch);
     if (taken && is_empty(taken)) {
         simplifier_delete(simplifier, branch);
-    } else if (taken) {
+    } else if (taken && inline_can_lift_transients(taken)) {
         unwrap(simplifier, branch, taken);
     } else if (is_empty(body)) {
         branch->condition = expr_not(simplifier->graph->arena, branch->condition);
@@ -103,7 +104,7 @@ static void simplify_scope(Simplifier *simplifier, Node *scope)
     Region *body = scope->body;
     if (is_empty(body)) {
         simplifier_delete(simplifier, scope);
-    } else if (scope->bindings.count || body->is_machine || node_own_jump(scope)) {
+    } else if (inline_needs_scope(scope)) {
         return;
     } else if (!scope->region->is_machine) {
         unwrap(simplifier, scope, body);
