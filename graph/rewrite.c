@@ -241,6 +241,16 @@ Window window_whole(Arena *arena, Variable *array)
     return window;
 }
 
+bool window_is_whole(const Window *window)
+{
+    if (window->axes.count != window->element->variable->rank)
+        return false;
+    for (int i = 0; i < window->axes.count; i++)
+        if (index_as_symbol(window->element->subscripts[i]) != window->axes.items[i])
+            return false;
+    return true;
+}
+
 const Expr *window_element(Arena *arena, const Window *window, const Index *const *subscripts)
 {
     Rewriter rewriter = {.arena = arena};

@@ -55,6 +55,9 @@ const Index *index_substitute(Arena *arena, const Index *index, const Variable *
 Window window_whole(Arena *arena, Variable *array);
 const Expr *window_element(Arena *arena, const Window *window, const Index *const *subscripts);
 
+/* Whether each axis is the subscript at its own position, as in `window_whole`. */
+bool window_is_whole(const Window *window);
+
 /* ---- Cloning (graph/clone.c). Whatever the original declares is declared anew, and the rewriter
    learns the pairs. Labels are `prefix` (may be NULL) plus the original's, made unique in `graph`.
    A jump that leaves the original keeps its target. */

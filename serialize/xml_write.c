@@ -2,6 +2,7 @@
 #include "serialize/xml.h"
 
 #include "graph/print.h"
+#include "graph/rewrite.h"
 #include "serialize/format.h"
 
 #include <libxml/uri.h>
@@ -292,16 +293,6 @@ static void write_schedule(Writer *writer, const Schedule *schedule)
     count_attribute(writer, "threads", schedule->thread_count);
     flag_attribute(writer, "vector", schedule->is_vector);
     count_attribute(writer, "width", schedule->vector_width);
-}
-
-static bool window_is_whole(const Window *window)
-{
-    if (window->axes.count != window->element->variable->rank)
-        return false;
-    for (int i = 0; i < window->axes.count; i++)
-        if (index_as_symbol(window->element->subscripts[i]) != window->axes.items[i])
-            return false;
-    return true;
 }
 
 /* Writes the axes, and returns the element. */
