@@ -2,7 +2,7 @@
 #include "viewer/canvas.h"
 
 #define LINE_WIDTH 48
-#define TITLE_WIDTH 100
+#define TITLE_WIDTH 80
 #define LINE_LIMIT 8
 
 static void append_escaped(Text *out, const char *text, size_t length)
@@ -18,7 +18,8 @@ static void append_escaped(Text *out, const char *text, size_t length)
 }
 
 /* How much of a line fits. It breaks at the blank that lies in the fewest brackets, and among
-   those by choice after a comma or an operator; with no blank in its second half, anywhere. */
+   those by choice after a comma, or else an operator; with no blank in its second half, anywhere.
+ */
 static size_t fitting_length(const char *text, size_t width)
 {
     size_t length = strcspn(text, "\n");
@@ -29,7 +30,7 @@ static size_t fitting_length(const char *text, size_t width)
     for (size_t i = 1; i <= width; i++) {
         char before = text[i - 1];
         depth += (before == '[') - (before == ']');
-        int cost = 2 * depth + !strchr(",;=+-", before);
+        int cost = 3 * depth + (strchr(",;:", before) ? 0 : strchr("=+-", before) ? 1 : 2);
         if (text[i] == ' ' && i >= width / 2 && cost <= best_cost) {
             best = i;
             best_cost = cost;
@@ -38,18 +39,20 @@ static size_t fitting_length(const char *text, size_t width)
     return best;
 }
 
-static void append_label(Text *out, const char *label, size_t width)
+/* A title is flush left, and any other label centred. */
+static void append_label(Text *out, const char *label, bool is_title)
 {
+    const char *line_end = is_title ? "\\l" : "\\n";
     text_append(out, "label=\"");
     for (int line = 0; *label; line++) {
-        text_append(out, line > 0 ? "\\n" : "");
         if (line == LINE_LIMIT) {
             text_append(out, "...");
             break;
         }
-        size_t length = fitting_length(label, width);
+        size_t length = fitting_length(label, is_title ? TITLE_WIDTH : LINE_WIDTH);
         append_escaped(out, label, length);
         label += length + (label[length] == ' ' || label[length] == '\n');
+        text_append(out, *label || (is_title && line > 0) ? line_end : "");
     }
     text_append(out, "\"");
 }
@@ -65,7 +68,7 @@ void canvas_begin(Canvas *canvas, const char *name, const char *label)
     text_append(out, "digraph \"");
     append_escaped(out, name, strlen(name));
     text_append(out, "\" {\n  graph [");
-    append_label(out, label, TITLE_WIDTH);
+    append_label(out, label, true);
     text_append(out, ", labelloc=t, labeljust=l, fontname=Helvetica, fontsize=11,\n"
                      "         compound=true, newrank=true, ranksep=0.25, nodesep=0.3, pad=0.15]\n"
                      "  node [fontname=Helvetica, fontsize=10, height=0.3, margin=\"0.06,0.03\"]\n"
@@ -80,7 +83,7 @@ int canvas_begin_cluster(Canvas *canvas, const char *label, const char *style)
     canvas->depth++;
     begin_line(canvas);
     text_append(canvas->out, "graph [");
-    append_label(canvas->out, label, LINE_WIDTH);
+    append_label(canvas->out, label, true);
     text_format(canvas->out, ", %s]\n", style);
     return canvas->cluster_count;
 }
@@ -96,7 +99,7 @@ int canvas_node(Canvas *canvas, const char *label, const char *style)
 {
     begin_line(canvas);
     text_format(canvas->out, "n%d [", ++canvas->node_count);
-    append_label(canvas->out, label, LINE_WIDTH);
+    append_label(canvas->out, label, false);
     text_format(canvas->out, ", %s]\n", style);
     return canvas->node_count;
 }
@@ -106,7 +109,7 @@ void canvas_edge(Canvas *canvas, Port from, Port to, const char *label, const ch
     Text attributes = {.arena = canvas->arena};
     if (*label) {
         text_append(&attributes, ", ");
-        append_label(&attributes, arena_format(canvas->arena, " %s ", label), LINE_WIDTH);
+        append_label(&attributes, arena_format(canvas->arena, " %s ", label), false);
     }
     if (*style)
         text_format(&attributes, ", %s", style);

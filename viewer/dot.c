@@ -12,6 +12,7 @@
 #define BRANCH_CLUSTER "style=\"filled,rounded\", color=\"#CC79A7\", fillcolor=\"#F9EEF4\""
 #define ARM_CLUSTER "style=\"dashed,rounded\", color=\"#CC79A7\""
 #define SCOPE_CLUSTER "style=\"filled,rounded\", color=\"#777777\", fillcolor=\"#F4F4F4\""
+#define MACHINE_CLUSTER "style=\"dashed,rounded\", color=\"#0072B2\""
 #define MAP_CLUSTER "style=filled, color=\"#E69F00\", fillcolor=\"#FDF6E6\""
 #define NESTED_CLUSTER "style=\"filled,bold\", color=\"#555555\", fillcolor=white"
 
@@ -29,7 +30,7 @@
 #define ANCHOR_NODE "shape=point, width=0.01, height=0.01, style=invis"
 
 #define UPDATE_EDGE "style=dashed"
-#define ORDER_EDGE "style=dotted"
+#define ORDER_EDGE "style=dotted, penwidth=1.4"
 #define HIDDEN_EDGE "style=invis"
 #define CONTROL_EDGE "color=\"#0072B2\", fontcolor=\"#0072B2\", penwidth=1.6"
 #define BACKWARD_EDGE CONTROL_EDGE ", dir=back"
@@ -135,6 +136,7 @@ typedef struct {
     int inputs, outputs;
     bool is_ordered; /* an edge without data starts or ends here */
     bool is_written, is_overwritten;
+    bool is_gate; /* the entry or the exit of a map stands for it */
     Port in, out;
 } DrawnVertex;
 
@@ -180,6 +182,7 @@ static void draw_vertex(Painter *painter, const Vertex *vertex, DrawnVertex *dra
 {
     bool is_outer = passes_gates(gates, vertex);
     if (is_outer && !drawn->is_ordered && (drawn->inputs == 0 || drawn->outputs == 0)) {
+        drawn->is_gate = true;
         drawn->in = gates->exit;
         drawn->out = gates->entry;
         return;
@@ -199,14 +202,18 @@ static void draw_vertex(Painter *painter, const Vertex *vertex, DrawnVertex *dra
         canvas_edge(&painter->canvas, drawn->out, gates->exit, "", ORDER_EDGE);
 }
 
-static void draw_memlet(Painter *painter, Port from, Port to, const Memlet *memlet)
+static void draw_edge(Painter *painter, const Edge *edge, const DrawnVertex *vertices)
 {
+    const Memlet *memlet = edge->memlet;
+    Port from = vertices[edge->from].out, to = vertices[edge->to].in;
     if (!memlet) {
         canvas_edge(&painter->canvas, from, to, "", ORDER_EDGE);
         return;
     }
     Text label = {.arena = painter->arena};
-    text_append(&label, memlet_text(painter->arena, painter->names, memlet));
+    /* Beside a scalar's access node its name would say nothing new. */
+    if (memlet->array->rank > 0 || vertices[edge->from].is_gate || vertices[edge->to].is_gate)
+        text_append(&label, memlet_text(painter->arena, painter->names, memlet));
     if (memlet->update != OP_NONE)
         text_format(&label, " %s=", operator_info(memlet->update)->name);
     if (memlet->is_dynamic)
@@ -223,7 +230,7 @@ static Figure draw_dataflow(Painter *painter, const Node *state, const Gates *ga
     for (int i = 0; i < flow.vertices.count; i++)
         draw_vertex(painter, &flow.vertices.items[i], &vertices[i], gates);
     for_each (edge, flow.edges)
-        draw_memlet(painter, vertices[edge->from].out, vertices[edge->to].in, edge->memlet);
+        draw_edge(painter, edge, vertices);
 
     Figure figure = {0};
     if (gates)
@@ -384,6 +391,7 @@ static void draw_transition(Painter *painter, const Figure *from, const Figure *
 static Figure draw_machine(Painter *painter, const Region *region)
 {
     Arena *arena = painter->arena;
+    int cluster = canvas_begin_cluster(&painter->canvas, "machine", MACHINE_CLUSTER);
     Port start = draw_node(painter, "", START_NODE);
     VECTOR(Figure) figures = {0};
     for (const Node *block = region->first; block; block = block->next)
@@ -402,7 +410,7 @@ static Figure draw_machine(Painter *painter, const Region *region)
         draw_transition(painter, table_get(&figure_of, transition->from),
                         table_get(&figure_of, transition->to),
                         describe_transition(painter->names, transition));
-    return figure_between(painter, start, gather(painter, bottoms));
+    return enclose(painter, figure_between(painter, start, gather(painter, bottoms)), cluster);
 }
 
 static Figure draw_region(Painter *painter, const Region *region)

@@ -41,7 +41,7 @@
     <array name="z" type="c128" shape="n"/>
     <function name="weight" parameters="f64 f32" result="f64" pure="true" at="1:1"/>
     <function name="weight_2" external="weight" parameters="f64" result="f64" pure="true"/>
-    <function name="trace" parameters="i64 f64*" source="other%20%22file%22.weir" at="2"/>
+    <function name="trace" parameters="i64 f64*" source="other %22file%22.weir" at="2"/>
     <constant name="odd" type="f64" shape="4">nan, inf, -inf, -0.0</constant>
     <constant name="unit" type="c128">complex(0.0, 1.0)</constant>
     <constant name="table" type="u8" shape="3, 3">
