@@ -134,6 +134,10 @@ const Expr *expr_operation(Arena *arena, Operator op, const Expr *const *operand
     if (op == OP_NEGATE && first->kind == EXPR_LITERAL &&
         operator_apply(op, first->type, &first->literal, &negated))
         return expr_literal(arena, first->type, negated);
+    if (op == OP_COMPLEX && first->kind == EXPR_LITERAL && last->kind == EXPR_LITERAL &&
+        first->type == last->type && type_is(first->type, CLASS_REAL))
+        return expr_literal(arena, operator_result_type(op, first->type),
+                            (Value){.real = first->literal.real, .imaginary = last->literal.real});
     return make(arena, (Expr){.kind = EXPR_OPERATION,
                               .type = operator_result_type(op, last->type),
                               .operand_count = arity,

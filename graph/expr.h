@@ -1,7 +1,7 @@
 /* Value expressions: immutable trees with exact types, explicit casts and a fixed order.
 
    The constructors keep one form for each of two things: i64 arithmetic on symbols and constants
-   is always an EXPR_INDEX, and a cast or negation of a literal is a literal. */
+   is always an EXPR_INDEX, and a cast, a negation or `complex` of literals is a literal. */
 #ifndef GRAPH_EXPR_H
 #define GRAPH_EXPR_H
 

@@ -146,14 +146,7 @@ static const Expr *apply(Reader *reader, const Syntax *syntax, Operator op,
                          const Expr *const *operands)
 {
     const char *fault = operation_fault(reader->arena, op, operands);
-    if (fault)
-        return FAIL(reader, syntax, "%s", fault);
-    if (op == OP_COMPLEX && expr_is_constant(operands[0], NULL) &&
-        expr_is_constant(operands[1], NULL)) {
-        Value value = {.real = operands[0]->literal.real, .imaginary = operands[1]->literal.real};
-        return expr_literal(reader->arena, operator_result_type(op, operands[0]->type), value);
-    }
-    return expr_operation(reader->arena, op, operands);
+    return fault ? FAIL(reader, syntax, "%s", fault) : expr_operation(reader->arena, op, operands);
 }
 
 static const Expr *read_operation(Reader *reader, const Syntax *syntax, Operator op, Type wanted)
