@@ -7,16 +7,27 @@ FOLDERS := base graph analysis serialize frontend inliner codegen viewer transfo
 
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
+PYTHON ?= python3
+VENV := build/venv
+
+APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
+	graphviz python3
+APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev python3-venv
 
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.
 package_flags = $(eval package_flags := $$(patsubst -I%,-isystem %,\
 	$$(shell pkg-config --cflags $(PACKAGES))))$(package_flags)
-package_libraries = $(shell pkg-config --libs $(PACKAGES))
+
+# The shared igraph loads BLAS, LAPACK and GLPK, which weir never calls but which cost every start
+# tens of milliseconds and a busy thread. The few objects that weir takes from the archive do not.
+IGRAPH_LIBRARIES ?= $(or $(wildcard $(shell pkg-config --variable=libdir igraph)/libigraph.a),\
+	$(shell pkg-config --libs igraph))
+package_libraries = $(IGRAPH_LIBRARIES) $(shell pkg-config --libs $(filter-out igraph,$(PACKAGES)))
 
 # The interpreter is the reference for generated code, so it must not contract a * b + c.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(package_flags) -ffp-contract=off
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
-LIBRARIES = $(package_libraries) -lm -ldl -pthread
+LIBRARIES = -Wl,--as-needed,--gc-sections $(package_libraries) -lm -ldl -pthread
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 library_sources := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
@@ -24,16 +35,35 @@ cli_sources := $(wildcard cli/*.c)
 support_sources := $(wildcard tests/support/*.c)
 unit_sources := $(wildcard tests/unit/*.c)
 sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources)
-headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/support/*.h)
+headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/support/*.h)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
-.PHONY: all test test-unit test-sanitized lint format clean
+.PHONY: all deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
+	format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/weir
+
+deps:
+	@tools/install-packages $(APT_PACKAGES)
+	@pkg-config --print-errors --exists 'igraph >= 0.10'
+
+deps-lint: $(VENV)/installed | $(filter deps,$(MAKECMDGOALS))
+
+$(VENV)/installed: tools/lint-requirements.txt
+	@tools/install-packages $(APT_LINT_PACKAGES)
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+# Even with -j, `make deps test` compiles nothing until the packages are there.
+$(call objects,$(sources)): | $(filter deps,$(MAKECMDGOALS))
+
+demo: $(BUILD)/weir
+	@tools/demo $(BUILD)/weir $(BUILD)/demo
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -60,17 +90,23 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(BUILD)
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
 
-test: test-unit test-sanitized
+test: $(BUILD)/weir test-unit test-sanitized
+	@$(MAKE) --no-print-directory test-command
+
+# `make test-command ONLY=kernels` runs the end-to-end tests whose names hold that word.
+test-command: $(BUILD)/weir
+	@WEIR=$< $(PYTHON) tests/harness.py $(ONLY)
 
 test-unit: $(unit_tests:=.run)
 
 $(BUILD)/tests/%.run: $(BUILD)/tests/%
 	@$<
 
-test-sanitized:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" test-unit
+test-sanitized: | $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" \
+		test-unit test-command ONLY=test_cli
 
-lint: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
+lint: lint-python $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
 	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers)
 
 $(BUILD)/lint/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
@@ -79,8 +115,14 @@ $(BUILD)/lint/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
 	@$(CLANG_TIDY) --quiet $< -- $(LANGUAGE) $(WARNINGS) -Werror -fno-caret-diagnostics
 	@touch $@
 
-format:
+lint-python: $(VENV)/installed
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/ruff format --quiet --diff
+	$(VENV)/bin/mypy --no-error-summary .
+
+format: $(VENV)/installed
 	$(CLANG_FORMAT) -i $(sources) $(headers)
+	$(VENV)/bin/ruff format --quiet
 
 clean:
 	rm -rf $(BUILD)
