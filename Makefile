@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := igraph libxml-2.0 isl
+PACKAGES := igraph libxml-2.0 isl libffi nettle
 FOLDERS := base graph analysis serialize frontend inliner codegen viewer transforms runtime api
 
 CLANG_FORMAT ?= clang-format-19

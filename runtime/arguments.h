@@ -37,6 +37,14 @@ typedef struct {
 Arguments *arguments_create(Arena *arena, const Graph *graph, GivenList given, uint64_t seed,
                             Diagnostics *diagnostics);
 
+/* Its two halves: all checks and shapes, and then the arrays' memory and all random values. */
+Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
+                             Diagnostics *diagnostics);
+void arguments_fill(Arena *arena, Arguments *arguments, GivenList given, uint64_t seed);
+
+/* The symbols that are neither given nor in the shape of a given array. */
+VariableList arguments_open_symbols(Arena *arena, const Graph *graph, GivenList given);
+
 Arguments *arguments_copy(Arena *arena, const Arguments *arguments);
 
 /* Gives a copy the values of its original again. */
@@ -46,8 +54,14 @@ void arguments_restore(Arguments *copy, const Arguments *original);
 const Buffer *arguments_find(const Arguments *arguments, const char *name,
                              Diagnostics *diagnostics);
 
+/* The element at a position, from 0 to `count`, in row-major order. */
+void *buffer_element(const Buffer *buffer, int64_t position);
+
 /* The contents without padding. It may share the buffer's memory. */
 Tensor buffer_tensor(Arena *arena, const Buffer *buffer);
+
+/* "[4, 3]", for a shape or subscripts; "" if there are none. */
+const char *bracketed_text(Arena *arena, const int64_t *numbers, int count);
 
 /* The symbols' values, as "n=4, m=3"; "" if there are none. */
 const char *arguments_sizes_text(Arena *arena, const Arguments *arguments);

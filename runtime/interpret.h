@@ -25,10 +25,17 @@ typedef enum {
     OUTCOME_MISSING_FUNCTION,
 } Outcome;
 
+/* What a run did. Each type is f32, f64, or TYPE_VOID if there was no such arithmetic. */
+typedef struct {
+    int64_t steps;
+    Type coarsest;           /* the least precise floating arithmetic */
+    Type coarsest_unordered; /* the same among updates whose order was left open */
+} Trace;
+
 /* Runs a valid graph, changing `arguments` in place; maps run in the order of their ranges. Any
    outcome but the first is also reported, with its place and the values of the symbols there.
-   `options` and `steps`, which receives the number taken, may be NULL. */
+   `options` and `trace` may be NULL. */
 Outcome interpret(const Graph *graph, Arguments *arguments, const InterpretOptions *options,
-                  int64_t *steps, Diagnostics *diagnostics);
+                  Trace *trace, Diagnostics *diagnostics);
 
 #endif

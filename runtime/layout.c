@@ -1,0 +1,327 @@
+/* From what the user gave to the sizes, shapes and strides of a call. */
+#include "graph/print.h"
+#include "graph/rewrite.h"
+#include "graph/syntax.h"
+#include "runtime/arguments.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#define SEARCH_LIMIT ((int64_t)1 << 31)
+
+typedef struct {
+    Arena *arena;
+    const Graph *graph;
+    Diagnostics *diagnostics;
+    Arguments *arguments;
+    const Tensor **tensors; /* given for each array parameter, or NULL */
+    Rewriter known;         /* replaces each symbol that has a value */
+} Layout;
+
+/* ---- Numbers */
+
+static bool read_word(const char *word, Type type, Value *value)
+{
+    if (type == TYPE_BOOL) {
+        value->integer = strcmp(word, "true") == 0 || strcmp(word, "1") == 0;
+        return value->integer || strcmp(word, "false") == 0 || strcmp(word, "0") == 0;
+    }
+    value->real = strcmp(word, "inf") == 0 ? INFINITY : NAN;
+    return type_is(type, CLASS_FLOATING) && (strcmp(word, "inf") == 0 || strcmp(word, "nan") == 0);
+}
+
+static bool read_number(const char *text, Type type, Value *value)
+{
+    *value = (Value){0};
+    if (type == TYPE_BOOL)
+        return read_word(text, type, value);
+    bool is_negative = *text == '-', has_suffix;
+    text += *text == '-' || *text == '+';
+    Type written = TYPE_F64;
+    Value number = {0};
+    Type real_type = type_is(type, CLASS_FLOATING) ? type_component(type) : TYPE_F64;
+    bool is_numeral = (*text >= '0' && *text <= '9') || *text == '.';
+    if (is_numeral ? number_read(text, real_type, &written, &number, &has_suffix) != NULL
+                   : !read_word(text, type, &number))
+        return false;
+    if (type_is(type, CLASS_FLOATING)) {
+        value_convert(number, written, type, value);
+        value->real = is_negative ? -value->real : value->real;
+        return true;
+    }
+    if (!type_is(written, CLASS_INTEGER))
+        return false;
+    uint64_t magnitude = number.bits;
+    number.bits = is_negative ? 0 - magnitude : magnitude;
+    value_convert(number, TYPE_U64, type, value);
+    bool is_below_zero = type_is(type, CLASS_SIGNED) && value->integer < 0;
+    return value->bits == number.bits && is_below_zero == (is_negative && magnitude > 0);
+}
+
+static void set_number(Layout *layout, Buffer *buffer, Value value)
+{
+    const Variable *parameter = buffer->parameter;
+    buffer->data = arena_new(layout->arena, Value);
+    value_store(parameter->type, value, buffer->data);
+    if (parameter->kind == VARIABLE_SYMBOL)
+        rewriter_set_symbol(&layout->known, parameter,
+                            index_constant(layout->arena, value.integer));
+}
+
+/* ---- What was given */
+
+static bool take_given(Layout *layout, const Given *given)
+{
+    const Buffer *found = arguments_find(layout->arguments, given->name, layout->diagnostics);
+    if (!found)
+        return false;
+    ptrdiff_t position = found - layout->arguments->buffers;
+    const Variable *parameter = found->parameter;
+    const char *type = variable_type_text(layout->arena, NULL, parameter);
+    if (found->data || layout->tensors[position])
+        return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE, "'%s' is given twice",
+                      given->name);
+
+    const Tensor *tensor = given->tensor;
+    if (tensor && (tensor->type != parameter->type || tensor->rank != parameter->rank))
+        return report_error(layout->diagnostics, parameter->location,
+                            "'%s' is %s, but the array given for it is %s%s", given->name, type,
+                            type_name(tensor->type),
+                            bracketed_text(layout->arena, tensor->shape, tensor->rank));
+    if (parameter->rank > 0) {
+        layout->tensors[position] = tensor;
+        return tensor || report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
+                                "'%s' is %s, so it takes a .npy file and not '%s'", given->name,
+                                type, given->text);
+    }
+    Value value;
+    if (tensor)
+        value = value_load(tensor->type, tensor->data);
+    else if (!read_number(given->text, parameter->type, &value))
+        return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
+                      "'%s' is not a value for '%s', whose type is %s", given->text, given->name,
+                      type);
+    if (parameter->is_size && value.integer < 0)
+        return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
+                      "'%s' is a size, and cannot be %lld", given->name, (long long)value.integer);
+    set_number(layout, &layout->arguments->buffers[position], value);
+    return true;
+}
+
+/* ---- Solving for sizes */
+
+static bool value_at(Arena *arena, const Index *index, const Variable *symbol, int64_t number,
+                     int64_t *value)
+{
+    const Index *result = index_substitute(arena, index, symbol, index_constant(arena, number));
+    return !result->overflowed && index_is_constant(result, value);
+}
+
+/* The least value at which an index that grows with the symbol reaches `extent`. */
+static int64_t search(Arena *arena, const Index *index, const Variable *symbol, int64_t extent)
+{
+    int64_t low = 0, high = SEARCH_LIMIT, value;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (value_at(arena, index, symbol, middle, &value) && value < extent)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Learns the one unknown symbol of a dimension. An empty dimension, or one such as n // 2, allows
+   several values, so it is heard only with `may_guess`. The shapes are checked afterwards. */
+static bool solve_dimension(Layout *layout, const Index *shape, int64_t extent, bool may_guess)
+{
+    const Index *index = rewrite_index(&layout->known, shape);
+    VariableList unknowns = {0};
+    index_collect_variables(layout->arena, index, &unknowns);
+    if (unknowns.count != 1 || index->overflowed)
+        return false;
+    const Variable *symbol = unknowns.items[0];
+    int64_t coefficient = 0, rest = 0, solution;
+    bool is_linear = index_is_linear_in(index, symbol, &coefficient) && coefficient != 0 &&
+                     !__builtin_sub_overflow(extent, index->constant, &rest);
+    if (!may_guess && (!is_linear || extent == 0))
+        return false;
+    solution = is_linear ? rest / coefficient : search(layout->arena, index, symbol, extent);
+    Value value = {.integer = symbol->is_size && solution < 0 ? 0 : solution};
+    value_convert(value, TYPE_I64, symbol->type, &value);
+    for (int k = 0; k < layout->arguments->count; k++) {
+        if (layout->arguments->buffers[k].parameter == symbol) {
+            set_number(layout, &layout->arguments->buffers[k], value);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool solve_one(Layout *layout, bool may_guess)
+{
+    for (int k = 0; k < layout->arguments->count; k++) {
+        const Tensor *tensor = layout->tensors[k];
+        for (int d = 0; tensor && d < tensor->rank; d++)
+            if (solve_dimension(layout, layout->graph->parameters.items[k]->shape[d],
+                                tensor->shape[d], may_guess))
+                return true;
+    }
+    return false;
+}
+
+static bool shapes_array(const Variable *array, const Variable *symbol)
+{
+    for (int d = 0; d < array->rank; d++)
+        if (index_mentions(array->shape[d], symbol) ||
+            (array->strides && index_mentions(array->strides[d], symbol)))
+            return true;
+    return false;
+}
+
+static bool check_sizes_known(const Layout *layout)
+{
+    Text missing = {.arena = layout->arena};
+    for (int k = 0; k < layout->arguments->count; k++) {
+        const Buffer *buffer = &layout->arguments->buffers[k];
+        if (buffer->parameter->kind != VARIABLE_SYMBOL || buffer->data)
+            continue;
+        bool is_needed = buffer->parameter->is_size;
+        for_each (array, layout->graph->parameters)
+            is_needed = is_needed || shapes_array(*array, buffer->parameter);
+        if (is_needed)
+            text_format(&missing, " %s=...", buffer->parameter->name);
+    }
+    return missing.length == 0 ||
+           report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
+                  "'%s' needs its sizes: add%s, or arrays whose shapes tell them",
+                  layout->graph->name, text_string(&missing));
+}
+
+/* ---- Shapes */
+
+static bool known_value(Layout *layout, const Index *index, int64_t *value)
+{
+    const Index *known = rewrite_index(&layout->known, index);
+    return !known->overflowed && index_is_constant(known, value);
+}
+
+/* Whether each dimension steps over all those with smaller strides. */
+static bool strides_are_disjoint(const Buffer *buffer)
+{
+    int rank = buffer->parameter->rank;
+    for (int d = 0; d < rank; d++) {
+        int64_t reach = 0;
+        for (int inner = 0; inner < rank; inner++)
+            if (inner != d && buffer->strides[inner] <= buffer->strides[d])
+                reach += (buffer->shape[inner] - 1) * buffer->strides[inner];
+        if (buffer->shape[d] > 1 && buffer->strides[d] <= reach)
+            return false;
+    }
+    return true;
+}
+
+/* False if a number leaves 64 bits. */
+static bool measure(Layout *layout, Buffer *buffer)
+{
+    const Variable *array = buffer->parameter;
+    bool is_empty = false;
+    for (int d = 0; d < array->rank; d++) {
+        if (!known_value(layout, array->shape[d], &buffer->shape[d]))
+            return false;
+        if (buffer->shape[d] < 1) {
+            buffer->shape[d] = 0;
+            is_empty = true;
+        }
+    }
+    buffer->count = buffer->span = !is_empty;
+    for (int d = array->rank - 1; d >= 0 && !is_empty; d--) {
+        int64_t reach;
+        buffer->strides[d] = buffer->count;
+        if (array->strides && !known_value(layout, array->strides[d], &buffer->strides[d]))
+            return false;
+        if (buffer->strides[d] < 0)
+            buffer->strides[d] = 0; /* refused as an overlap, if it matters */
+        if (__builtin_mul_overflow(buffer->count, buffer->shape[d], &buffer->count) ||
+            __builtin_mul_overflow(buffer->shape[d] - 1, buffer->strides[d], &reach) ||
+            __builtin_add_overflow(buffer->span, reach, &buffer->span))
+            return false;
+    }
+    return buffer->span <= INT64_MAX / type_size(array->type);
+}
+
+static bool lay_out_buffer(Layout *layout, Buffer *buffer, const Tensor *tensor)
+{
+    Arena *arena = layout->arena;
+    const Variable *array = buffer->parameter;
+    const char *fault = NULL;
+    if (!measure(layout, buffer))
+        fault = "its size cannot be worked out in 64 bits";
+    else if (tensor && memcmp(tensor->shape, buffer->shape, array->rank * sizeof(int64_t)) != 0)
+        fault = arena_format(arena, "that makes it %s, and the array given for it is %s",
+                             bracketed_text(arena, buffer->shape, array->rank),
+                             bracketed_text(arena, tensor->shape, array->rank));
+    else if (buffer->count > 0 && !strides_are_disjoint(buffer))
+        fault = "its strides are negative or make elements overlap";
+    if (!fault)
+        return true;
+    const char *sizes = arguments_sizes_text(arena, layout->arguments);
+    return report_error(layout->diagnostics, array->location, "'%s' is %s%s%s: %s", array->name,
+                        variable_type_text(arena, NULL, array), *sizes ? " with " : "", sizes,
+                        fault);
+}
+
+static bool check_memory(const Layout *layout)
+{
+    double needed = 0, present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    for (int k = 0; k < layout->arguments->count; k++) {
+        const Buffer *buffer = &layout->arguments->buffers[k];
+        needed += (double)buffer->span * type_size(buffer->parameter->type);
+    }
+    return needed <= present ||
+           report(layout->diagnostics, SEVERITY_MACHINE, NOWHERE,
+                  "the arrays of '%s' need %.1f GiB with %s, and this machine has %.1f GiB of memory",
+                  layout->graph->name, needed * 0x1p-30,
+                  arguments_sizes_text(layout->arena, layout->arguments), present * 0x1p-30);
+}
+
+Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
+                             Diagnostics *diagnostics)
+{
+    int count = graph->parameters.count;
+    Arguments *arguments = arena_new(arena, Arguments);
+    *arguments = (Arguments){count, arena_array(arena, Buffer, count)};
+    for (int k = 0; k < count; k++)
+        arguments->buffers[k].parameter = graph->parameters.items[k];
+    Layout layout = {arena, graph, diagnostics, arguments, arena_array(arena, const Tensor *, count),
+                     {.arena = arena}};
+    for_each (item, given)
+        if (!take_given(&layout, item))
+            return NULL;
+    while (solve_one(&layout, false) || solve_one(&layout, true))
+        continue;
+    if (!check_sizes_known(&layout))
+        return NULL;
+    for (int k = 0; k < count; k++)
+        if (!lay_out_buffer(&layout, &arguments->buffers[k], layout.tensors[k]))
+            return NULL;
+    return check_memory(&layout) ? arguments : NULL;
+}
+
+VariableList arguments_open_symbols(Arena *arena, const Graph *graph, GivenList given)
+{
+    VariableList fixed = {0}, open = {0};
+    for_each (parameter, graph->parameters) {
+        for_each (item, given) {
+            if (strcmp(item->name, (*parameter)->name) != 0)
+                continue;
+            vector_push(arena, &fixed, *parameter);
+            for (int d = 0; d < (*parameter)->rank; d++)
+                index_collect_variables(arena, (*parameter)->shape[d], &fixed);
+        }
+    }
+    for_each (parameter, graph->parameters)
+        if ((*parameter)->kind == VARIABLE_SYMBOL && !variable_list_has(fixed, *parameter))
+            vector_push(arena, &open, *parameter);
+    return open;
+}

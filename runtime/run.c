@@ -1,0 +1,97 @@
+/* Running a graph as compiled code, and timing it. */
+#include "runtime/run.h"
+
+#include "runtime/compile.h"
+#include "runtime/lower.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define AUTOMATIC_SECONDS 1.0
+#define AUTOMATIC_REPETITION_LIMIT 200
+
+Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
+                       Diagnostics *diagnostics)
+{
+    CodegenOptions lowering = {.target = target, .with_entry = true};
+    GeneratedCode code;
+    if (!lower_graph(arena, graph, &lowering, &code, diagnostics))
+        return NULL;
+    Program *program = arena_new(arena, Program);
+    CompileOptions options = {graph->may_reassociate, link_inputs};
+    void *library =
+        compile_and_load(arena, code.source, &options, &program->was_cached, diagnostics);
+    if (!library)
+        return NULL;
+    program->graph = graph;
+    program->entry = (int (*)(void **))dlsym(library, CODEGEN_ENTRY);
+    if (!program->entry) {
+        report(diagnostics, SEVERITY_MACHINE, NOWHERE, "the compiler did not export '%s'",
+               CODEGEN_ENTRY);
+        return NULL;
+    }
+    return program;
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics)
+{
+    void *addresses[arguments->count + 1];
+    for (int k = 0; k < arguments->count; k++)
+        addresses[k] = arguments->buffers[k].data;
+    if (program->entry(addresses) == 0)
+        return true;
+    return report(diagnostics, SEVERITY_MACHINE, NOWHERE,
+                  "there is not enough memory for the temporary arrays of '%s'",
+                  program->graph->name);
+}
+
+static bool declares_callback(Arena *arena, const Graph *graph)
+{
+    GraphList family = graph_family(arena, graph);
+    for_each (member, family)
+        for_each (function, (*member)->functions)
+            if (!(*function)->is_pure)
+                return true;
+    return false;
+}
+
+static int compare_seconds(const void *left, const void *right)
+{
+    double first = *(const double *)left, second = *(const double *)right;
+    return (first > second) - (first < second);
+}
+
+bool program_time(const Program *program, Arguments *arguments, int repetitions, Timing *timing,
+                  Diagnostics *diagnostics)
+{
+    Arena *arena = arena_create(diagnostics->arena);
+    if (repetitions < 1 && declares_callback(arena, program->graph))
+        repetitions = 1;
+    const Arguments *inputs = repetitions == 1 ? NULL : arguments_copy(arena, arguments);
+    int limit = repetitions < 1 ? AUTOMATIC_REPETITION_LIMIT : repetitions;
+    double deadline = seconds_now() + AUTOMATIC_SECONDS;
+
+    VECTOR(double) times = {0};
+    bool has_run;
+    do {
+        if (times.count > 0)
+            arguments_restore(arguments, inputs);
+        double start = seconds_now();
+        has_run = program_call(program, arguments, diagnostics);
+        vector_push(arena, &times, seconds_now() - start);
+    } while (has_run && times.count < limit && (repetitions > 0 || seconds_now() < deadline));
+
+    qsort(times.items, (size_t)times.count, sizeof(double), compare_seconds);
+    double median = (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+    *timing = (Timing){times.count, times.items[0], median};
+    arena_destroy(arena);
+    return has_run;
+}
