@@ -277,6 +277,24 @@ static void on_syntax_error(void *parser, LibraryError *error)
 
 /* ---- The schema */
 
+/* libxml2 would list what it expected instead, but its list is incomplete. */
+static const char *explain_unexpected(Arena *arena, const char *name, const xmlNode *parent)
+{
+    static const char marker[] = "<xs:element name=\"";
+    StringList known = {0};
+    for (const char *rest = xml_schema(arena); (rest = strstr(rest, marker));) {
+        rest += strlen(marker);
+        const char *candidate = arena_substring(arena, rest, strcspn(rest, "\""));
+        if (strcmp(candidate, name) == 0)
+            return arena_format(arena,
+                                "it cannot stand at this place in <%s>; the order is declarations, "
+                                "transients, nodes, transitions, <else>",
+                                (const char *)parent->name);
+        vector_push(arena, &known, candidate);
+    }
+    return arena_format(arena, "there is no such element%s", suggest_spelling(arena, name, known));
+}
+
 /* libxml2 says "Element 'e', attribute 'a': [facet 'f'] The value ...". */
 static void on_schema_error(void *context, LibraryError *error)
 {
@@ -299,6 +317,8 @@ static void on_schema_error(void *context, LibraryError *error)
     reason = reason ? reason + strlen("': ") : message;
     if (*reason == '[' && strstr(reason, "] "))
         reason = strstr(reason, "] ") + strlen("] ");
+    if (node && strstr(reason, "This element is not expected") == reason)
+        reason = explain_unexpected(loader->arena, element->name, node->parent);
     report_error(loader->diagnostics, location, "invalid %s<%s>\n  %s",
                  name ? arena_format(loader->arena, "attribute '%s' of ", name) : "", element->name,
                  reason);

@@ -219,10 +219,10 @@ static bool read_shape(Reader *reader, const Element *element, Variable *array)
         return report_error(reader->diagnostics, attribute_location(element, "strides"),
                             "'%s' needs one stride for each dimension: %d, not %d", array->name,
                             shape.count, strides.count);
-    for_each (extent, shape)
-        if ((*extent)->has_value)
-            return report_error(reader->diagnostics, attribute_location(element, "shape"),
-                                "the shape of '%s' cannot depend on data", array->name);
+    for (int i = 0; i < shape.count; i++)
+        if (shape.items[i]->has_value || (strides.count > 0 && strides.items[i]->has_value))
+            return report_error(reader->diagnostics, element->location,
+                                "the shape and strides of '%s' cannot depend on data", array->name);
     array->rank = shape.count;
     array->shape = shape.items;
     array->strides = strides.count > 0 ? strides.items : NULL;
