@@ -11,7 +11,7 @@ PYTHON ?= python3
 VENV := build/venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
-	graphviz python3
+	libffi-dev nettle-dev graphviz python3
 APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev python3-venv
 
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.

@@ -40,6 +40,12 @@ Function *generate_function(const Surroundings *here, const char *name)
     return function;
 }
 
+/* An array parameter of a nested graph may be a window with gaps, which a function cannot take. */
+static bool can_expose(const Surroundings *here, const Variable *array)
+{
+    return array->kind != VARIABLE_ARGUMENT || array->rank == 0 || !here->is_nested;
+}
+
 void generate_callback(Surroundings *here)
 {
     if (here->is_parallel)
@@ -51,7 +57,7 @@ void generate_callback(Surroundings *here)
     if (element && element->type == TYPE_I32) {
         name = "consult";
         call.target = element;
-    } else if (element && element->type == TYPE_F64 && one_in(here, 2)) {
+    } else if (element && element->type == TYPE_F64 && can_expose(here, element->variable)) {
         name = "nudge";
         arguments[0] = expr_address(here->arena, element->variable, element->subscripts);
     } else {
@@ -166,6 +172,7 @@ void generate_nested(Surroundings *here)
     Nesting nesting = {here, generate_graph(here->arena, here->random, "part"), {0}, false, NULL};
     Surroundings *inner = &nesting.inner;
     nesting.swaps_sizes = one_in(here, 2);
+    inner->is_nested = true;
     inner->depth = here->depth + 1;
     inner->loop_depth = here->loop_depth;
     inner->is_parallel = here->is_parallel;

@@ -50,7 +50,7 @@ typedef struct {
     int stock_count, counter_count;
     int depth, loop_depth;
     Node *loop, *scope; /* that a jump may name */
-    bool may_return, is_parallel;
+    bool may_return, is_parallel, is_nested;
 } Surroundings;
 
 static inline int pick(const Surroundings *here, int low, int high)
