@@ -101,7 +101,7 @@ static bool locate(Run *run, const Formula *element, AccessKind kind, Place *pla
         return false;
     const Variable *array = place->slot->variable;
     run_stop(run, OUTCOME_FAULT, "%s %s%s%s, outside its shape %s",
-             is_address ? "takes the address of" : access_verb(kind), array->name,
+             is_address ? "takes the address of" : fault_verb(kind), array->name,
              bracketed_text(run->arena, place->subscripts, array->rank),
              place->slot == seen_as
                  ? ""

@@ -1,7 +1,7 @@
 /* Ending a run with a message that says where it stood. */
 #include "runtime/interpreter/run.h"
 
-const char *access_verb(AccessKind kind)
+const char *fault_verb(AccessKind kind)
 {
     return kind == ACCESS_READ ? "reads" : kind == ACCESS_WRITE ? "writes" : "updates";
 }

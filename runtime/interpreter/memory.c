@@ -189,9 +189,9 @@ static inline void forbid(Run *run, const Place *place, AccessKind earlier, Acce
     if (fork)
         run_stop(run, OUTCOME_FAULT, "iterations of %s conflict\n  %s %s %s%s, which %s %s%s",
                  node_describe(run->arena, fork->task->node),
-                 past_iteration_text(run, fork, stamp.time), access_verb(earlier),
+                 past_iteration_text(run, fork, stamp.time), fault_verb(earlier),
                  place_text(run, place), site_text(run, stamp.site),
-                 iteration_text(run, fork, NULL), access_verb(now), site_text(run, run->site));
+                 iteration_text(run, fork, NULL), fault_verb(now), site_text(run, run->site));
 }
 
 /* ---- Accesses */
@@ -221,7 +221,7 @@ void memory_touch(Run *run, const Place *place, AccessKind kind)
     Stamp now = {run->clock, run->site};
     if (kind != ACCESS_WRITE && slot->starts_unwritten &&
         shadow->last[ACCESS_WRITE].time < slot->birth)
-        run_stop(run, OUTCOME_FAULT, "%s %s, which has not been written", access_verb(kind),
+        run_stop(run, OUTCOME_FAULT, "%s %s, which has not been written", fault_verb(kind),
                  place_text(run, place));
 
     if (run->fork_count > 0) {

@@ -37,7 +37,7 @@ typedef struct {
 _Noreturn void run_stop(Run *run, Outcome outcome, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* "reads", "writes" or "updates" */
-const char *access_verb(AccessKind kind);
+const char *fault_verb(AccessKind kind);
 
 static inline void run_spend(Run *run, int64_t steps)
 {
