@@ -281,7 +281,7 @@ static void write_call(Text *out, const Names *names, const char *name, const Ex
 static void write_operation(Text *out, const Names *names, const Expr *expr, Precedence needed)
 {
     const OperatorInfo *info = operator_info(expr->op);
-    Precedence own = info->precedence;
+    Precedence own = expr->op == OP_SELECT ? PRECEDENCE_CONDITIONAL : info->precedence;
     write_if(out, own < needed, "(");
     if (expr->op == OP_SELECT) {
         write_expr(out, names, expr->operands[1], PRECEDENCE_OR);
