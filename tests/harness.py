@@ -90,7 +90,7 @@ def flatten(suite):
 
 
 # Workers inherit this list, and are sent positions in it.
-TESTS = []
+TESTS: list[unittest.TestCase] = []
 
 
 def run_one(position):
