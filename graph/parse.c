@@ -305,7 +305,7 @@ static const Expr *read_typed(Reader *reader, const Syntax *syntax, Type type, c
     return expr;
 }
 
-static bool bind(Reader *reader, Variable *variable, Location location)
+static bool introduce(Reader *reader, Variable *variable, Location location)
 {
     variable->location = location;
     return names_bind(reader->names, variable->name, variable) ||
@@ -346,7 +346,7 @@ static bool read_range(Reader *reader, const Syntax *item, Range *range)
     range->end = read_index(reader, parts[1]);
     range->step = parts[2] ? read_index(reader, parts[2]) : index_constant(reader->arena, 1);
     range->iterator = symbol_create(reader->arena, item->text);
-    return !reader->lexer.failed && bind(reader, range->iterator, item->location);
+    return !reader->lexer.failed && introduce(reader, range->iterator, item->location);
 }
 
 bool parse_ranges(Parser *parser, const char *text, Location start, RangeList *ranges)
@@ -373,7 +373,7 @@ static void read_definition(Reader *reader, Assignment *assignment)
         return;
     Variable *local =
         variable_create(reader->arena, VARIABLE_LOCAL, name.text, value->type, 0, NULL);
-    bind(reader, local, name.location);
+    introduce(reader, local, name.location);
     assignment->target = expr_variable(reader->arena, local);
     assignment->value = value;
 }
