@@ -1,0 +1,88 @@
+/* The passes over the loop tree, in the order in which they run, and what they share. */
+#ifndef CODEGEN_PASSES_H
+#define CODEGEN_PASSES_H
+
+#include "analysis/analysis.h"
+#include "codegen/tree.h"
+
+/* Builds the tree from the graph. */
+void lower_graph(Program *program);
+
+/* Chooses the loops that threads share, and makes their updates safe. */
+void threads_assign(Program *program, Analysis *analysis);
+
+/* Chooses the loops that run in vector lanes, and gives other loops their accumulators. */
+void lanes_assign(Program *program, Analysis *analysis);
+
+/* Names the indirect indices that are used more than once, and parts of very deep expressions. */
+void hoist_values(Program *program);
+
+/* Moves each declaration down to its first use, and finds each array its memory. */
+void memory_place(Program *program);
+
+/* Gives full tiles a version of their loops with constant trip counts. */
+void tiles_split(Program *program);
+
+/* Makes functions of the loops whose arrays would otherwise not be known to be distinct. */
+void outline_loops(Program *program);
+
+/* ---- Bounds (codegen/bounds.c) */
+
+/* The values that a symbol takes. The bounds are included, and may read data. */
+typedef struct {
+    const Variable *symbol;
+    const Index *low, *high;
+} SymbolSpan;
+
+typedef VECTOR(SymbolSpan) SymbolSpanList; /* outermost first */
+
+/* Adds the symbol that the statement binds, if it binds one. */
+void bounds_enter(Arena *arena, SymbolSpanList *spans, const Statement *statement);
+
+/* An upper bound that reads no data and is free of the symbols of `spans`, or NULL. */
+const Index *bounds_above(Arena *arena, const Index *index, SymbolSpanList spans);
+
+/* Whether the index never exceeds some constant, whatever its symbols are. */
+bool bounds_constant(const Index *index, int64_t *limit);
+
+/* ---- Work (codegen/work.c) */
+
+/* Sets `is_uneven` if the iterations of the first `shared` loops of the nest differ in cost. */
+Work work_estimate(Arena *arena, Statement *loop, int shared, bool *is_uneven);
+
+/* ---- Updates (codegen/updates.c) */
+
+/* Whether two iterations of the loop, within one of those around it, may meet in the array. */
+bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage);
+
+/* The one operator that the array is touched by, or OP_NONE. */
+Operator updates_sole_operator(const Usage *usage);
+
+/* The updates, with one operator, of an element that is the same throughout a loop. */
+typedef struct {
+    const Expr *element;
+    Operator op;
+    StatementList updates;
+    bool is_alone; /* no other update can reach the element */
+} Accumulation;
+
+typedef VECTOR(Accumulation) AccumulationList;
+
+/* Those in `usage` whose element nothing else touches, but for updates with the same operator. */
+AccumulationList updates_invariant(Arena *arena, const Summary *loop, const Usage *usage);
+
+/* What has to run before and after a loop. */
+typedef struct {
+    StatementList before, after;
+} Surround;
+
+/* Sends the updates to a new scalar that starts as the identity, and is combined afterwards. */
+Reduction updates_reduce(Arena *arena, const Accumulation *accumulation, Surround *surround);
+
+/* Sends the updates to a new scalar that stands in for the element, which keeps their order. */
+void updates_keep_in_scalar(Arena *arena, const Accumulation *accumulation, Surround *surround);
+
+/* The loop with what runs before and after it. */
+StatementList updates_surround(Arena *arena, Statement *loop, Surround surround);
+
+#endif

@@ -1,0 +1,268 @@
+/* Printing the loops that threads share, and outlined functions. */
+#include "codegen/openmp.h"
+#include "codegen/printer.h"
+#include "graph/print.h"
+
+/* Operations that a private copy costs for each element: clearing it, and merging it in turn. */
+#define COPY_COST 4
+
+/* ---- Outlined functions */
+
+typedef struct {
+    const char *name;
+    VECTOR(Capture) captures;
+} Outlined;
+
+const char *printer_parameter(Arena *arena, const Variable *variable, const char *name,
+                              bool is_pointer, bool is_written, const char *restrict_word)
+{
+    const char *type = support_type(variable->type);
+    if (!is_pointer)
+        return arena_format(arena, "%s %s", type, name);
+    return arena_format(arena, "%s%s *%s %s", is_written ? "" : "const ", type, restrict_word, name);
+}
+
+static bool is_in_memory(const Variable *variable)
+{
+    return variable->rank > 0 || variable->kind == VARIABLE_ARGUMENT;
+}
+
+/* The scalars from outside that the function writes become pointers. */
+static void set_references(Printer *printer, const Summary *summary, bool is_reference)
+{
+    for_each (entry, summary->usages.entries) {
+        const Usage *usage = entry->value;
+        if (usage->is_written && !is_in_memory(usage->array) &&
+            !table_get(&summary->inside, usage->array))
+            spell_lookup(&printer->speller, usage->array)->is_reference = is_reference;
+    }
+}
+
+static Outlined *define_function(Printer *printer, const Statement *outline, const Summary *summary,
+                                 const char *name)
+{
+    Arena *arena = printer->arena;
+    Speller *speller = &printer->speller;
+    LineList caller = printer->lines;
+    int depth = printer->depth;
+    Table captures = {0};
+    printer->lines = (LineList){0};
+    printer->depth = 1;
+    speller->captures = &captures;
+    set_references(printer, summary, true);
+    int scope = names_enter(&speller->names);
+    printer_statements(printer, outline->body);
+    names_leave(&speller->names, scope);
+    set_references(printer, summary, false);
+    speller->captures = NULL;
+
+    Outlined *function = arena_new(arena, Outlined);
+    function->name = name;
+    for (int arrays = 0; arrays < 2; arrays++)
+        for_each (entry, captures.entries)
+            if (is_in_memory(entry->key) == arrays)
+                vector_push(arena, &function->captures, *(const Capture *)entry->value);
+
+    Text head = {.arena = arena};
+    text_format(&head, "static inline void %s(", name);
+    for_each (capture, function->captures)
+        text_format(&head, "%s%s", capture == function->captures.items ? "" : ", ",
+                    printer_parameter(arena, capture->variable,
+                                      spell_lookup(speller, capture->variable)->name,
+                                      is_in_memory(capture->variable) || capture->is_written,
+                                      capture->is_written, "restrict"));
+    text_append(&head, function->captures.count ? ")" : "void)");
+    text_append(&printer->functions, "\n");
+    printer_fill(&printer->functions, 0, text_string(&head));
+    text_append(&printer->functions, "{\n");
+    printer_flush(printer->lines, &printer->functions);
+    text_append(&printer->functions, "}\n");
+    printer->lines = caller;
+    printer->depth = depth;
+    return function;
+}
+
+void printer_outline(Printer *printer, const Statement *outline)
+{
+    Arena *arena = printer->arena;
+    Speller *speller = &printer->speller;
+    Summary summary = summary_of(arena, outline->body);
+    /* Modes share a function unless they protect its updates differently. */
+    Mode mode = printer_needs_atomic(printer, summary.protection) ? printer->mode : MODE_SERIAL;
+    const Outlined *function = table_get(&printer->outlines[mode], outline);
+    if (!function) {
+        const char *name = spell_lookup(speller, outline->variable)->name;
+        if (mode != MODE_SERIAL)
+            name = arena_format(arena, "weir_%s_%s", mode == MODE_COPIES ? "shared" : "atomic", name);
+        function = define_function(printer, outline, &summary, name);
+        table_put(arena, &printer->outlines[mode], outline, function);
+    }
+    Text call = {.arena = arena};
+    for_each (capture, function->captures) {
+        Variable *variable = capture->variable;
+        spell_use(speller, variable, capture->is_written);
+        text_format(&call, "%s%s%s", call.length ? ", " : "",
+                    capture->is_written && !is_in_memory(variable) ? "&" : "",
+                    spell_use(speller, variable, false));
+    }
+    printer_line(printer, "%s(%s);", function->name, text_string(&call));
+}
+
+/* ---- Teams */
+
+static const char *spell_work(Speller *speller, Work work)
+{
+    Text sum = {.arena = speller->arena};
+    for_each (term, work) {
+        text_format(&sum, "%s%s", sum.length ? " + " : "",
+                    real_text(speller->arena, TYPE_F64, term->coefficient));
+        for_each (count, term->counts)
+            text_format(&sum, " * %s", spell_at(speller, spell_index(speller, *count), LEVEL_PREFIX));
+    }
+    return sum.length ? text_string(&sum) : "0.0";
+}
+
+static const char *team_size(Printer *printer, const Team *team)
+{
+    if (team->schedule.thread_count > 0)
+        return arena_format(printer->arena, "%d", team->schedule.thread_count);
+    return team->has_slices ? spell_use(&printer->speller, printer->threads, false) : NULL;
+}
+
+/* When private copies fit and pay; NULL if they always do. */
+static const char *copies_condition(Printer *printer, const Team *team)
+{
+    Speller *speller = &printer->speller;
+    Text test = {.arena = printer->arena};
+    for_each (copy, team->copies) {
+        if (copy->declaration->place == PLACE_STACK)
+            continue;
+        const char *size = spell_at(speller, spell_index(speller, copy->size), LEVEL_PREFIX);
+        text_format(&test, "%s%s <= %d && %s >= %d.0 * %s * %s", test.length ? " && " : "", size,
+                    COPY_SIZE_LIMIT, spell_work(speller, team->work), COPY_COST, size,
+                    team_size(printer, team));
+    }
+    return test.length ? text_string(&test) : NULL;
+}
+
+/* Clears the copy, or merges it into its array. */
+static void print_sweep(Printer *printer, const Copy *copy, bool merges)
+{
+    Arena *arena = printer->arena;
+    Speller *speller = &printer->speller;
+    Type type = copy->array->type;
+    int scope = names_enter(&speller->names);
+    const char *k = spell_declare(speller, symbol_create(arena, "k"))->name;
+    Code own = spell_code(speller, LEVEL_ATOM, "%s[%s]",
+                          spell_use(speller, copy->declaration->variable, false), k);
+    Code shared =
+        spell_code(speller, LEVEL_ATOM, "%s[%s]", spell_use(speller, copy->array, true), k);
+    if (merges)
+        printer_line(printer, "%s", openmp_exclusive());
+    printer_line(printer, "for (int64_t %s = 0; %s < %s; %s++)", k, k,
+                 spell_at(speller, spell_index(speller, copy->size), LEVEL_SUM), k);
+    printer->depth++;
+    printer_line(printer, "%s;",
+                 merges ? spell_update(speller, copy->op, type, shared, own)
+                        : spell_update(speller, OP_NONE, type, own,
+                                       spell_literal(speller, type, operator_identity(copy->op, type))));
+    printer->depth--;
+    names_leave(&speller->names, scope);
+}
+
+/* Between two calls, the array's name spells its copy. */
+static void swap_spellings(Printer *printer, const Copy *copy)
+{
+    Speller *speller = &printer->speller;
+    Spelling *shared = spell_lookup(speller, copy->array);
+    table_put(printer->arena, &speller->spellings, copy->array,
+              spell_lookup(speller, copy->declaration->variable));
+    table_put(printer->arena, &speller->spellings, copy->declaration->variable, shared);
+}
+
+static void print_with_copies(Printer *printer, const Statement *parallel)
+{
+    Speller *speller = &printer->speller;
+    const Team *team = parallel->team;
+    const Statement *loop = parallel->body.items[0];
+    printer_line(printer, "%s", openmp_region(speller, team_size(printer, team)));
+    printer_line(printer, "{");
+    printer->depth++;
+    int scope = names_enter(&speller->names);
+    for_each (copy, team->copies) {
+        printer_declaration(printer, copy->declaration);
+        print_sweep(printer, copy, false);
+        swap_spellings(printer, copy);
+    }
+    printer_loop(printer, loop,
+                 openmp_shared_loop(speller, parallel, printer_uses_lanes(printer, loop)));
+    for_each (copy, team->copies) {
+        swap_spellings(printer, copy);
+        print_sweep(printer, copy, true);
+    }
+    names_leave(&speller->names, scope);
+    printer->depth--;
+    printer_line(printer, "}");
+}
+
+static void print_version(Printer *printer, const Statement *parallel, Mode mode)
+{
+    const Statement *loop = parallel->body.items[0];
+    Table labels = printer->labels;
+    printer->labels = (Table){0};
+    printer->mode = mode;
+    if (mode == MODE_SERIAL)
+        printer_loop(printer, loop, NULL);
+    else if (mode == MODE_COPIES && parallel->team->copies.count > 0)
+        print_with_copies(printer, parallel);
+    else
+        printer_loop(printer, loop,
+                     openmp_parallel_loop(&printer->speller, parallel,
+                                          team_size(printer, parallel->team),
+                                          printer_uses_lanes(printer, loop)));
+    printer->mode = MODE_SERIAL;
+    printer->labels = labels;
+}
+
+static void print_arm(Printer *printer, const char *header, const Statement *parallel, Mode mode)
+{
+    printer_line(printer, "%s {", header);
+    printer->depth++;
+    print_version(printer, parallel, mode);
+    printer->depth--;
+}
+
+/* Small work gets a loop of its own: even a team of one thread costs as much as a short loop. */
+void printer_team(Printer *printer, const Statement *parallel)
+{
+    Arena *arena = printer->arena;
+    Speller *speller = &printer->speller;
+    const Team *team = parallel->team;
+    const char *copies_pay = copies_condition(printer, team);
+    if (!team->is_guarded && !copies_pay) {
+        print_version(printer, parallel, MODE_COPIES);
+        return;
+    }
+    const char *is_large = NULL;
+    if (team->is_guarded) {
+        support_define(&speller->support, "WEIR_PARALLEL_WORK",
+                       arena_format(arena,
+                                    "/* Loops with fewer operations than this stay on one thread. */\n"
+                                    "#ifndef WEIR_PARALLEL_WORK\n"
+                                    "#define WEIR_PARALLEL_WORK %d\n"
+                                    "#endif\n",
+                                    PARALLEL_WORK));
+        is_large = arena_format(arena, "%s >= WEIR_PARALLEL_WORK", spell_work(speller, team->work));
+    }
+    print_arm(printer,
+              arena_format(arena, "if (%s%s%s)", is_large ? is_large : "",
+                           is_large && copies_pay ? " && " : "", copies_pay ? copies_pay : ""),
+              parallel, MODE_COPIES);
+    bool has_atomics = copies_pay && team->prefers_atomics;
+    if (has_atomics)
+        print_arm(printer, is_large ? arena_format(arena, "} else if (%s)", is_large) : "} else",
+                  parallel, MODE_ATOMICS);
+    if (is_large || !has_atomics)
+        print_arm(printer, "} else", parallel, MODE_SERIAL);
+    printer_line(printer, "}");
+}

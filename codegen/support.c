@@ -1,0 +1,230 @@
+/* Helpers, prototypes and silenced warnings of a generated file. */
+#include "codegen/support.h"
+
+const char *support_type(Type type)
+{
+    static const char *const names[TYPE_COUNT] = {
+        [TYPE_VOID] = "void",    [TYPE_BOOL] = "bool",          [TYPE_I8] = "int8_t",
+        [TYPE_I16] = "int16_t",  [TYPE_I32] = "int32_t",        [TYPE_I64] = "int64_t",
+        [TYPE_U8] = "uint8_t",   [TYPE_U16] = "uint16_t",       [TYPE_U32] = "uint32_t",
+        [TYPE_U64] = "uint64_t", [TYPE_F32] = "float",          [TYPE_F64] = "double",
+        [TYPE_C64] = "float _Complex", [TYPE_C128] = "double _Complex",
+    };
+    return names[type];
+}
+
+/* In a text, `@` stands for the name, `$` for the type, and `#` for the suffix of a float's
+   library function. */
+static const struct {
+    const char *name, *text;
+} helpers[] = {
+    [HELPER_MIN] = {"min", "static inline $ @($ a, $ b)\n"
+                           "{\n"
+                           "    return a < b ? a : b;\n"
+                           "}\n"},
+    [HELPER_MAX] = {"max", "static inline $ @($ a, $ b)\n"
+                           "{\n"
+                           "    return a > b ? a : b;\n"
+                           "}\n"},
+    [HELPER_ABS] = {"abs", "static inline $ @($ a)\n"
+                           "{\n"
+                           "    return a < 0 ? -a : a;\n"
+                           "}\n"},
+    [HELPER_FLOOR_DIVIDE] = {"divide",
+                             "/* Rounds down. A divisor of zero gives zero. */\n"
+                             "static inline $ @($ a, $ b)\n"
+                             "{\n"
+                             "    return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0));\n"
+                             "}\n"},
+    [HELPER_MODULO] = {"modulo", "/* Has the sign of the divisor. */\n"
+                                 "static inline $ @($ a, $ b)\n"
+                                 "{\n"
+                                 "    $ rest = b == 0 || b == -1 ? 0 : a % b;\n"
+                                 "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
+                                 "}\n"},
+    [HELPER_REAL_MODULO] = {"modulo",
+                            "/* Has the sign of the divisor. */\n"
+                            "static inline $ @($ a, $ b)\n"
+                            "{\n"
+                            "    $ rest = fmod#(a, b);\n"
+                            "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
+                            "}\n"},
+    [HELPER_SUM] = {"sum", "/* Saturates, so that a size which overflows cannot be allocated. */\n"
+                           "static inline int64_t @(int64_t a, int64_t b)\n"
+                           "{\n"
+                           "    int64_t sum;\n"
+                           "    if (__builtin_add_overflow(a, b, &sum))\n"
+                           "        return a < 0 ? INT64_MIN : INT64_MAX;\n"
+                           "    return sum;\n"
+                           "}\n"},
+    [HELPER_PRODUCT] = {"product",
+                        "/* Saturates, so that a size which overflows cannot be allocated. */\n"
+                        "static inline int64_t @(int64_t a, int64_t b)\n"
+                        "{\n"
+                        "    int64_t product;\n"
+                        "    if (__builtin_mul_overflow(a, b, &product))\n"
+                        "        return (a < 0) != (b < 0) ? INT64_MIN : INT64_MAX;\n"
+                        "    return product;\n"
+                        "}\n"},
+    [HELPER_ALIGN] = {"align", "static inline int64_t @(int64_t bytes)\n"
+                                 "{\n"
+                                 "    return weir_sum(bytes, WEIR_ALIGNMENT - 1) & -WEIR_ALIGNMENT;\n"
+                                 "}\n"},
+    [HELPER_ALLOCATE] = {"allocate",
+                         "static inline void *@(int64_t bytes)\n"
+                         "{\n"
+                         "    if (bytes > PTRDIFF_MAX / 2)\n"
+                         "        return 0;\n"
+                         "    return aligned_alloc(WEIR_ALIGNMENT, weir_align(bytes + (bytes == 0)));\n"
+                         "}\n"},
+    [HELPER_RELEASE] = {"release", "static inline void @(void **memory)\n"
+                                   "{\n"
+                                   "    free(*memory);\n"
+                                   "}\n"},
+};
+
+static void require_dependencies(Support *support, Helper helper, Type type)
+{
+    if (helper == HELPER_REAL_MODULO)
+        support_math(support, "fmod", type, type, 2);
+    if (helper == HELPER_ALIGN)
+        support_helper(support, HELPER_SUM, TYPE_VOID);
+    if (helper == HELPER_ALLOCATE) {
+        support_helper(support, HELPER_ALIGN, TYPE_VOID);
+        support_declare(support, "aligned_alloc",
+                        "void *aligned_alloc(__SIZE_TYPE__, __SIZE_TYPE__);\n");
+        support_declare(support, "free", "void free(void *);\n");
+    }
+}
+
+const char *support_helper(Support *support, Helper helper, Type type)
+{
+    Arena *arena = support->arena;
+    const char *name = type == TYPE_VOID || type == TYPE_I64
+                           ? arena_format(arena, "weir_%s", helpers[helper].name)
+                           : arena_format(arena, "weir_%s_%s", helpers[helper].name, type_name(type));
+    if (table_get_text(&support->definitions, name))
+        return name;
+    require_dependencies(support, helper, type);
+    Text text = {.arena = arena};
+    for (const char *at = helpers[helper].text; *at; at++) {
+        if (*at == '@' || *at == '$')
+            text_append(&text, *at == '@' ? name : support_type(type));
+        else if (*at == '#')
+            text_append(&text, type == TYPE_F32 ? "f" : "");
+        else
+            text_append_bytes(&text, at, 1);
+    }
+    return support_define(support, name, text_string(&text));
+}
+
+const char *support_declare(Support *support, const char *name, const char *prototype)
+{
+    const char *known = table_get_text(&support->prototypes, name);
+    if ((known && strcmp(known, prototype) != 0) || table_get_text(&support->definitions, name))
+        support->clash = name;
+    table_put_text(support->arena, &support->prototypes, name, prototype);
+    return name;
+}
+
+const char *support_define(Support *support, const char *name, const char *definition)
+{
+    if (table_get_text(&support->prototypes, name))
+        support->clash = name;
+    table_put_text(support->arena, &support->definitions, name, definition);
+    return name;
+}
+
+bool support_has(const Support *support, const char *name)
+{
+    return table_get_text(&support->prototypes, name) || table_get_text(&support->definitions, name);
+}
+
+const char *support_math(Support *support, const char *name, Type result, Type operand, int arity)
+{
+    if (type_component(operand) == TYPE_F32)
+        name = arena_format(support->arena, "%sf", name);
+    Text text = {.arena = support->arena};
+    text_format(&text, "%s %s(", support_type(result), name);
+    for (int i = 0; i < arity; i++)
+        text_format(&text, "%s%s", i ? ", " : "", support_type(operand));
+    text_append(&text, ");\n");
+    return support_declare(support, name, text_string(&text));
+}
+
+const char *support_external(Support *support, const Function *function)
+{
+    Text text = {.arena = support->arena};
+    text_format(&text, "%s %s(", support_type(function->result), function->name);
+    for_each (parameter, function->parameters)
+        text_format(&text, "%s%s%s", parameter == function->parameters.items ? "" : ", ",
+                    support_type(parameter->type), parameter->is_pointer ? " *" : "");
+    text_append(&text, function->parameters.count ? ");\n" : "void);\n");
+    if (reserved_by_library(function->name))
+        support->quiet |= QUIET_LIBRARY_NAME;
+    return support_declare(support, function->name, text_string(&text));
+}
+
+enum { FOR_GCC = 1, FOR_CLANG = 2, FOR_BOTH = 3, WITHOUT_OPENMP = 4 };
+
+static const struct {
+    unsigned kind, compilers;
+    const char *name;
+} warnings[] = {
+    {QUIET_LIBRARY_NAME, FOR_GCC, "builtin-declaration-mismatch"},
+    {QUIET_LIBRARY_NAME, FOR_CLANG, "incompatible-library-redeclaration"},
+    {QUIET_LIBRARY_NAME, FOR_CLANG, "builtin-requires-header"},
+    {QUIET_LOGIC, FOR_BOTH, "tautological-compare"},
+    {QUIET_LOGIC, FOR_BOTH, "div-by-zero"},
+    {QUIET_LOGIC, FOR_BOTH, "shift-count-negative"},
+    {QUIET_LOGIC, FOR_BOTH, "shift-count-overflow"},
+    {QUIET_LOGIC, FOR_BOTH, "sign-compare"},
+    {QUIET_LOGIC, FOR_GCC, "type-limits"},
+    {QUIET_LOGIC, FOR_GCC, "bool-compare"},
+    {QUIET_LOGIC, FOR_GCC, "overflow"},
+    {QUIET_LOGIC, FOR_CLANG, "integer-overflow"},
+    {QUIET_LOGIC, FOR_CLANG, "bool-operation"},
+    {QUIET_LOGIC, FOR_CLANG, "xor-used-as-pow"},
+    {QUIET_LOGIC, FOR_CLANG, "self-assign"},
+    {QUIET_ARRAYS, FOR_BOTH, "array-bounds"},
+    {QUIET_ARRAYS, FOR_BOTH, "uninitialized"},
+    {QUIET_ARRAYS, FOR_GCC, "maybe-uninitialized"},
+    {QUIET_ARRAYS, FOR_GCC, "stringop-overflow"},
+    {QUIET_ARRAYS, FOR_GCC, "stringop-overread"},
+    {QUIET_ARRAYS, FOR_GCC, "aggressive-loop-optimizations"},
+    {QUIET_LANES, FOR_CLANG, "pass-failed"},
+    {QUIET_OPENMP, WITHOUT_OPENMP, "unknown-pragmas"},
+};
+
+void support_print_quiet(unsigned quiet, Text *out)
+{
+    static const char *const tests[] = {
+        [FOR_GCC] = "#ifndef __clang__\n",
+        [FOR_CLANG] = "#ifdef __clang__\n",
+        [FOR_BOTH] = "",
+        [WITHOUT_OPENMP] = "#ifndef _OPENMP\n",
+    };
+    for (unsigned compilers = FOR_GCC; compilers <= WITHOUT_OPENMP; compilers++) {
+        int count = 0;
+        for (int i = 0; i < COUNT_OF(warnings); i++)
+            if (warnings[i].compilers == compilers && (warnings[i].kind & quiet))
+                text_format(out, "%s#pragma GCC diagnostic ignored \"-W%s\"\n",
+                            count++ ? "" : tests[compilers], warnings[i].name);
+        if (count > 0 && compilers != FOR_BOTH)
+            text_append(out, "#endif\n");
+    }
+}
+
+void support_print(const Support *support, Text *out)
+{
+    if (support->quiet) {
+        text_append(out, "\n");
+        support_print_quiet(support->quiet, out);
+    }
+    if (support->prototypes.entries.count > 0)
+        text_append(out, "\n");
+    for_each (entry, support->prototypes.entries)
+        text_append(out, entry->value);
+    for_each (entry, support->definitions.entries)
+        text_format(out, "\n%s", (const char *)entry->value);
+}

@@ -1,0 +1,65 @@
+/* What a generated file needs before its kernel: helpers, prototypes and silenced warnings. Each
+   is recorded when it is first used, so the file holds nothing else. */
+#ifndef CODEGEN_SUPPORT_H
+#define CODEGEN_SUPPORT_H
+
+#include "graph/operator.h"
+#include "graph/variable.h"
+
+typedef enum {
+    HELPER_MIN,
+    HELPER_MAX,
+    HELPER_ABS,
+    HELPER_FLOOR_DIVIDE,
+    HELPER_MODULO,
+    HELPER_REAL_MODULO,
+    /* These have no type. */
+    HELPER_SUM,
+    HELPER_PRODUCT,
+    HELPER_ALIGN,
+    HELPER_ALLOCATE,
+    HELPER_RELEASE,
+} Helper;
+
+/* Kinds of warning that judge the user's program, or a hint that a compiler may ignore. */
+enum { QUIET_LIBRARY_NAME = 1, QUIET_LOGIC = 2, QUIET_ARRAYS = 4, QUIET_LANES = 8, QUIET_OPENMP = 16 };
+
+/* Start with `Support support = {.arena = arena}`. */
+typedef struct {
+    Arena *arena;
+    Table prototypes, definitions; /* name -> text */
+    unsigned quiet;
+    const char *clash; /* a name that was needed for two things */
+} Support;
+
+const char *support_type(Type type);
+
+/* These return the name to call. */
+const char *support_helper(Support *support, Helper helper, Type type);
+const char *support_math(Support *support, const char *name, Type result, Type operand, int arity);
+const char *support_external(Support *support, const Function *function);
+const char *support_declare(Support *support, const char *name, const char *prototype);
+const char *support_define(Support *support, const char *name, const char *definition);
+
+bool support_has(const Support *support, const char *name);
+void support_print_quiet(unsigned quiet, Text *out);
+void support_print(const Support *support, Text *out);
+
+/* ---- Names (codegen/reserved.c) */
+
+/* Keywords, macros and types, which nothing may be called. */
+bool reserved_by_language(const char *name);
+
+/* Functions that compilers know without a header. */
+bool reserved_by_library(const char *name);
+
+/* Functions that a compiler may call on its own, which a kernel must not replace. */
+bool reserved_by_compiler(const char *name);
+
+/* What no variable may be called. A number after any of these makes it usable. */
+bool reserved_for_variables(const char *name);
+
+/* A name or label as an identifier, outside the prefixes that C, OpenMP and weir keep. */
+const char *reserved_escape(Arena *arena, const char *name);
+
+#endif

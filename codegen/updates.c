@@ -1,0 +1,187 @@
+/* Finding the updates in which iterations meet, and moving them into scalars. */
+#include "codegen/passes.h"
+
+/* More accumulators than this for one array would not stay in registers. */
+#define ACCUMULATOR_LIMIT 32
+
+static bool same_place(const Expr *left, const Expr *right)
+{
+    return left->kind == EXPR_ELEMENT && right->kind == EXPR_ELEMENT &&
+           indices_equal(left->subscripts, right->subscripts, left->variable->rank);
+}
+
+/* Whether the subscript takes another value in each iteration of the node's range. */
+static bool tells_iterations_apart(const Index *subscript, const Statement *loop)
+{
+    bool found = false;
+    for (int i = 0; i < subscript->term_count; i++) {
+        const Atom *atom = subscript->terms[i].atom;
+        if (atom->kind != ATOM_SYMBOL)
+            return false;
+        if (atom->symbol == loop->node->ranges.items[loop->dimension].iterator)
+            found = true;
+        else if (!atom->symbol->is_size)
+            return false;
+    }
+    return found;
+}
+
+/* The common case, which needs no analysis: each iteration has its own row or column. */
+static bool is_partitioned(const Statement *loop, const Usage *usage)
+{
+    for (int axis = 0; axis < usage->array->rank; axis++) {
+        const Index *subscript = usage->touches.items[0].element->subscripts[axis];
+        bool is_apart = tells_iterations_apart(subscript, loop);
+        for_each (touch, usage->touches)
+            is_apart = is_apart && touch->element->kind == EXPR_ELEMENT &&
+                       index_equal(touch->element->subscripts[axis], subscript);
+        if (is_apart)
+            return true;
+    }
+    return false;
+}
+
+bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage)
+{
+    bool is_updated = false;
+    for_each (touch, usage->touches)
+        is_updated |= touch->kind == ACCESS_UPDATE;
+    if (!is_updated || is_partitioned(loop, usage))
+        return false;
+    if (usage->array->rank == 0)
+        return true;
+
+    const Expr *when = NULL;
+    for (int i = 0; i <= loop->dimension; i++) {
+        Variable *iterator = loop->node->ranges.items[i].iterator;
+        when = expr_and(arena, when,
+                        expr_relation(arena, index_symbol(arena, iterator),
+                                      i < loop->dimension ? OP_EQUAL : OP_LESS,
+                                      index_symbol(arena, analysis_twin(analysis, iterator))));
+    }
+    Conflicts question = {.first = loop->node,
+                          .second = loop->node,
+                          .around = loop->node,
+                          .when = when,
+                          .updates = UPDATES_CONFLICT,
+                          .only = usage->array};
+    return !proved(analysis_no_conflict(analysis, &question));
+}
+
+static Operator touch_operator(const Touch *touch)
+{
+    return touch->kind == ACCESS_UPDATE ? touch->statement->update : OP_NONE;
+}
+
+Operator updates_sole_operator(const Usage *usage)
+{
+    Operator op = touch_operator(&usage->touches.items[0]);
+    for_each (touch, usage->touches)
+        if (touch_operator(touch) != op)
+            return OP_NONE;
+    return op;
+}
+
+/* Whether `other` is never the element `fixed`, whose subscripts do not change. */
+static bool always_differs(Arena *arena, const Expr *fixed, const Expr *other)
+{
+    for (int i = 0; other->kind == EXPR_ELEMENT && i < fixed->variable->rank; i++) {
+        int64_t distance = 0;
+        if (index_is_constant(index_subtract(arena, fixed->subscripts[i], other->subscripts[i]),
+                              &distance) &&
+            distance != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Collects the updates of the element; false if something else may see or disturb it. */
+static bool gather(Arena *arena, const Usage *usage, Accumulation *accumulation)
+{
+    accumulation->is_alone = true;
+    for_each (touch, usage->touches) {
+        bool commutes = touch_operator(touch) == accumulation->op;
+        if (commutes && same_place(touch->element, accumulation->element))
+            vector_push(arena, &accumulation->updates, touch->statement);
+        else if (always_differs(arena, accumulation->element, touch->element))
+            continue;
+        else if (commutes)
+            accumulation->is_alone = false;
+        else
+            return false;
+    }
+    return true;
+}
+
+AccumulationList updates_invariant(Arena *arena, const Summary *loop, const Usage *usage)
+{
+    AccumulationList found = {0};
+    const Expr *tried[ACCUMULATOR_LIMIT];
+    int tried_count = 0;
+    for_each (touch, usage->touches) {
+        bool is_new = touch->kind == ACCESS_UPDATE && tried_count < ACCUMULATOR_LIMIT &&
+                      summary_keeps_place(loop, touch->element);
+        for (int i = 0; is_new && i < tried_count; i++)
+            is_new = !same_place(tried[i], touch->element);
+        if (!is_new)
+            continue;
+        tried[tried_count++] = touch->element;
+        Accumulation accumulation = {.element = touch->element, .op = touch_operator(touch)};
+        if (gather(arena, usage, &accumulation))
+            vector_push(arena, &found, accumulation);
+    }
+    return found;
+}
+
+static const Expr *redirect(Arena *arena, const Accumulation *accumulation, const char *role,
+                            const Expr *start, Surround *surround)
+{
+    const Variable *array = accumulation->element->variable;
+    Variable *scalar = variable_create(arena, VARIABLE_TRANSIENT,
+                                       arena_format(arena, "%s_%s", array->name, role), array->type,
+                                       0, NULL);
+    vector_push(arena, &surround->before, tree_declare(arena, scalar, start));
+    const Expr *value = expr_variable(arena, scalar);
+    for_each (update, accumulation->updates) {
+        (*update)->target = value;
+        (*update)->protection = PROTECTION_NONE;
+    }
+    return value;
+}
+
+Reduction updates_reduce(Arena *arena, const Accumulation *accumulation, Surround *surround)
+{
+    const Expr *element = accumulation->element;
+    Operator op = accumulation->op;
+    Protection protection = accumulation->updates.items[0]->protection;
+    const Expr *identity = expr_literal(arena, element->type, operator_identity(op, element->type));
+    const Expr *partial = redirect(arena, accumulation, "partial", identity, surround);
+
+    Statement *combine = tree_assign(arena, element, op, partial);
+    combine->protection = protection;
+    /* If no update ran, the element need not even exist. */
+    if (element->variable->rank > 0)
+        combine = tree_if(arena, expr_binary(arena, OP_NOT_EQUAL, partial, identity),
+                          tree_list(arena, combine));
+    vector_push(arena, &surround->after, combine);
+    return (Reduction){partial->variable, op};
+}
+
+void updates_keep_in_scalar(Arena *arena, const Accumulation *accumulation, Surround *surround)
+{
+    const Expr *element = accumulation->element;
+    const Expr *running = redirect(arena, accumulation, "running", element, surround);
+    vector_push(arena, &surround->after, tree_assign(arena, element, OP_NONE, running));
+}
+
+StatementList updates_surround(Arena *arena, Statement *loop, Surround surround)
+{
+    StatementList list = surround.before;
+    if (list.count > 0) {
+        list.items[0]->comment = loop->comment;
+        loop->comment = NULL;
+    }
+    vector_push(arena, &list, loop);
+    tree_extend(arena, &list, surround.after);
+    return list;
+}

@@ -1,0 +1,117 @@
+/* An estimate of the operations in a loop nest, in terms of what is known before it starts. */
+#include "codegen/passes.h"
+
+enum {
+    UNKNOWN_TRIPS = 32,
+    DIVISION_COST = 8,
+    FUNCTION_COST = 40,
+    EXTERNAL_COST = 100,
+    TERM_LIMIT = 4, /* keeps the test short; further terms count as loops of unknown length */
+};
+
+typedef struct {
+    Arena *arena;
+    SymbolSpanList spans;
+    Summary nest;
+    int shared; /* loops that have yet to be entered and that threads share */
+    bool is_uneven;
+} Estimator;
+
+static bool add_cost(const Expr *expr, void *context)
+{
+    double *cost = context;
+    if (expr->kind == EXPR_CALL)
+        *cost += EXTERNAL_COST;
+    else if (expr->kind == EXPR_ELEMENT)
+        *cost += expr->variable->rank > 0;
+    else if (expr->kind != EXPR_OPERATION)
+        return false;
+    else if (operator_is_library_function(expr->op))
+        *cost += FUNCTION_COST;
+    else
+        *cost += expr->op >= OP_DIVIDE && expr->op <= OP_REMAINDER ? DIVISION_COST : 1;
+    return false;
+}
+
+static void add_term(Arena *arena, Work *work, WorkTerm added)
+{
+    if (added.counts.count > 0 && work->count > TERM_LIMIT)
+        added = (WorkTerm){.coefficient = added.coefficient * UNKNOWN_TRIPS};
+    for_each (term, *work) {
+        if (term->counts.count == added.counts.count &&
+            indices_equal(term->counts.items, added.counts.items, added.counts.count)) {
+            term->coefficient += added.coefficient;
+            return;
+        }
+    }
+    vector_push(arena, work, added);
+}
+
+/* `count` is NULL if it is unknown. */
+static WorkTerm repeat_term(Arena *arena, WorkTerm term, const Index *count)
+{
+    static const double plenty = 1e15;
+    int64_t trips = UNKNOWN_TRIPS;
+    WorkTerm repeated = {.coefficient = term.coefficient};
+    if (count && !index_is_constant(count, &trips))
+        vector_push(arena, &repeated.counts, count);
+    else
+        repeated.coefficient *= trips > 0 ? (double)trips : 0;
+    if (repeated.coefficient > plenty)
+        repeated.coefficient = plenty;
+    for_each (inner, term.counts)
+        vector_push(arena, &repeated.counts, *inner);
+    return repeated;
+}
+
+static const Index *trip_count(Estimator *estimator, const Statement *loop)
+{
+    if (loop->kind == STATEMENT_WHILE) {
+        estimator->is_uneven = true;
+        return NULL;
+    }
+    const Index *exact = range_count(estimator->arena, &loop->range);
+    const Index *most = bounds_above(estimator->arena, exact, estimator->spans);
+    int64_t limit = 0;
+    bool is_tile = most && bounds_constant(most, &limit) && !index_is_constant(most, NULL);
+    if (estimator->shared-- <= 0 && !is_tile && !summary_keeps_index(&estimator->nest, exact))
+        estimator->is_uneven = true;
+    return most;
+}
+
+static void add_statement(Estimator *estimator, const Statement *statement, Work *work)
+{
+    Arena *arena = estimator->arena;
+    double cost = 0;
+    expr_find(statement->condition, add_cost, &cost);
+    expr_find(statement->target, add_cost, &cost);
+    expr_find(statement->value, add_cost, &cost);
+    if (statement->kind == STATEMENT_ASSIGN)
+        cost++;
+    if (cost > 0)
+        add_term(arena, work, (WorkTerm){.coefficient = cost});
+
+    bool is_loop = statement->kind == STATEMENT_FOR || statement->kind == STATEMENT_WHILE;
+    const Index *count = is_loop ? trip_count(estimator, statement) : NULL;
+    int depth = estimator->spans.count;
+    bounds_enter(arena, &estimator->spans, statement);
+    if (statement->kind == STATEMENT_DECLARE)
+        return;
+    Work body = {0};
+    for_each (inner, statement->body)
+        add_statement(estimator, *inner, &body);
+    for_each (inner, statement->otherwise)
+        add_statement(estimator, *inner, &body);
+    estimator->spans.count = depth;
+    for_each (term, body)
+        add_term(arena, work, is_loop ? repeat_term(arena, *term, count) : *term);
+}
+
+Work work_estimate(Arena *arena, Statement *loop, int shared, bool *is_uneven)
+{
+    Estimator estimator = {.arena = arena, .nest = summary_of_one(arena, loop), .shared = shared};
+    Work work = {0};
+    add_statement(&estimator, loop, &work);
+    *is_uneven = estimator.is_uneven;
+    return work;
+}
