@@ -11,7 +11,7 @@ static void build_tree(Program *program)
 {
     Analysis *analysis = analysis_create(program->arena);
     analysis_want_witnesses(analysis, false);
-    lower_graph(program);
+    tree_from_graph(program);
     threads_assign(program, analysis);
     lanes_assign(program, analysis);
     hoist_values(program);

@@ -268,7 +268,7 @@ static void lower_region(Lowering *lowering, const Region *region, StatementList
             lower_node(lowering, block, out);
 }
 
-void lower_graph(Program *program)
+void tree_from_graph(Program *program)
 {
     Lowering lowering = {.arena = program->arena};
     lower_region(&lowering, program->graph->body, &program->body);

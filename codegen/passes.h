@@ -6,7 +6,7 @@
 #include "codegen/tree.h"
 
 /* Builds the tree from the graph. */
-void lower_graph(Program *program);
+void tree_from_graph(Program *program);
 
 /* Chooses the loops that threads share, and makes their updates safe. */
 void threads_assign(Program *program, Analysis *analysis);
