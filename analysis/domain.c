@@ -186,6 +186,19 @@ static isl_set *reached(Model *model, const Node *statement, Side side)
     return when;
 }
 
+/* Of a loop that a jump may end. Only its first iteration is sure to start, so around the stretch
+   a witness keeps to that one; inside, none is lost, and all are in doubt. */
+static isl_set *not_cut_short(Model *model, const Node *loop, Side side)
+{
+    const Range *range = &loop->ranges.items[0];
+    Unknown *iterator = model_iterator(model, range->iterator, side);
+    if (side == SIDE_SHARED)
+        return isl_pw_aff_eq_set(model_value(model, iterator),
+                                 translate_index(model, (Place){side, loop}, range->begin));
+    iterator->doubt = "may be cut short by a jump";
+    return model_all(model);
+}
+
 static isl_set *reached_within(Model *model, const Node *node, const Region *outer, Side side)
 {
     isl_set *when = model_all(model);
@@ -194,8 +207,7 @@ static isl_set *reached_within(Model *model, const Node *node, const Region *out
         node = node_parent(node);
         if (node && node->kind == NODE_LOOP && node->ranges.count > 0 &&
             (loop_may_break(node) || node_escaping_jump(node)))
-            model_iterator(model, node->ranges.items[0].iterator, side)->doubt =
-                "may be cut short by a jump";
+            when = isl_set_intersect(when, not_cut_short(model, node, side));
     }
     return when;
 }

@@ -127,8 +127,8 @@ isl_set *domain_access(Model *model, const Access *access, Side side);
 isl_set *domain_element(Model *model, const Access *access, Side side);
 isl_set *domain_array(Model *model, const Variable *array, Place place);
 
-/* When no jump inside the stretch skips the node; and when none before the stretch skips that. Both
-   cost a walk over the earlier statements. */
+/* All cases in which no jump inside the stretch skips the node; and some in which none outside
+   skips the stretch. Both cost a walk over the earlier statements. */
 isl_set *domain_not_skipped(Model *model, const Node *node, Side side);
 isl_set *domain_stretch_reached(Model *model);
 

@@ -96,7 +96,7 @@ Finding witness_decide(Model *model, __isl_keep isl_set *counterexamples)
     if (model->lost || model_excludes(model, real)) {
         isl_set_free(real);
         if (!sieve.doubt && isl_ctx_last_error(model->isl) == isl_error_none)
-            return (Finding){VERDICT_UNKNOWN, "only an earlier jump rules it out"};
+            return (Finding){VERDICT_UNKNOWN, "only a jump may keep it from happening"};
         return (Finding){VERDICT_UNKNOWN, doubt_text(model, sieve.doubt)};
     }
     if (!witness_choose(model, real))
