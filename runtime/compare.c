@@ -24,7 +24,8 @@ static bool values_agree(Type type, Value expected, Value actual, double allowed
     if (!type_is(type, CLASS_FLOATING))
         return expected.bits == actual.bits;
     return reals_agree(expected.real, actual.real, allowed) &&
-           (type_is(type, CLASS_REAL) || reals_agree(expected.imaginary, actual.imaginary, allowed));
+           (type_is(type, CLASS_REAL) ||
+            reals_agree(expected.imaginary, actual.imaginary, allowed));
 }
 
 static double finite_magnitude(Type type, Value value)

@@ -141,8 +141,8 @@ static const char *cache_folder(const Build *build)
         const char *base = getenv(choices[k][0]);
         if (!base || !*base)
             continue;
-        char *folder = arena_format(build->arena, "%s%s%s/", *base == '/' ? "" : "./", base,
-                                    choices[k][1]);
+        char *folder =
+            arena_format(build->arena, "%s%s%s/", *base == '/' ? "" : "./", base, choices[k][1]);
         for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
             *slash = '\0';
             if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) {

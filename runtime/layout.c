@@ -279,10 +279,11 @@ static bool check_memory(const Layout *layout)
         needed += (double)buffer->span * type_size(buffer->parameter->type);
     }
     return needed <= present ||
-           report(layout->diagnostics, SEVERITY_MACHINE, NOWHERE,
-                  "the arrays of '%s' need %.1f GiB with %s, and this machine has %.1f GiB of memory",
-                  layout->graph->name, needed * 0x1p-30,
-                  arguments_sizes_text(layout->arena, layout->arguments), present * 0x1p-30);
+           report(
+               layout->diagnostics, SEVERITY_MACHINE, NOWHERE,
+               "the arrays of '%s' need %.1f GiB with %s, and this machine has %.1f GiB of memory",
+               layout->graph->name, needed * 0x1p-30,
+               arguments_sizes_text(layout->arena, layout->arguments), present * 0x1p-30);
 }
 
 Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
@@ -293,8 +294,9 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
     *arguments = (Arguments){count, arena_array(arena, Buffer, count)};
     for (int k = 0; k < count; k++)
         arguments->buffers[k].parameter = graph->parameters.items[k];
-    Layout layout = {arena, graph, diagnostics, arguments, arena_array(arena, const Tensor *, count),
-                     {.arena = arena}};
+    Layout layout = {
+        arena,           graph, diagnostics, arguments, arena_array(arena, const Tensor *, count),
+        {.arena = arena}};
     for_each (item, given)
         if (!take_given(&layout, item))
             return NULL;

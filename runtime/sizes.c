@@ -86,9 +86,10 @@ static void choose(Chooser *chooser, int symbol, int64_t low, int64_t high, bool
 
 static void choose_small(Chooser *chooser)
 {
+    choose(chooser, EVERY_SYMBOL, 4, 6, true);
     for (int value = 0; value <= 2; value++)
         choose(chooser, EVERY_SYMBOL, value, value, true);
-    for (int k = 0; k < MIXED_CHOICES; k++)
+    for (int k = 1; k < MIXED_CHOICES; k++)
         choose(chooser, EVERY_SYMBOL, 3 + k, 6 + 2 * k, true);
     for (int k = 0; k < chooser->symbols.count; k++) {
         choose(chooser, k, 0, 0, true);

@@ -11,9 +11,9 @@ typedef struct {
 
 typedef VECTOR(SizeChoice) SizeChoices;
 
-/* Distinct choices for `symbols`, small ones first: 0, 1, mixed, and then around each tile size in
-   the graph, for one symbol at a time and for all at once. `with_large` adds a few that are large
-   enough for threads and vectors to start. */
+/* Distinct choices for `symbols`, small ones first: an ordinary one, 0, 1, mixed, and then around
+   each tile size in the graph, for one symbol at a time and for all at once. `with_large` adds a
+   few that are large enough for threads and vectors to start. */
 SizeChoices sizes_choose(Arena *arena, const Graph *graph, VariableList symbols, uint64_t seed,
                          bool with_large);
 

@@ -91,12 +91,14 @@ static bool check_interpreted(Series *series, const Trial *trial)
         externals_record(trial->arena, trials->transformed_externals, &calls)};
     Diagnostics faults = {.arena = trial->arena};
     if (interpret(trials->transformed, actual, &options, NULL, &faults) != OUTCOME_DONE)
-        return pass_on(series, &faults, "the transformed graph fails where the original does not: ");
+        return pass_on(series, &faults,
+                       "the transformed graph fails where the original does not: ");
     series->result->interpreted++;
     const char *difference = compare_calls(trial->arena, trial->calls, calls, trial->tolerance);
     if (!difference)
         difference = compare_arguments(trial->arena, trial->expected, actual, trial->tolerance);
-    return report_difference(series, trial, "when the transformed graph is interpreted", difference);
+    return report_difference(series, trial, "when the transformed graph is interpreted",
+                             difference);
 }
 
 static bool check_compiled(Series *series, const Trial *trial)
@@ -114,16 +116,17 @@ static bool check_transformed(Series *series, Trial *trial)
     const Trials *trials = series->trials;
     const char *sizes = arguments_sizes_text(series->arena, trial->inputs);
     trial->where = *sizes ? arena_format(trial->arena, " with %s", sizes) : "";
-    trial->tolerance =
-        compare_tolerance(trials->transformed->may_reassociate ? trial->trace.coarsest
-                                                               : trial->trace.coarsest_unordered);
+    /* Updates that were unordered in an earlier trial still are where only one iteration runs. */
+    Type reordered = trials->transformed->may_reassociate ? trial->trace.coarsest
+                                                          : trial->trace.coarsest_unordered;
+    trial->tolerance = fmax(series->result->tolerance, compare_tolerance(reordered));
     bool is_cheap = trial->trace.steps <= INTERPRET_BOTH_BUDGET * trials->step_budget;
     if ((is_cheap || !trials->call || trial->calls.count > 0) && !check_interpreted(series, trial))
         return false;
     if (trials->call && !check_compiled(series, trial))
         return false;
     vector_push(series->arena, &series->result->sizes, sizes);
-    series->result->tolerance = fmax(series->result->tolerance, trial->tolerance);
+    series->result->tolerance = trial->tolerance;
     return true;
 }
 
@@ -210,10 +213,11 @@ bool trials_run(Arena *arena, const Trials *trials, VerifyReport *result, Diagno
     if (!same_parameters(trials->original, trials->transformed))
         return report_error(diagnostics, trials->transformed->location,
                             "the two graphs have different parameters");
-    Series series = {.arena = arena, .trials = trials, .result = result, .diagnostics = diagnostics};
+    Series series = {
+        .arena = arena, .trials = trials, .result = result, .diagnostics = diagnostics};
     series.symbols = arguments_open_symbols(arena, trials->original, trials->given);
-    SizeChoices choices =
-        sizes_choose(arena, trials->transformed, series.symbols, trials->seed, trials->call != NULL);
+    SizeChoices choices = sizes_choose(arena, trials->transformed, series.symbols, trials->seed,
+                                       trials->call != NULL);
     for (int k = 0; k < choices.count; k++) {
         Arena *scratch = arena_create(arena);
         bool agrees = run_trial(&series, scratch, choices.items[k], trials->seed + (uint64_t)k);

@@ -186,12 +186,15 @@ static inline void forbid(Run *run, const Place *place, AccessKind earlier, Acce
 {
     Stamp stamp = place->slot->shadows[place->offset].last[earlier];
     const Fork *fork = unordered_by(run, place->slot, stamp);
-    if (fork)
-        run_stop(run, OUTCOME_FAULT, "iterations of %s conflict\n  %s %s %s%s, which %s %s%s",
-                 node_describe(run->arena, fork->task->node),
-                 past_iteration_text(run, fork, stamp.time), fault_verb(earlier),
-                 place_text(run, place), site_text(run, stamp.site),
-                 iteration_text(run, fork, NULL), fault_verb(now), site_text(run, run->site));
+    if (!fork)
+        return;
+    if (earlier == ACCESS_WRITE && run->plan->sites.items[stamp.site].update != OP_NONE)
+        earlier = ACCESS_UPDATE;
+    run_stop(run, OUTCOME_FAULT, "iterations of %s conflict\n  %s %s %s%s, which %s %s%s",
+             node_describe(run->arena, fork->task->node),
+             past_iteration_text(run, fork, stamp.time), fault_verb(earlier),
+             place_text(run, place), site_text(run, stamp.site), iteration_text(run, fork, NULL),
+             fault_verb(now), site_text(run, run->site));
 }
 
 /* ---- Accesses */

@@ -173,7 +173,7 @@ static Task *plan_node(Planner *planner, const Node *node)
     task->site = plan_site(planner, node, node->location, OP_NONE);
     for_each (range, node->ranges) {
         Sweep sweep = {plan_variable(planner, range->iterator), plan_index(planner, range->begin),
-                     plan_index(planner, range->end), plan_index(planner, range->step)};
+                       plan_index(planner, range->end), plan_index(planner, range->step)};
         vector_push(planner->arena, &task->sweeps, sweep);
     }
     for_each (binding, node->bindings) {

@@ -93,7 +93,8 @@ static Variable *declare_scalar(Surroundings *here, const char *name, const Expr
 
 static void generate_scalar(Surroundings *here)
 {
-    declare_scalar(here, "s", generate_stored_value(here, generate_type(here), OP_NONE), USE_FREELY);
+    declare_scalar(here, "s", generate_stored_value(here, generate_type(here), OP_NONE),
+                   USE_FREELY);
 }
 
 /* ---- Ranges */
@@ -106,7 +107,8 @@ static Range any_range(Surroundings *here, Extent bound, bool is_whole)
     const Index *low = index_constant(arena, 0), *high = generate_extent_index(here, bound);
     const Index *step = index_constant(arena, 1);
     if (!is_whole && one_in(here, 4)) {
-        const Counter *outer = here->counter_count ? &here->counters[here->counter_count - 1] : NULL;
+        const Counter *outer =
+            here->counter_count ? &here->counters[here->counter_count - 1] : NULL;
         if (outer && outer->bound.size == bound.size && outer->bound.pad <= bound.pad)
             high = index_offset(arena, index_symbol(arena, outer->symbol), pick(here, 0, 1));
         else if (outer && one_in(here, 2))
@@ -323,7 +325,8 @@ static void generate_library(Surroundings *here)
 static void generate_loop(Surroundings *here)
 {
     Surroundings inner = inside(here, NULL);
-    inner.loop = loop_create(here->graph, "sweep", NOWHERE, any_range(&inner, any_extent(here), false));
+    inner.loop =
+        loop_create(here->graph, "sweep", NOWHERE, any_range(&inner, any_extent(here), false));
     inner.region = inner.loop->body;
     append(here, inner.loop);
     generate_statements(&inner, pick(here, 1, 2));
@@ -344,7 +347,8 @@ static Assignment increment(const Surroundings *here, Variable *count)
 
 static void generate_while(Surroundings *here)
 {
-    Variable *count = declare_scalar(here, "count", expr_integer(here->arena, TYPE_I32, 0), USE_READ);
+    Variable *count =
+        declare_scalar(here, "count", expr_integer(here->arena, TYPE_I32, 0), USE_READ);
     Node *loop = node_create(here->graph, NODE_LOOP, "repeat", NOWHERE);
     const Expr *extra = one_in(here, 3) ? generate_condition(here, 0) : NULL;
     loop->condition = expr_and(here->arena, is_below(here, count, pick(here, 1, 3)), extra);
@@ -405,7 +409,8 @@ static void generate_scope(Surroundings *here)
 static void generate_machine(Surroundings *here)
 {
     Surroundings inner = append_scope(here);
-    Variable *laps = declare_scalar(&inner, "laps", expr_integer(here->arena, TYPE_I64, 0), USE_READ);
+    Variable *laps =
+        declare_scalar(&inner, "laps", expr_integer(here->arena, TYPE_I64, 0), USE_READ);
     Node *blocks[5] = {inner.region->last};
     int count = pick(here, 3, COUNT_OF(blocks));
     for (int k = 1; k < count; k++) {
@@ -464,8 +469,8 @@ void generate_statements(Surroundings *here, int count)
     }
 }
 
-void generate_parameter(Surroundings *here, VariableKind kind, const char *name, Type type, int rank,
-                        Stock stock)
+void generate_parameter(Surroundings *here, VariableKind kind, const char *name, Type type,
+                        int rank, Stock stock)
 {
     const Index *shape[DIMENSION_LIMIT];
     for (int d = 0; d < rank; d++)
@@ -479,8 +484,11 @@ Surroundings generate_graph(Arena *arena, Random *random, const char *name)
 {
     static const char *const size_names[SIZE_COUNT] = {"n", "m", "k"};
     Graph *graph = graph_create(arena, name);
-    Surroundings here = {
-        .graph = graph, .arena = arena, .random = random, .region = graph->body, .may_return = true};
+    Surroundings here = {.graph = graph,
+                         .arena = arena,
+                         .random = random,
+                         .region = graph->body,
+                         .may_return = true};
     for (int k = 0; k < SIZE_COUNT; k++) {
         Variable *size = symbol_create(arena, size_names[k]);
         size->is_size = true;

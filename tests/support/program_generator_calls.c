@@ -135,7 +135,8 @@ static bool flatten(Nesting *nesting, Draft *draft, const Stock *stock, const In
         return false;
     const Index *rows = generate_extent_index(here, stock->extents[0]);
     const Index *columns = generate_extent_index(here, stock->extents[1]);
-    if (!take_spare(nesting, index_offset(here->arena, index_multiply(here->arena, rows, columns), -1)))
+    if (!take_spare(nesting,
+                    index_offset(here->arena, index_multiply(here->arena, rows, columns), -1)))
         return false;
     const Index *axis = add_axis(here->arena, draft, (Extent){SPARE_SIZE, 1});
     subscripts[0] = index_floor_divide(here->arena, axis, columns);

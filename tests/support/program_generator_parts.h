@@ -99,8 +99,8 @@ Function *generate_function(const Surroundings *here, const char *name);
 
 /* Starts a graph with its sizes and a constant. */
 Surroundings generate_graph(Arena *arena, Random *random, const char *name);
-void generate_parameter(Surroundings *here, VariableKind kind, const char *name, Type type, int rank,
-                        Stock stock);
+void generate_parameter(Surroundings *here, VariableKind kind, const char *name, Type type,
+                        int rank, Stock stock);
 void generate_statements(Surroundings *here, int count);
 
 /* ---- program_generator_calls.c */

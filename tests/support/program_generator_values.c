@@ -51,15 +51,17 @@ Stock *generate_stock(Surroundings *here, unsigned uses, int free_dimensions)
 
 static const Index *any_index(const Surroundings *here)
 {
-    const Index *index = here->counter_count && !one_in(here, 4)
-                             ? index_symbol(here->arena,
-                                            here->counters[pick(here, 0, here->counter_count - 1)].symbol)
-                             : here->sizes[pick(here, 0, SIZE_COUNT - 1)];
+    const Index *index =
+        here->counter_count && !one_in(here, 4)
+            ? index_symbol(here->arena,
+                           here->counters[pick(here, 0, here->counter_count - 1)].symbol)
+            : here->sizes[pick(here, 0, SIZE_COUNT - 1)];
     if (one_in(here, 4))
         index = index_scale(here->arena, index, pick(here, -2, 3));
     index = index_offset(here->arena, index, pick(here, -2, 2));
     if (one_in(here, 6))
-        index = index_floor_divide(here->arena, index, index_constant(here->arena, pick(here, 2, 3)));
+        index =
+            index_floor_divide(here->arena, index, index_constant(here->arena, pick(here, 2, 3)));
     return index;
 }
 
@@ -116,7 +118,8 @@ static bool can_overflow(Type type)
 
 static const Expr *reduced(const Surroundings *here, const Expr *value)
 {
-    return expr_binary(here->arena, OP_MODULO, value, expr_integer(here->arena, value->type, MODULUS));
+    return expr_binary(here->arena, OP_MODULO, value,
+                       expr_integer(here->arena, value->type, MODULUS));
 }
 
 static const Expr *literal(const Surroundings *here, Type type)
@@ -162,8 +165,8 @@ static const Expr *binary(Surroundings *here, Operator op, Type type, int depth)
 
 static const Expr *integer_value(Surroundings *here, Type type, int depth)
 {
-    static const Operator with_values[] = {OP_ADD, OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_MIN,
-                                           OP_MAX, OP_BIT_AND, OP_BIT_OR, OP_BIT_XOR};
+    static const Operator with_values[] = {OP_ADD, OP_ADD,     OP_SUBTRACT, OP_MULTIPLY, OP_MIN,
+                                           OP_MAX, OP_BIT_AND, OP_BIT_OR,   OP_BIT_XOR};
     static const Operator with_literals[] = {OP_FLOOR_DIVIDE, OP_MODULO,     OP_QUOTIENT,
                                              OP_REMAINDER,    OP_SHIFT_LEFT, OP_SHIFT_RIGHT};
     if (!one_in(here, 3))
@@ -192,7 +195,8 @@ static const Expr *floating_value(Surroundings *here, Type type, int depth)
         return expr_unary(arena, OP_NEGATE, first);
     const Expr *second = generate_value(here, type, depth - 1);
     if (choice == 4 && type == TYPE_F64)
-        return expr_call(arena, generate_function(here, "fdim"), (const Expr *[]){first, second}, 2);
+        return expr_call(arena, generate_function(here, "fdim"), (const Expr *[]){first, second},
+                         2);
     return expr_binary(arena, choice % 4 ? OP_ADD : OP_SUBTRACT,
                        expr_binary(arena, OP_MULTIPLY, first, literal(here, type)), second);
 }

@@ -49,7 +49,8 @@ const char *results_difference(Arena *arena, const Graph *original, const Graph 
 {
     Diagnostics diagnostics = {.arena = arena};
     if (!graph_validate(original, &diagnostics))
-        return arena_format(arena, "the original is invalid:\n%s", diagnostics_render(&diagnostics));
+        return arena_format(arena, "the original is invalid:\n%s",
+                            diagnostics_render(&diagnostics));
     if (!graph_validate(transformed, &diagnostics))
         return arena_format(arena, "the transformed graph is invalid:\n%s",
                             diagnostics_render(&diagnostics));

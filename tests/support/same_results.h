@@ -5,9 +5,9 @@
 #include "runtime/externals.h"
 
 /* Validates both graphs and interprets them at several small sizes, failing the cmocka test at the
-   first difference or fault. Sizes at which the original faults are left out, but a fifth must remain.
-   Bits must be equal, unless the original has unordered floating updates or the transformed graph
-   may reassociate. Callbacks must agree in order and arguments. */
+   first difference or fault. Sizes at which the original faults are left out, but a fifth must
+   remain. Bits must be equal, unless the original has unordered floating updates or the transformed
+   graph may reassociate. Callbacks must agree in order and arguments. */
 void assert_same_results(const Graph *original, const Graph *transformed);
 
 /* The same without failing: what went wrong, or NULL. */

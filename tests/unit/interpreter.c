@@ -67,24 +67,30 @@ static void ranges_run_in_their_direction(void **state)
 
 static void jumps_and_machines(void **state)
 {
-    assert_gives(run(*state, LOOP("i in 0:n", "<branch if='i == 1'><continue/></branch>"
-                                              "<branch if='i == 3'><break/></branch>" DO("x[i] = i"))),
-                 0, 20, 2, 40);
-    assert_gives(run(*state, LOOP("i in 0:n", DO("x[i] = 0") "<return/>") DO("x[3] = 0")), 0, 20, 30,
-                 40);
-    assert_gives(run(*state, "<scope machine='true'>"
-                             "<state label='a'>" DO("x[0] += 1") "</state>"
-                             "<state label='b'>" DO("x[1] = x[0]") "</state>"
-                             "<transition from='a' to='a' if='x[0] != 13'/>"
-                             "<transition from='a' to='b'/></scope>"),
-                 13, 13, 30, 40);
+    assert_gives(
+        run(*state, LOOP("i in 0:n", "<branch if='i == 1'><continue/></branch>"
+                                     "<branch if='i == 3'><break/></branch>" DO("x[i] = i"))),
+        0, 20, 2, 40);
+    assert_gives(run(*state, LOOP("i in 0:n", DO("x[i] = 0") "<return/>") DO("x[3] = 0")), 0, 20,
+                 30, 40);
+    assert_gives(
+        run(*state,
+            "<scope machine='true'>"
+            "<state label='a'>" DO(
+                "x[0] += 1") "</state>"
+                             "<state label='b'>" DO(
+                                 "x[1] = x[0]") "</state>"
+                                                "<transition from='a' to='a' if='x[0] != 13'/>"
+                                                "<transition from='a' to='b'/></scope>"),
+        13, 13, 30, 40);
 }
 
 static void only_what_is_chosen_is_evaluated(void **state)
 {
-    assert_gives(run(*state, LOOP("i in 0:n", DO("x[i] = x[i + 1] if i != 3 else 0"))), 20, 30, 40, 0);
-    assert_gives(run(*state, LOOP("i in 0:n", DO("if i > 0 and x[i - 1] > 10: x[i] = 0"))), 10, 20, 0,
-                 40);
+    assert_gives(run(*state, LOOP("i in 0:n", DO("x[i] = x[i + 1] if i != 3 else 0"))), 20, 30, 40,
+                 0);
+    assert_gives(run(*state, LOOP("i in 0:n", DO("if i > 0 and x[i - 1] > 10: x[i] = 0"))), 10, 20,
+                 0, 40);
 }
 
 static void bad_accesses_are_located(void **state)
@@ -112,8 +118,9 @@ static void conflicts_name_both_iterations(void **state)
     Result result = run(*state, MAP("i in 1:n", DO("x[i] = x[i - 1]")));
     assert_faults(result, "iteration i=1 writes x[1]");
     assert_faults(result, "which iteration i=2 reads");
-    assert_faults(run(*state, MAP("i in 0:n", DO("if i == 3: x[1] = x[1]") DO("if i == 1: x[0] = x[1]"))),
-                  "iteration i=1 reads x[1]");
+    assert_faults(
+        run(*state, MAP("i in 0:n", DO("if i == 3: x[1] = x[1]") DO("if i == 1: x[0] = x[1]"))),
+        "iteration i=1 reads x[1]");
     assert_faults(run(*state, MAP("i in 0:n", MAP("j in 0:n", DO("x[j] = 0")))),
                   "iteration i=0 writes x[0]");
     assert_faults(run(*state, MAP("i in 0:n", MAP("j in 0:n", DO("x[i] = 0")))),
@@ -146,14 +153,16 @@ static void undefined_arithmetic_and_endless_loops(void **state)
     assert_faults(run(*state, DO("x[0] = i64(f64(x[0]) * 1e30)")), "does not fit in i64");
     assert_faults(run(*state, DO("x[n % (n - 4)] = 0")), "divides 4 by zero");
     assert_int_equal(run(*state, "<loop while='x[0] > 0'/>").outcome, OUTCOME_OVER_BUDGET);
-    assert_int_equal(run(*state, "<transient name='t' type='f64' shape='n * 1000000000000'/>").outcome,
-                     OUTCOME_OVER_BUDGET);
+    assert_int_equal(
+        run(*state, "<transient name='t' type='f64' shape='n * 1000000000000'/>").outcome,
+        OUTCOME_OVER_BUDGET);
 }
 
 static Result run_counting(Fixture *fixture, const char *count, const char *window)
 {
-    static const char callee[] = "<graph name='number'><size name='m'/>"
-                                 "<array name='y' type='i64' shape='m'/>" LOOP("i in 0:2", DO("y[i] = i")) "</graph>";
+    static const char callee[] =
+        "<graph name='number'><size name='m'/>"
+        "<array name='y' type='i64' shape='m'/>" LOOP("i in 0:2", DO("y[i] = i")) "</graph>";
     return run_after(fixture, callee,
                      arena_format(fixture->arena,
                                   "<nested graph='number'><pass to='m'>%s</pass>"
@@ -174,9 +183,11 @@ static void windows_are_checked_on_both_sides(void **state)
 static void functions_are_called_and_callbacks_recorded(void **state)
 {
     Fixture *fixture = *state;
-    Result result = run(fixture, "<function name='ldexpf' parameters='f32 i32' result='f32' pure='true'/>"
-                                 "<function name='note' parameters='i64 i64*'/>" LOOP(
-                                     "i in 1:3", DO("x[i] = i64(ldexpf(1.5f, i32(i)))") DO("note(x[i], &amp;x[0])")));
+    Result result =
+        run(fixture,
+            "<function name='ldexpf' parameters='f32 i32' result='f32' pure='true'/>"
+            "<function name='note' parameters='i64 i64*'/>" LOOP(
+                "i in 1:3", DO("x[i] = i64(ldexpf(1.5f, i32(i)))") DO("note(x[i], &amp;x[0])")));
     assert_gives(result, 10, 3, 6, 40);
     assert_int_equal(result.calls.count, 2);
     assert_string_equal(call_text(fixture->arena, result.calls.items[1]), "note(6, &)");

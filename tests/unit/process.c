@@ -4,9 +4,8 @@
 #include "base/target.h"
 #include "tests/support/fixture.h"
 
-#define WORDS(...)                                                        \
-    ((StringList){(const char *[]){__VA_ARGS__},                          \
-                  COUNT_OF(((const char *[]){__VA_ARGS__})), 0})
+#define WORDS(...) \
+    ((StringList){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), 0})
 
 static void passes_more_than_a_pipe_holds(void **state)
 {

@@ -7,8 +7,8 @@
 #include "graph/validate.h"
 #include "inliner/inline.h"
 #include "runtime/interpret.h"
-#include "runtime/trials.h"
 #include "runtime/run.h"
+#include "runtime/trials.h"
 #include "serialize/xml.h"
 #include "tests/support/program_generator.h"
 #include "tests/support/same_results.h"
@@ -60,9 +60,12 @@ static const char *runs_cleanly(Arena *arena, const Graph *graph)
     bool is_clean = graph_validate(graph, &diagnostics);
     InterpretOptions options = {.externals = externals_pretend(arena)};
     for (int k = 0; is_clean && k < COUNT_OF(sizes); k++) {
-        Given given[] = {{"n", sizes[k][0], NULL}, {"m", sizes[k][1], NULL}, {"k", sizes[k][2], NULL}};
-        Arguments *arguments = arguments_create(arena, graph, (GivenList){given, 3, 3}, k, &diagnostics);
-        is_clean = arguments && interpret(graph, arguments, &options, NULL, &diagnostics) == OUTCOME_DONE;
+        Given given[] = {
+            {"n", sizes[k][0], NULL}, {"m", sizes[k][1], NULL}, {"k", sizes[k][2], NULL}};
+        Arguments *arguments =
+            arguments_create(arena, graph, (GivenList){given, 3, 3}, k, &diagnostics);
+        is_clean =
+            arguments && interpret(graph, arguments, &options, NULL, &diagnostics) == OUTCOME_DONE;
     }
     return is_clean ? NULL : diagnostics_render(&diagnostics);
 }
@@ -108,7 +111,8 @@ static const char *survives_compiling(Arena *arena, const Graph *graph)
     Diagnostics diagnostics = {.arena = arena};
     const char *callbacks = scratch_write(arena, "callbacks.c", program_callbacks_source());
     StringList inputs = {&callbacks, 1, 1};
-    Trials trials = {.original = graph, .transformed = graph, .step_budget = 5000, .call = call_program};
+    Trials trials = {
+        .original = graph, .transformed = graph, .step_budget = 5000, .call = call_program};
     trials.program = program_build(arena, graph, target_detect(), inputs, &diagnostics);
     trials.original_externals = externals_load(arena, inputs, 0, &diagnostics);
     trials.transformed_externals = trials.original_externals;
