@@ -43,7 +43,7 @@ Function *generate_function(const Surroundings *here, const char *name)
 /* An array parameter of a nested graph may be a window with gaps, which a function cannot take. */
 static bool can_expose(const Surroundings *here, const Variable *array)
 {
-    return array->kind != VARIABLE_ARGUMENT || array->rank == 0 || !here->is_nested;
+    return array->kind != VARIABLE_ARGUMENT || !here->is_nested;
 }
 
 void generate_callback(Surroundings *here)
