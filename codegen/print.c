@@ -31,8 +31,9 @@ static void print_assignment(Printer *printer, const Statement *assignment)
         return;
     }
     Type type = assignment->target->type;
-    if (expr_equal(assignment->target, assignment->value))
-        speller->support.quiet |= QUIET_LOGIC;
+    /* Clang takes an operation of a variable on itself for a slip. */
+    if (expr_equal(assignment->target, assignment->value) && assignment->target->variable->rank == 0)
+        value = spell_code(speller, LEVEL_PREFIX, "(%s)%s", support_type(type), value.text);
     if (printer_needs_atomic(printer, assignment->protection))
         printer_line(printer, "%s", openmp_protected_update(assignment->update, type));
     Code target = spell_element(speller, assignment->target, true);
@@ -98,7 +99,6 @@ void printer_declaration(Printer *printer, const Statement *declaration)
     }
     const char *type = support_type(array->type);
     Spelling *spelling = spell_declare(&printer->speller, array);
-    printer->speller.support.quiet |= QUIET_ARRAYS;
     if (declaration->place == PLACE_STACK) {
         printer_line(printer, "_Alignas(%d) %s %s[%" PRId64 "];",
                      array->alignment > ARRAY_ALIGNMENT ? array->alignment : ARRAY_ALIGNMENT, type,
@@ -227,6 +227,10 @@ static void print_statement(Printer *printer, const Statement *statement)
         print_assignment(printer, statement);
         break;
     case STATEMENT_DECLARE:
+        /* A compiler sees all of a local array, but not which of its accesses can happen. */
+        if (statement->place != PLACE_LOCAL)
+            printer->speller.support.quiet |=
+                QUIET_UNWRITTEN | (variable_constant_size(statement->variable) >= 0 || statement->place == PLACE_STACK ? QUIET_BOUNDS : 0);
         printer_declaration(printer, statement);
         break;
     case STATEMENT_FOR:

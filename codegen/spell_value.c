@@ -196,22 +196,36 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
     }
 }
 
-/* Whether a compiler may find the operation pointless or, in code that never runs, undefined. */
-static bool may_draw_warning(const Expr *operation)
+static bool is_variable(const Expr *expr)
+{
+    return expr->kind == EXPR_ELEMENT || (expr->kind == EXPR_INDEX && !expr_is_constant(expr, NULL));
+}
+
+/* What a compiler may say about an operation that is right as it stands. */
+static unsigned likely_warnings(const Expr *operation)
 {
     Operator op = operation->op;
     Type type = expr_operand_type(operation);
     const Expr *left = operation->operands[0];
     const Expr *right = operation->operands[operation->operand_count - 1];
+    Value constant = {0};
+    bool is_constant = expr_is_constant(right, &constant);
     if (operator_is_comparison(op)) {
-        bool is_plain = type_is(type, CLASS_FLOATING) || type == TYPE_I32 ||
-                        (left->kind == EXPR_INDEX && right->kind == EXPR_INDEX);
-        return !is_plain || expr_equal(left, right);
+        bool is_plain = (is_variable(left) && is_variable(right)) ||
+                        (is_variable(left) && is_constant && (type == TYPE_I32 || type == TYPE_I64));
+        if (!is_plain && !type_is(type, CLASS_FLOATING))
+            return QUIET_TAUTOLOGY | QUIET_RANGE;
+        return expr_equal(left, right) ? QUIET_TAUTOLOGY : 0;
     }
-    if (type_is(type, CLASS_FLOATING))
-        return false;
-    return (op >= OP_FLOOR_DIVIDE && op <= OP_OR) ||
-           (expr_is_constant(left, NULL) && expr_is_constant(right, NULL));
+    if (op == OP_AND || op == OP_OR || op == OP_NOT || op == OP_SELECT)
+        return op == OP_AND || op == OP_OR ? QUIET_TAUTOLOGY : 0;
+    if (!type_is(type, CLASS_INTEGER))
+        return 0;
+    bool is_harmless = is_variable(right) || (is_constant && constant.integer > 0 &&
+                                              (op < OP_SHIFT_LEFT || constant.integer < 32));
+    if (op >= OP_FLOOR_DIVIDE && op <= OP_SHIFT_RIGHT && !is_harmless)
+        return QUIET_CONSTANTS;
+    return !is_variable(left) && !is_variable(right) && expr_is_constant(left, NULL) ? QUIET_CONSTANTS : 0;
 }
 
 static Code spell_cast(Speller *speller, const Expr *expr)
@@ -219,8 +233,8 @@ static Code spell_cast(Speller *speller, const Expr *expr)
     Code operand = spell_expr(speller, expr->operands[0]);
     if (expr->type != TYPE_BOOL)
         return cast(speller, expr->type, operand);
-    if (expr->operands[0]->kind == EXPR_OPERATION || expr->operands[0]->kind == EXPR_CAST)
-        speller->support.quiet |= QUIET_LOGIC;
+    if (!is_variable(expr->operands[0]))
+        speller->support.quiet |= QUIET_TAUTOLOGY | QUIET_RANGE;
     return infix(speller, OP_NOT_EQUAL, operand, (Code){"0", LEVEL_ATOM});
 }
 
@@ -249,8 +263,10 @@ static Code spell_compound(Speller *speller, const Expr *expr)
                     expr_is_constant(expr->operands[expr->operand_count - 1], NULL);
     if (expr->type == TYPE_I64 && is_alone && expr_is_constant(expr->operands[first], NULL))
         operands[first] = cast(speller, TYPE_I64, operands[first]);
-    if (may_draw_warning(expr))
-        speller->support.quiet |= QUIET_LOGIC;
+    speller->support.quiet |= likely_warnings(expr);
+    /* Clang takes & and | between calls that give bools for a slip. */
+    if (expr->type == TYPE_BOOL && (expr->op == OP_BIT_AND || expr->op == OP_BIT_OR))
+        operands[0] = cast(speller, TYPE_I32, operands[0]);
     return spell_operation(speller, expr->op, expr_operand_type(expr), operands);
 }
 

@@ -22,7 +22,16 @@ typedef enum {
 } Helper;
 
 /* Kinds of warning that judge the user's program, or a hint that a compiler may ignore. */
-enum { QUIET_LIBRARY_NAME = 1, QUIET_LOGIC = 2, QUIET_ARRAYS = 4, QUIET_LANES = 8, QUIET_OPENMP = 16 };
+enum {
+    QUIET_LIBRARY_NAME = 1,
+    QUIET_TAUTOLOGY = 2,
+    QUIET_RANGE = 4,     /* a comparison that a type decides */
+    QUIET_CONSTANTS = 8, /* arithmetic that is undefined, should it ever run */
+    QUIET_UNWRITTEN = 16,
+    QUIET_BOUNDS = 32,
+    QUIET_LANES = 64,
+    QUIET_OPENMP = 128,
+};
 
 /* Start with `Support support = {.arena = arena}`. */
 typedef struct {

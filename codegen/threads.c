@@ -3,6 +3,7 @@
 
 enum {
     ITERATIONS_PER_THREAD = 16, /* with fewer, an uneven split is felt */
+    WORK_FOR_COLLAPSE = 256,    /* in one iteration; with less, the loop is better in lanes */
     THREADS_FOR_ATOMICS = 8,    /* with fewer, atomics lose to one thread that has none */
     WORK_FOR_ATOMICS = 64,      /* in one iteration, which hides their cost */
 };
@@ -78,9 +79,13 @@ static bool collapse_pays(const Planner *planner, const Statement *inner, double
 {
     if (iterations >= planner->program->target.threads * ITERATIONS_PER_THREAD)
         return false;
-    if (!summary_of(planner->arena, inner->body).has_loop)
-        return false;
-    return iterations > 0 || is_tile_loop(inner) || inner->dimension < 2;
+    bool is_uneven = false, is_heavy = false;
+    Statement body = {.kind = STATEMENT_BLOCK, .body = inner->body};
+    Work work = work_estimate(planner->arena, &body, 0, &is_uneven);
+    for_each (term, work)
+        is_heavy |= term->counts.count > 0 || term->coefficient >= WORK_FOR_COLLAPSE;
+    return is_heavy && summary_of(planner->arena, inner->body).has_loop &&
+           (iterations > 0 || is_tile_loop(inner) || inner->dimension < 2);
 }
 
 /* How many loops of the nest the threads share. Adds the arrays in which they then meet. */
