@@ -76,6 +76,8 @@ static void add_sharing(Speller *speller, const Statement *parallel, bool in_lan
     } else if (is_dynamic && schedule->collapse == 1) {
         Arena *arena = speller->arena;
         const Index *count = range_count(arena, &loop->range);
+        if (!index_as_symbol(count) || !spell_is_nonnegative(speller, count))
+            speller->support.quiet |= QUIET_CLAUSES;
         if (!spell_is_nonnegative(speller, count))
             count = index_max(arena, count, index_constant(arena, 0));
         text_format(line, ", 1 + %s / (%d * %s)",

@@ -217,10 +217,12 @@ static unsigned likely_warnings(const Expr *operation)
             return QUIET_TAUTOLOGY | QUIET_RANGE;
         return expr_equal(left, right) ? QUIET_TAUTOLOGY : 0;
     }
-    if (op == OP_AND || op == OP_OR || op == OP_NOT || op == OP_SELECT)
-        return op == OP_AND || op == OP_OR ? QUIET_TAUTOLOGY : 0;
-    if (!type_is(type, CLASS_INTEGER))
+    if (op == OP_AND || op == OP_OR)
+        return QUIET_TAUTOLOGY;
+    if (op == OP_SELECT || !type_is(type, CLASS_INTEGER))
         return 0;
+    if (op == OP_BIT_NOT)
+        return left->kind == EXPR_CAST ? QUIET_RANGE : 0;
     bool is_harmless = is_variable(right) || (is_constant && constant.integer > 0 &&
                                               (op < OP_SHIFT_LEFT || constant.integer < 32));
     if (op >= OP_FLOOR_DIVIDE && op <= OP_SHIFT_RIGHT && !is_harmless)

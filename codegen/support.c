@@ -178,6 +178,7 @@ static const struct {
     {QUIET_RANGE, FOR_BOTH, "sign-compare"},
     {QUIET_RANGE, FOR_GCC, "type-limits"},
     {QUIET_RANGE, FOR_GCC, "bool-compare"},
+    {QUIET_RANGE, FOR_GCC, "bool-operation"},
     {QUIET_CONSTANTS, FOR_BOTH, "div-by-zero"},
     {QUIET_CONSTANTS, FOR_BOTH, "shift-count-negative"},
     {QUIET_CONSTANTS, FOR_BOTH, "shift-count-overflow"},
@@ -193,6 +194,7 @@ static const struct {
     {QUIET_BOUNDS, FOR_GCC, "aggressive-loop-optimizations"},
     {QUIET_LANES, FOR_CLANG, "pass-failed"},
     {QUIET_OPENMP, WITHOUT_OPENMP, "unknown-pragmas"},
+    {QUIET_CLAUSES, WITHOUT_OPENMP, "unused-function"},
 };
 
 void support_print_quiet(unsigned quiet, Text *out)

@@ -31,6 +31,7 @@ enum {
     QUIET_BOUNDS = 32,
     QUIET_LANES = 64,
     QUIET_OPENMP = 128,
+    QUIET_CLAUSES = 256, /* a helper that only a directive calls */
 };
 
 /* Start with `Support support = {.arena = arena}`. */
