@@ -24,27 +24,9 @@ static const Index *bind(Instance *instance, const char *name, Type type, const 
     return index_symbol(arena, symbol);
 }
 
-/* Whether the form of `value` shows that it is a value of `type`. */
-static bool evidently_fits(const Index *value, Type type)
-{
-    const Atom *atom = index_as_atom(value);
-    if (type_size(type) == type_size(TYPE_I64))
-        return true;
-    if (atom && atom->kind == ATOM_SYMBOL)
-        return type_holds(type, atom->symbol->type);
-    if (!atom || atom->kind != ATOM_VALUE || atom->value->kind != EXPR_CAST)
-        return false;
-    Type source = atom->value->operands[0]->type;
-    return type_is(source, CLASS_BOOL | CLASS_INTEGER) && type_holds(type, source);
-}
-
-/* The argument is converted to the parameter's type, as C would pass it. */
+/* The caller has converted the value, so it is one that the parameter's type holds. */
 static void pass_symbol(Instance *instance, const Variable *parameter, const Index *value)
 {
-    Arena *arena = instance->graph->arena;
-    if (!evidently_fits(value, parameter->type))
-        value = index_from_expr(arena,
-                                expr_cast(arena, parameter->type, expr_from_index(arena, value)));
     if (value->has_value)
         value = bind(instance, parameter->name, parameter->type, value);
     rewriter_set_symbol(instance->rewriter, parameter, value);
