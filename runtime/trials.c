@@ -90,11 +90,14 @@ static bool check_interpreted(Series *series, const Trial *trial)
         SLOWDOWN_LIMIT * trial->trace.steps + SMALL_TRIAL_BUDGET * trials->step_budget,
         externals_record(trial->arena, trials->transformed_externals, &calls)};
     Diagnostics faults = {.arena = trial->arena};
-    if (interpret(trials->transformed, actual, &options, NULL, &faults) != OUTCOME_DONE)
+    Trace trace;
+    if (interpret(trials->transformed, actual, &options, &trace, &faults) != OUTCOME_DONE)
         return pass_on(series, &faults,
                        "the transformed graph fails where the original does not: ");
     series->result->interpreted++;
     const char *difference = compare_calls(trial->arena, trial->calls, calls, trial->tolerance);
+    if (trace.coarsest_unordered != TYPE_VOID && trial->tolerance == 0)
+        difference = "the order of floating updates is left open, but the original fixes it";
     if (!difference)
         difference = compare_arguments(trial->arena, trial->expected, actual, trial->tolerance);
     return report_difference(series, trial, "when the transformed graph is interpreted",

@@ -279,6 +279,8 @@ static void rounding_may_differ_only_where_order_is_open(void **state)
     assert_contains(difference(*state, "for i in 0:n { y[0] += x[i] / 3.0 }", backward), "y[0] is");
     assert_contains(difference(*state, "map i in 0:n { y[0] += x[i] / 3.000001 }", backward),
                     "tolerance is 1e-10");
+    assert_contains(difference(*state, backward, "map i in n - 1:-1:-1 { y[0] += x[i] / 3.0 }"),
+                    "the order of floating updates is left open");
 }
 
 static void verification_keeps_sizes_and_counts_faults(void **state)
