@@ -23,7 +23,7 @@ void printer_excuse(Printer *printer, const Spelling *spelling)
 static int find_break(const char *text, int width, bool is_directive)
 {
     int best = 0, best_cost = 0, brackets = 0;
-    for (int i = 1; text[i]; i++) {
+    for (int i = 1; text[0] && text[i]; i++) {
         if (i > width && best)
             return best;
         char before = text[i - 1];
