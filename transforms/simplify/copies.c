@@ -1,17 +1,17 @@
 /* Removes a copy between a transient array and another array, by using that array in its place. */
-#include "transforms/simplify/box.h"
 #include "transforms/simplify/passes.h"
+#include "transforms/simplify/patch.h"
 
 typedef struct {
     Node *statement;
     Region *chain;
     Period period;
     Nest nest;
-    Box source, destination;
+    Patch source, destination;
 } Copy;
 
 /* A transposing copy changes the order in memory, which is usually its purpose. */
-static bool same_order(const Box *left, const Box *right)
+static bool same_order(const Patch *left, const Patch *right)
 {
     for (int l = 0, r = 0; l < left->array->rank; l++) {
         if (!left->ranges[l])
@@ -36,8 +36,8 @@ static bool match_copy(Simplifier *simplifier, Node *statement, Copy *copy)
     copy->statement = statement;
     copy->chain = node_region(statement);
     copy->period = survey_period(simplifier->survey, statement);
-    return box_match(simplifier->scratch, &copy->nest, store->value, &copy->source) &&
-           box_match(simplifier->scratch, &copy->nest, store->target, &copy->destination) &&
+    return patch_match(simplifier->scratch, &copy->nest, store->value, &copy->source) &&
+           patch_match(simplifier->scratch, &copy->nest, store->target, &copy->destination) &&
            same_order(&copy->source, &copy->destination) &&
            !variable_is_inside(copy->source.array, statement) &&
            !variable_is_inside(copy->destination.array, statement);
@@ -56,8 +56,8 @@ static bool is_replaceable(const Usage *usage)
     return true;
 }
 
-/* The view of `to` in which its box lies where the box of `from` does. */
-static Window window_between(Arena *arena, const Copy *copy, const Box *from, const Box *to)
+/* The view of `to` in which its patch lies where the patch of `from` does. */
+static Window window_between(Arena *arena, const Copy *copy, const Patch *from, const Patch *to)
 {
     const Assignment *store = copy->nest.tasklet->assignments.items;
     const Expr *replaced = from == &copy->source ? store->value : store->target;
@@ -77,7 +77,8 @@ static Window window_between(Arena *arena, const Copy *copy, const Box *from, co
     return window;
 }
 
-static void remove_copy(Simplifier *simplifier, const Copy *copy, const Box *from, const Box *to)
+static void remove_copy(Simplifier *simplifier, const Copy *copy, const Patch *from,
+                        const Patch *to)
 {
     Arena *arena = simplifier->graph->arena;
     Rewriter rewriter = {.arena = arena, .scratch = simplifier->scratch};
@@ -101,7 +102,7 @@ static bool can_read_source(Simplifier *simplifier, const Copy *copy)
         return false;
     /* Declared further out, it could keep parts of what earlier runs of the chain copied. */
     if (usage->variable->region != copy->chain &&
-        !box_is_whole(simplifier->scratch, &copy->destination))
+        !patch_is_whole(simplifier->scratch, &copy->destination))
         return false;
     const Node *last_reader = usage->uses.items[usage->uses.count - 1].node;
     const Node *last = region_statement_around(copy->chain, last_reader);
@@ -127,14 +128,14 @@ void simplify_copies_in(Simplifier *simplifier)
 
 static bool writes_only_what_is_copied(Simplifier *simplifier, const Copy *copy, const Usage *usage)
 {
-    if (box_is_whole(simplifier->scratch, &copy->source))
+    if (patch_is_whole(simplifier->scratch, &copy->source))
         return true;
     for_each (write, usage->writes) {
         Nest nest;
-        Box box;
+        Patch patch;
         Node *writer = region_statement_around(copy->chain, write->node);
-        if (!box_stored(simplifier->scratch, writer, usage->variable, &nest, &box) ||
-            !box_contains(simplifier->scratch, &copy->source, &box))
+        if (!patch_stored(simplifier->scratch, writer, usage->variable, &nest, &patch) ||
+            !patch_contains(simplifier->scratch, &copy->source, &patch))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* Removes writes that no read can see, because the array is overwritten first or goes out of scope.
    They are all found before any is removed: without them, every read still sees the same write. */
-#include "transforms/simplify/box.h"
 #include "transforms/simplify/passes.h"
+#include "transforms/simplify/patch.h"
 
 /* How often the analysis may fail to prove a write to one array dead before it is left alone. */
 #define FAILURE_LIMIT 4
@@ -52,14 +52,14 @@ static bool plainly_overwrites(const Search *search, Node *earlier, Node *later)
     const Variable *array = search->usage->variable;
     Period first = survey_period(survey, earlier), second = survey_period(survey, later);
     Nest earlier_nest, later_nest;
-    Box written, overwritten;
+    Patch written, overwritten;
     if (survey_has_jump(survey, (Period){first.first, second.last}) ||
         survey_during(search->usage->uses, second).count != 1 ||
-        !box_stored(scratch, later, array, &later_nest, &overwritten))
+        !patch_stored(scratch, later, array, &later_nest, &overwritten))
         return false;
-    return box_is_whole(scratch, &overwritten) ||
-           (box_stored(scratch, earlier, array, &earlier_nest, &written) &&
-            box_contains(scratch, &overwritten, &written));
+    return patch_is_whole(scratch, &overwritten) ||
+           (patch_stored(scratch, earlier, array, &earlier_nest, &written) &&
+            patch_contains(scratch, &overwritten, &written));
 }
 
 /* Whether the node runs at most once in a lifetime of the variable. */

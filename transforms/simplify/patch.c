@@ -1,5 +1,5 @@
-/* Statements that plainly visit a box of an array. */
-#include "transforms/simplify/box.h"
+/* Statements that plainly visit a rectangular patch of an array. */
+#include "transforms/simplify/patch.h"
 
 static bool add_range(Nest *nest, const Range *range)
 {
@@ -27,7 +27,8 @@ bool nest_match(Node *statement, Nest *nest)
 }
 
 /* The subscript must be fixed, or one iterator plus something fixed. */
-static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscript, Box *box, int d)
+static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscript, Patch *patch,
+                            int d)
 {
     const Range *moving = NULL;
     for (const Range *range = nest->ranges; range < nest->ranges + nest->range_count; range++) {
@@ -39,38 +40,38 @@ static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscri
             return false;
         moving = range;
     }
-    box->ranges[d] = moving;
+    patch->ranges[d] = moving;
     if (moving) {
         const Index *offset =
             index_subtract(arena, subscript, index_symbol(arena, moving->iterator));
-        box->begin[d] = index_add(arena, moving->begin, offset);
-        box->end[d] = index_add(arena, moving->end, offset);
+        patch->begin[d] = index_add(arena, moving->begin, offset);
+        patch->end[d] = index_add(arena, moving->end, offset);
     } else {
-        box->begin[d] = subscript;
-        box->end[d] = index_offset(arena, subscript, 1);
+        patch->begin[d] = subscript;
+        patch->end[d] = index_offset(arena, subscript, 1);
     }
-    return !subscript->has_value && !box->begin[d]->overflowed && !box->end[d]->overflowed;
+    return !subscript->has_value && !patch->begin[d]->overflowed && !patch->end[d]->overflowed;
 }
 
-bool box_match(Arena *arena, const Nest *nest, const Expr *element, Box *box)
+bool patch_match(Arena *arena, const Nest *nest, const Expr *element, Patch *patch)
 {
     bool is_taken[RANK_LIMIT] = {0};
     int taken_count = 0;
-    box->array = element->variable;
-    for (int d = 0; d < box->array->rank; d++) {
-        if (!match_dimension(arena, nest, element->subscripts[d], box, d))
+    patch->array = element->variable;
+    for (int d = 0; d < patch->array->rank; d++) {
+        if (!match_dimension(arena, nest, element->subscripts[d], patch, d))
             return false;
-        if (!box->ranges[d])
+        if (!patch->ranges[d])
             continue;
-        if (is_taken[box->ranges[d] - nest->ranges])
+        if (is_taken[patch->ranges[d] - nest->ranges])
             return false;
-        is_taken[box->ranges[d] - nest->ranges] = true;
+        is_taken[patch->ranges[d] - nest->ranges] = true;
         taken_count++;
     }
     return taken_count == nest->range_count;
 }
 
-bool box_stored(Arena *arena, Node *statement, const Variable *array, Nest *nest, Box *box)
+bool patch_stored(Arena *arena, Node *statement, const Variable *array, Nest *nest, Patch *patch)
 {
     if (!nest_match(statement, nest))
         return false;
@@ -83,7 +84,7 @@ bool box_stored(Arena *arena, Node *statement, const Variable *array, Nest *nest
         store = assignment;
     }
     return store && !store->guard && store->update == OP_NONE &&
-           box_match(arena, nest, store->target, box);
+           patch_match(arena, nest, store->target, patch);
 }
 
 static bool at_most(Arena *arena, const Index *left, const Index *right)
@@ -92,7 +93,7 @@ static bool at_most(Arena *arena, const Index *left, const Index *right)
     return !difference->overflowed && index_is_nonnegative(difference);
 }
 
-bool box_contains(Arena *arena, const Box *outer, const Box *inner)
+bool patch_contains(Arena *arena, const Patch *outer, const Patch *inner)
 {
     for (int d = 0; d < outer->array->rank; d++)
         if (!at_most(arena, outer->begin[d], inner->begin[d]) ||
@@ -101,12 +102,12 @@ bool box_contains(Arena *arena, const Box *outer, const Box *inner)
     return true;
 }
 
-bool box_is_whole(Arena *arena, const Box *box)
+bool patch_is_whole(Arena *arena, const Patch *patch)
 {
-    Box whole = {.array = box->array};
-    for (int d = 0; d < box->array->rank; d++) {
+    Patch whole = {.array = patch->array};
+    for (int d = 0; d < patch->array->rank; d++) {
         whole.begin[d] = index_constant(arena, 0);
-        whole.end[d] = box->array->shape[d];
+        whole.end[d] = patch->array->shape[d];
     }
-    return box_contains(arena, box, &whole);
+    return patch_contains(arena, patch, &whole);
 }
