@@ -16,12 +16,12 @@ static bool reads_array(Effects effects, const Variable *array)
 }
 
 /* Whether every read of the array lies in the box. */
-static bool reads_within(Arena *arena, Effects effects, const Variable *array, const Box *box)
+static bool reads_within(Arena *arena, Effects effects, const Variable *array, const Intervals *box)
 {
-    if (box_is_whole(arena, box, array))
+    if (intervals_are_whole(arena, box, array))
         return true;
     for_each (access, effects.accesses)
-        if (access->array == array && access_reads(access) && !box_holds(arena, box, access))
+        if (access->array == array && access_reads(access) && !intervals_hold(arena, box, access))
             return false;
     return true;
 }
@@ -52,9 +52,10 @@ static Use use_by_node(Arena *arena, const Node *node, const Variable *array)
         use_by_region(arena, node->body, array) == USE_UNSURE ||
         (node->otherwise && use_by_region(arena, node->otherwise, array) == USE_UNSURE))
         return USE_UNSURE;
-    Box box;
-    return box_written(arena, node, array, &box) && box_is_whole(arena, &box, array) ? USE_KILLS
-                                                                                     : USE_NONE;
+    Intervals box;
+    return intervals_written(arena, node, array, &box) && intervals_are_whole(arena, &box, array)
+               ? USE_KILLS
+               : USE_NONE;
 }
 
 /* Killing here says nothing about a jump that leaves earlier. */
@@ -62,7 +63,7 @@ static Use use_by_region(Arena *arena, const Region *region, const Variable *arr
 {
     if (region->is_machine)
         return reads_array(region_effects(arena, region), array) ? USE_UNSURE : USE_NONE;
-    Box box;
+    Intervals box;
     bool has_box = false;
     for_each_statement (statement, region) {
         Use use = use_by_node(arena, statement, array);
@@ -71,8 +72,8 @@ static Use use_by_region(Arena *arena, const Region *region, const Variable *arr
             use = USE_NONE;
         if (use != USE_NONE)
             return use;
-        Box written;
-        if (box_written(arena, statement, array, &written)) {
+        Intervals written;
+        if (intervals_written(arena, statement, array, &written)) {
             box = written;
             has_box = true;
         }
@@ -217,9 +218,9 @@ static Answer covers_reads(Analysis *analysis, Arena *arena, const Node *writer,
                            const Variable *array)
 {
     Effects effects = node_effects(arena, reader);
-    Box box;
-    if (!effects_read(&effects, array) ||
-        (box_written(arena, writer, array, &box) && reads_within(arena, effects, array, &box)))
+    Intervals box;
+    if (!effects_read(&effects, array) || (intervals_written(arena, writer, array, &box) &&
+                                           reads_within(arena, effects, array, &box)))
         return ANSWER_PROVED;
     Model *model = model_open(analysis, arena, stretch_between(writer, reader), QUESTION_QUOTA);
     Flow flow = {model, array};
@@ -362,9 +363,9 @@ static Answer dead_after(Analysis *analysis, Arena *arena, const Node *node, con
         (array->kind == VARIABLE_TRANSIENT && variable_is_inside(array, node)) ||
         evidently_dead(arena, node, array, &reader))
         return ANSWER_PROVED;
-    Box box;
+    Intervals box;
     if (!analysis->wants_witnesses && reader && reader == statement_next(node) &&
-        box_written(arena, node, array, &box) && box_is_whole(arena, &box, array)) {
+        intervals_written(arena, node, array, &box) && intervals_are_whole(arena, &box, array)) {
         Effects next = node_effects(arena, reader);
         if (!effects_write(&next, array) && reader->kind != NODE_BRANCH)
             return analysis_answer(analysis, VERDICT_UNKNOWN, array, "'%s' may be read later",

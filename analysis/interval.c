@@ -75,9 +75,9 @@ bool interval_ordered(Arena *arena, const Node *node, int bound_ranges, const In
     return true;
 }
 
-Box box_of_array(Arena *arena, const Variable *array)
+Intervals intervals_of_array(Arena *arena, const Variable *array)
 {
-    Box box = {0};
+    Intervals box = {0};
     for (int d = 0; d < array->rank; d++) {
         box.low[d] = index_constant(arena, 0);
         box.high[d] = index_offset(arena, array->shape[d], -1);
@@ -85,7 +85,7 @@ Box box_of_array(Arena *arena, const Variable *array)
     return box;
 }
 
-static bool box_stored(const Node *tasklet, const Variable *array, Box *box)
+static bool box_stored(const Node *tasklet, const Variable *array, Intervals *box)
 {
     for_each (assignment, tasklet->assignments) {
         const Expr *target = assignment->target;
@@ -104,7 +104,7 @@ static bool box_stored(const Node *tasklet, const Variable *array, Box *box)
 
 /* Moves the box through a range. The iterator must steer exactly one dimension that is still a
    point: then the box is empty whenever the range is. */
-static bool box_sweep(Arena *arena, Box *box, int rank, const Range *range)
+static bool box_sweep(Arena *arena, Intervals *box, int rank, const Range *range)
 {
     if (!index_is(range->step, 1) || !is_usable(range->begin) || !is_usable(range->end))
         return false;
@@ -126,14 +126,14 @@ static bool box_sweep(Arena *arena, Box *box, int rank, const Range *range)
     return steered == 1;
 }
 
-bool box_written(Arena *arena, const Node *statement, const Variable *array, Box *box)
+bool intervals_written(Arena *arena, const Node *statement, const Variable *array, Intervals *box)
 {
     if (statement->kind == NODE_TASKLET)
         return box_stored(statement, array, box);
     if (statement->ranges.count == 0 || statement->body->is_machine)
         return false;
     for_each_statement (inner, statement->body) {
-        bool found = box_written(arena, inner, array, box);
+        bool found = intervals_written(arena, inner, array, box);
         for (int r = statement->ranges.count - 1; found && r >= 0; r--)
             found = box_sweep(arena, box, array->rank, &statement->ranges.items[r]);
         if (found)
@@ -142,9 +142,9 @@ bool box_written(Arena *arena, const Node *statement, const Variable *array, Box
     return false;
 }
 
-bool box_is_whole(Arena *arena, const Box *box, const Variable *array)
+bool intervals_are_whole(Arena *arena, const Intervals *box, const Variable *array)
 {
-    Box whole = box_of_array(arena, array);
+    Intervals whole = intervals_of_array(arena, array);
     for (int d = 0; d < array->rank; d++)
         if (!interval_ordered(arena, NULL, 0, box->low[d], whole.low[d]) ||
             !interval_ordered(arena, NULL, 0, whole.high[d], box->high[d]))
@@ -152,7 +152,8 @@ bool box_is_whole(Arena *arena, const Box *box, const Variable *array)
     return true;
 }
 
-bool box_holds_subscript(Arena *arena, const Box *box, const Access *access, int dimension)
+bool intervals_hold_subscript(Arena *arena, const Intervals *box, const Access *access,
+                              int dimension)
 {
     const Index *subscript = access->subscripts[dimension];
     int bound = access_bound_ranges(access);
@@ -160,10 +161,10 @@ bool box_holds_subscript(Arena *arena, const Box *box, const Access *access, int
            interval_ordered(arena, access->node, bound, subscript, box->high[dimension]);
 }
 
-bool box_holds(Arena *arena, const Box *box, const Access *access)
+bool intervals_hold(Arena *arena, const Intervals *box, const Access *access)
 {
     for (int d = 0; d < access->array->rank; d++)
-        if (access->is_exposed || !box_holds_subscript(arena, box, access, d))
+        if (access->is_exposed || !intervals_hold_subscript(arena, box, access, d))
             return false;
     return true;
 }

@@ -14,18 +14,19 @@ const Index *interval_choose(Arena *arena, const Index *index, const Term *term,
 /* Whether the term is the least of its choices, so that a lower bound must hold for them all. */
 bool interval_needs_all(const Term *term);
 
-/* Elements of an array; both ends are included. */
+/* A box of elements: an interval for each dimension, with both ends included. */
 typedef struct {
     const Index *low[RANK_LIMIT], *high[RANK_LIMIT];
-} Box;
+} Intervals;
 
-Box box_of_array(Arena *arena, const Variable *array);
+Intervals intervals_of_array(Arena *arena, const Variable *array);
 
 /* Finds a box of `array` that the statement writes in full whenever it runs. */
-bool box_written(Arena *arena, const Node *statement, const Variable *array, Box *box);
+bool intervals_written(Arena *arena, const Node *statement, const Variable *array, Intervals *box);
 
-bool box_is_whole(Arena *arena, const Box *box, const Variable *array);
-bool box_holds_subscript(Arena *arena, const Box *box, const Access *access, int dimension);
-bool box_holds(Arena *arena, const Box *box, const Access *access);
+bool intervals_are_whole(Arena *arena, const Intervals *box, const Variable *array);
+bool intervals_hold_subscript(Arena *arena, const Intervals *box, const Access *access,
+                              int dimension);
+bool intervals_hold(Arena *arena, const Intervals *box, const Access *access);
 
 #endif

@@ -87,9 +87,10 @@ static bool evidently_inside(Arena *arena, const Access *access)
 {
     if (access->is_exposed)
         return true;
-    Box whole = box_of_array(arena, access->array);
+    Intervals whole = intervals_of_array(arena, access->array);
     for (int d = 0; d < access->array->rank; d++)
-        if (!access->subscripts[d]->has_value && !box_holds_subscript(arena, &whole, access, d))
+        if (!access->subscripts[d]->has_value &&
+            !intervals_hold_subscript(arena, &whole, access, d))
             return false;
     return true;
 }
