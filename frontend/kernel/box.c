@@ -11,7 +11,7 @@
 
 typedef struct {
     const Formula *formula;
-    const Variable *symbol;
+    Variable *symbol;
     const Index *begin, *end; /* so far; NULL is unbounded */
     IndexList scaled;         /* conditions in which a symbol multiplies the counter */
     int unfoldings_left;
@@ -77,7 +77,7 @@ static bool require_of_dividend(Solver *solver, const Index *condition)
         const Index *rest = index_subtract(
             arena, condition, index_scale(arena, index_of_atom(arena, term.atom), term.coefficient));
         if (index_mentions(rest, solver->symbol) || index_mentions(divisor, solver->symbol) ||
-            !proof_nonnegative(solver->formula->builder, divisor))
+            !proof_nonnegative_as_declared(solver->formula->builder, divisor))
             continue;
         int64_t size = term.coefficient > 0 ? term.coefficient : -term.coefficient;
         const Index *slack = index_floor_divide(arena, rest, index_constant(arena, size));
@@ -126,22 +126,17 @@ static void require_scaled(Solver *solver, const Index *condition)
 {
     const Builder *builder = solver->formula->builder;
     Arena *arena = builder->arena;
-    const Variable *symbol = solver->symbol;
+    Variable *symbol = solver->symbol;
     const Index *one = index_constant(arena, 1);
     const Index *rest = index_substitute(arena, condition, symbol, index_constant(arena, 0));
     const Index *stride = index_subtract(arena, index_substitute(arena, condition, symbol, one), rest);
-    const Index *scaled = index_multiply(arena, stride, index_symbol(arena, (Variable *)symbol));
+    const Index *scaled = index_multiply(arena, stride, index_symbol(arena, symbol));
     if (!index_equal(condition, index_add(arena, scaled, rest)))
         return;
 
-    /* The sign of a stride is taken from how it is written, as sizes in a callee have none. */
-    bool rises = stride->constant >= 0, falls = stride->constant <= 0;
-    for (int t = 0; t < stride->term_count; t++) {
-        rises &= stride->terms[t].coefficient > 0;
-        falls &= stride->terms[t].coefficient < 0;
-    }
+    bool rises = proof_nonnegative_as_declared(builder, stride);
     const Index *size = rises ? stride : index_scale(arena, stride, -1);
-    if (rises == falls || !proof_nonnegative(builder, size))
+    if (!proof_nonnegative_as_declared(builder, size))
         return;
     const Index *extreme = rises ? solver->begin : solver->end;
     if (extreme && !rises)

@@ -6,6 +6,7 @@
 #define FRONTEND_KERNEL_BUILDER_H
 
 #include "frontend/kernel/source.h"
+#include "graph/rewrite.h"
 
 /* An expression with a type. An array has extents, and `expr` is then its general element. */
 typedef struct {
@@ -96,6 +97,7 @@ typedef struct {
     Place place;
     RangeList ranges; /* of the loops and maps that the user wrote, outermost first */
     Scope *parameters;
+    Rewriter *sizes;     /* from the sizes of a callee to symbols that are never negative */
     Table assigned;      /* names that some statement may assign */
     Table imports;       /* this graph's copies of constants and external functions */
     VariableList writes; /* in the order of the text */

@@ -124,15 +124,15 @@ static Operand read_syntax(Formula *formula, Site site, const Syntax *syntax)
 Operand expression_read(Formula *formula, Site site, const Syntax *syntax)
 {
     Reader *reader = formula->builder->reader;
-    if (--reader->work_left < 0)
-        builder_fail(formula->builder, syntax->location,
-                     "the program grows too large as its defs and calls are expanded");
     bool is_too_deep = ++reader->expression_depth > EXPR_DEPTH_LIMIT;
     Operand operand = is_too_deep ? (Operand){0} : read_syntax(formula, site, syntax);
     if (is_too_deep || operand.expr->depth > EXPR_DEPTH_LIMIT)
         builder_fail(formula->builder, syntax->location,
                      "this expression is nested more than %d deep once it is expanded",
                      EXPR_DEPTH_LIMIT);
+    if (--reader->work_left < 0)
+        builder_fail(formula->builder, syntax->location,
+                     "the program grows too large as its defs and calls are expanded");
     reader->expression_depth--;
     return operand;
 }

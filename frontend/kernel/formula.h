@@ -141,7 +141,7 @@ void function_check_count(const Builder *builder, const Syntax *call, int wanted
 /* ---- typing.c */
 
 Operand typing_operate(Formula *formula, Operator op, const Operand *operands, Location location);
-Operand typing_power(Formula *formula, Operand base, Operand exponent, Location location);
+Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size, Location location);
 Type typing_common(Operand left, Operand right);
 
 /* Converts as an assignment does. */
@@ -150,6 +150,11 @@ const Expr *typing_convert(Formula *formula, Operand operand, Type type, Locatio
 /* ---- proof.c. Cheap and incomplete; these know the ranges of the loops around the statement. */
 
 bool proof_nonnegative(const Builder *builder, const Index *index);
+
+/* The same if the sizes of a callee are taken at their word. It decides what a text means, which
+   must not depend on whether the kernel is the entry. */
+bool proof_nonnegative_as_declared(const Builder *builder, const Index *index);
+
 const Index *proof_min(const Builder *builder, const Index *left, const Index *right);
 const Index *proof_max(const Builder *builder, const Index *left, const Index *right);
 

@@ -66,6 +66,11 @@ static Variable *declare_parameter(Builder *builder, const Parameter *parameter,
         variable_create(builder->arena, kind, parameter->name, type->type, shape.count, shape.items);
     variable->location = parameter->location;
     variable->is_size = is_symbol && type->is_size && is_entry;
+    if (is_symbol && type->is_size && !is_entry) {
+        Variable *size = variable_copy(builder->arena, variable);
+        size->is_size = true;
+        rewriter_rename(builder->sizes, variable, size);
+    }
     if (is_symbol)
         scope_declare_symbol(builder, scope, variable, "a size");
     else
@@ -104,7 +109,8 @@ static Instance *build_instance(Reader *reader, const Statement *kernel, const c
                        .instance = instance,
                        .graph = graph,
                        .place = {.region = graph->body, .scope = scope},
-                       .parameters = scope};
+                       .parameters = scope,
+ .sizes = &(Rewriter){.arena = arena}};
     Table labels = {0};
     survey(&builder, kernel->body, &labels);
     declare_parameters(&builder, kernel, reader->active.count == 0);

@@ -30,18 +30,27 @@ IndexList proof_split(Arena *arena, const Index *index, bool *is_least)
     return cases;
 }
 
+typedef struct {
+    const Builder *builder;
+    Rewriter *sizes; /* or NULL */
+    int cases_left;
+} Proof;
+
 /* Uses the outermost `range_count` ranges around the statement. */
-static bool prove(const Builder *builder, const Index *index, int range_count, int *cases_left)
+static bool prove(Proof *proof, const Index *index, int range_count)
 {
+    const Builder *builder = proof->builder;
     Arena *arena = builder->arena;
-    if (!index || index->overflowed || --*cases_left < 0)
+    if (!index || index->overflowed || --proof->cases_left < 0)
         return false;
+    if (proof->sizes)
+        index = rewrite_index(proof->sizes, index);
     if (index_is_nonnegative(index))
         return true;
     bool is_least = false;
     IndexList cases = proof_split(arena, index, &is_least);
     for_each (one, cases)
-        if (prove(builder, *one, range_count, cases_left) != is_least)
+        if (prove(proof, *one, range_count) != is_least)
             return !is_least;
     if (cases.count > 0)
         return is_least;
@@ -53,15 +62,19 @@ static bool prove(const Builder *builder, const Index *index, int range_count, i
         const Index *bound = index_bound(arena, index, BOUND_LOWER, range->iterator,
                                          range_lowest(arena, range), range_highest(arena, range));
         /* Data that a range read may have changed since. */
-        return bound && !bound->has_value && prove(builder, bound, range_count, cases_left);
+        return bound && !bound->has_value && prove(proof, bound, range_count);
     }
     return false;
 }
 
 bool proof_nonnegative(const Builder *builder, const Index *index)
 {
-    int cases_left = CASE_LIMIT;
-    return prove(builder, index, builder->place.range_count, &cases_left);
+    return prove(&(Proof){builder, NULL, CASE_LIMIT}, index, builder->place.range_count);
+}
+
+bool proof_nonnegative_as_declared(const Builder *builder, const Index *index)
+{
+    return prove(&(Proof){builder, builder->sizes, CASE_LIMIT}, index, builder->place.range_count);
 }
 
 static bool is_at_most(const Builder *builder, const Index *left, const Index *right)
@@ -87,12 +100,14 @@ const Index *proof_max(const Builder *builder, const Index *left, const Index *r
 static bool exceeds(const Builder *builder, const Index *left, const Index *right)
 {
     const Index *excess = index_subtract(builder->arena, left, right);
+    if (builder->sizes)
+        excess = rewrite_index(builder->sizes, excess);
     bool is_polynomial = excess->term_count > 0;
     for (int t = 0; t < excess->term_count; t++)
         is_polynomial &= excess->terms[t].atom->kind == ATOM_SYMBOL ||
                          excess->terms[t].atom->kind == ATOM_PRODUCT;
     return (is_polynomial && index_is_nonnegative(excess)) ||
-           proof_nonnegative(builder, index_offset(builder->arena, excess, -1));
+           proof_nonnegative_as_declared(builder, index_offset(builder->arena, excess, -1));
 }
 
 bool proof_extents_differ(const Builder *builder, const Index *left, const Index *right)

@@ -20,8 +20,8 @@ static const Index *read_slice(Formula *formula, Site site, const Syntax *slice,
         builder_fail(formula->builder, slice->location, "a step cannot be zero");
 
     if (!range.begin || !range.end) {
-        bool is_upward = proof_nonnegative(formula->builder, range.step);
-        if (!is_upward && !proof_nonnegative(formula->builder, index_scale(arena, range.step, -1)))
+        bool is_upward = proof_nonnegative_as_declared(formula->builder, range.step);
+        if (!is_upward && !proof_nonnegative_as_declared(formula->builder, index_scale(arena, range.step, -1)))
             builder_fail(formula->builder, slice->location,
                          "this slice needs both its ends, because its step may have either sign");
         const Index *low = dimension.origin, *high = index_add(arena, low, dimension.extent);

@@ -64,9 +64,7 @@ static const Expr *in_single_precision(Arena *arena, const Expr *expr)
         return expr_cast(arena, type, expr);
     const Expr *operands[3];
     for (int i = 0; i < expr->operand_count; i++)
-        operands[i] = i > 0 && expr->operands[i] == expr->operands[i - 1]
-                          ? operands[i - 1]
-                          : in_single_precision(arena, expr->operands[i]);
+        operands[i] = in_single_precision(arena, expr->operands[i]);
     return expr_operation(arena, expr->op, operands);
 }
 
@@ -162,7 +160,7 @@ Operand typing_operate(Formula *formula, Operator op, const Operand *operands, L
     return result;
 }
 
-Operand typing_power(Formula *formula, Operand base, Operand exponent, Location location)
+Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size, Location location)
 {
     Arena *arena = formula->arena;
     Value power, radix;
@@ -173,15 +171,14 @@ Operand typing_power(Formula *formula, Operand base, Operand exponent, Location 
         Operand product = base;
         if (power.bits == 0)
             product.expr = expr_integer(arena, base.expr->type, 1);
-        for (int i = 1; i < power.integer; i++) {
-            /* Each factor repeats the base, so powers of powers multiply in size. */
-            formula->builder->reader->work_left -= (int64_t)base.expr->depth * base.expr->depth;
+        for (int i = 1; i < power.integer; i++)
             product = typing_operate(formula, OP_MULTIPLY, (Operand[]){product, base}, location);
-        }
+        /* Each factor repeats the base, so powers of powers multiply in size. */
+        formula->builder->reader->work_left -= (power.integer > 1 ? power.integer - 1 : 0) * base_size;
         return product;
     }
     if (is_integer && is_whole && !is_known && expr_is_constant(base.expr, &radix) &&
-        radix.integer == 2 && proof_nonnegative(formula->builder, index_from_expr(arena, exponent.expr))) {
+        radix.integer == 2 && proof_nonnegative_as_declared(formula->builder, index_from_expr(arena, exponent.expr))) {
         base = (Operand){.expr = expr_integer(arena, base.expr->type, 1)};
         return typing_operate(formula, OP_SHIFT_LEFT, (Operand[]){base, exponent}, location);
     }
