@@ -15,12 +15,11 @@ void assignment_refuse_index(const Formula *formula, const Counter *counter)
 {
     const Builder *builder = formula->builder;
     const Variable *symbol = counter->range.iterator;
-    builder_fail(builder, symbol->location,
-                 "index '%s' is only on the right side%s\nto add over it, write sum(%s, ...)",
-                 symbol->name,
-                 strlen(symbol->name) > 1 ? scope_suggest(builder, builder->place.scope, symbol->name)
-                                          : "",
-                 symbol->name);
+    builder_fail(
+        builder, symbol->location,
+        "index '%s' is only on the right side%s\nto add over it, write sum(%s, ...)", symbol->name,
+        strlen(symbol->name) > 1 ? scope_suggest(builder, builder->place.scope, symbol->name) : "",
+        symbol->name);
 }
 
 IndexList assignment_extents(Formula *formula, IndexList target, IndexList value, Location location)
@@ -62,9 +61,9 @@ static void read_sides(Sides *sides)
 
     bool may_reduce = operator_is_update(statement->op) || statement->op == OP_SUBTRACT ||
                       statement->op == OP_DIVIDE;
-    frame_close(site.frame, (may_reduce ? expression_join_extents : assignment_extents)(
-                                formula, sides->target.extents, sides->value.extents,
-                                statement->location));
+    frame_close(site.frame,
+                (may_reduce ? expression_join_extents : assignment_extents)(
+                    formula, sides->target.extents, sides->value.extents, statement->location));
     box_infer(formula);
     CounterList counters = formula_outer_counters(formula, statement->location);
     for_each (counter, counters) {
@@ -109,10 +108,27 @@ static void reduce_first(Sides *sides, Operator op, Type type)
 static bool may_be_shared(const Sides *sides)
 {
     const Builder *builder = sides->formula.builder;
-    const Variable *variable = sides->target.expr->variable;
-    bool is_callee = builder->reader->active.count > 1;
-    return builder->place.is_parallel || sides->kept.count + sides->reduced.count > 0 ||
-           (is_callee && variable->kind == VARIABLE_ARGUMENT);
+    const Expr *target = sides->target.expr;
+    if (builder->reader->active.count > 1 && target->variable->kind == VARIABLE_ARGUMENT)
+        return true;
+    VariableList iterators = {0};
+    RangeList loops = {0};
+    for_each (counter, sides->kept)
+        vector_push(builder->arena, &iterators, (*counter)->range.iterator);
+    for (const Region *region = builder->place.region;
+         region->owner && region != target->variable->region; region = node_region(region->owner))
+        for_each (range, region->owner->ranges)
+            if (region->owner->kind == NODE_MAP)
+                vector_push(builder->arena, &iterators, range->iterator);
+            else
+                vector_push(builder->arena, &loops, *range);
+    int parallel_count = iterators.count;
+    for_each (range, loops)
+        vector_push(builder->arena, &iterators, range->iterator);
+    for (int d = 0; d < target->variable->rank; d++)
+        if (parallel_count > 0 && target->subscripts[d]->has_value)
+            return true;
+    return !overlap_is_private(iterators, parallel_count, target, target);
 }
 
 /* The operator with which `x op= v` is an update in the type of x; OP_NONE for `x = x op v`. */
@@ -147,7 +163,14 @@ static Assignment make_assignment(Sides *sides)
         assignment.value = typing_convert(formula, combined, assignment.target->type, location);
         return assignment;
     }
-    assignment.value = typing_convert(formula, sides->value, assignment.target->type, location);
+    Type type = assignment.target->type;
+    if ((op == OP_MIN || op == OP_MAX) && type_is(type, CLASS_INTEGER) &&
+        typing_common(sides->target, sides->value) != type) {
+        /* A value that would lose anyway must not wrap around and win. */
+        Operand loser = {.expr = expr_literal(formula->arena, type, operator_identity(op, type))};
+        sides->value = typing_operate(formula, op, (Operand[]){sides->value, loser}, location);
+    }
+    assignment.value = typing_convert(formula, sides->value, type, location);
     if (op == OP_SUBTRACT)
         assignment.value = expr_unary(formula->arena, OP_NEGATE, assignment.value);
     return assignment;

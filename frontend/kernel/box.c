@@ -4,7 +4,6 @@
    counters are settled, for all values of those. So in `sum(k, w[k] * x[i + k])`, k follows from w,
    and then i from x. */
 #include "frontend/kernel/formula.h"
-#include "graph/rewrite.h"
 
 /* How many times min, max and `//` are taken apart for one limit. */
 #define UNFOLDING_LIMIT 64
@@ -16,18 +15,6 @@ typedef struct {
     IndexList scaled;         /* conditions in which a symbol multiplies the counter */
     int unfoldings_left;
 } Solver;
-
-static bool is_step_result(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT && expr->variable->kind == VARIABLE_TRANSIENT &&
-           !expr->variable->region;
-}
-
-bool box_uses_step(const Index *index)
-{
-    return index->has_value && index_find(index, is_step_result, NULL);
-}
 
 /* Bounds the index over all counters but the one at `kept` and the ranges written around it. */
 static const Index *eliminate(const Formula *formula, const Index *index, BoundSide side, int kept)
@@ -44,7 +31,7 @@ static const Index *eliminate(const Formula *formula, const Index *index, BoundS
         index = index_bound(arena, index, side, range->iterator, range_lowest(arena, range),
                             range_highest(arena, range));
     }
-    return index && !box_uses_step(index) ? index : NULL;
+    return index && !formula_uses_step(index) ? index : NULL;
 }
 
 const Index *box_bound(const Formula *formula, const Index *index, BoundSide side)
@@ -54,7 +41,8 @@ const Index *box_bound(const Formula *formula, const Index *index, BoundSide sid
 
 static void raise_begin(Solver *solver, const Index *begin)
 {
-    solver->begin = solver->begin ? proof_max(solver->formula->builder, solver->begin, begin) : begin;
+    solver->begin =
+        solver->begin ? proof_max(solver->formula->builder, solver->begin, begin) : begin;
 }
 
 static void lower_end(Solver *solver, const Index *last)
@@ -74,8 +62,9 @@ static bool require_of_dividend(Solver *solver, const Index *condition)
         if (term.atom->kind != ATOM_QUOTIENT || term.coefficient == INT64_MIN)
             continue;
         const Index *dividend = term.atom->operands[0], *divisor = term.atom->operands[1];
-        const Index *rest = index_subtract(
-            arena, condition, index_scale(arena, index_of_atom(arena, term.atom), term.coefficient));
+        const Index *rest =
+            index_subtract(arena, condition,
+                           index_scale(arena, index_of_atom(arena, term.atom), term.coefficient));
         if (index_mentions(rest, solver->symbol) || index_mentions(divisor, solver->symbol) ||
             !proof_nonnegative_as_declared(solver->formula->builder, divisor))
             continue;
@@ -129,7 +118,8 @@ static void require_scaled(Solver *solver, const Index *condition)
     Variable *symbol = solver->symbol;
     const Index *one = index_constant(arena, 1);
     const Index *rest = index_substitute(arena, condition, symbol, index_constant(arena, 0));
-    const Index *stride = index_subtract(arena, index_substitute(arena, condition, symbol, one), rest);
+    const Index *stride =
+        index_subtract(arena, index_substitute(arena, condition, symbol, one), rest);
     const Index *scaled = index_multiply(arena, stride, index_symbol(arena, symbol));
     if (!index_equal(condition, index_add(arena, scaled, rest)))
         return;
@@ -155,7 +145,10 @@ static bool try_to_settle(Formula *formula, int position)
     Arena *arena = formula->arena;
     Range *range = &formula->counters.items[position]->range;
     Solver solver = {.formula = formula, .symbol = range->iterator};
-    for_each (limit, formula->limits) {
+    const Step *reduction = formula->counters.items[position]->reduction;
+    int end = reduction ? reduction->end_limit : formula->limits.count;
+    for (int i = reduction ? reduction->first_limit : 0; i < end; i++) {
+        const Limit *limit = &formula->limits.items[i];
         const Index *sides[] = {
             limit->position,
             index_subtract(arena, limit->extent, index_offset(arena, limit->position, 1))};

@@ -82,7 +82,8 @@ void labels_assign(Builder *builder)
             if (label->rank != rank)
                 continue;
             if (label->owner)
-                label->text = arena_format(builder->arena, "%s.%s", label->owner->text, label->text);
+                label->text =
+                    arena_format(builder->arena, "%s.%s", label->owner->text, label->text);
             if (label->node) {
                 node_set_label(builder->graph, label->node, label->text);
                 label->text = label->node->label;

@@ -1,7 +1,6 @@
 /* Calls that are statements: of a kernel, which becomes a nested graph, or of a callback. */
 #include "frontend/kernel/formula.h"
 #include "graph/print.h"
-#include "graph/rewrite.h"
 
 /* What is passed for one parameter. */
 typedef struct {
@@ -9,6 +8,27 @@ typedef struct {
     Operand operand;
     CounterList axes; /* of an array */
 } Given;
+
+static bool uses_axis(const Expr *expr, void *context)
+{
+    const Given *given = context;
+    for_each (axis, given->axes)
+        if (expr_mentions(expr, (*axis)->range.iterator))
+            return true;
+    return false;
+}
+
+/* Whether it is elements of a variable, at subscripts that read no data along the axes. */
+static bool is_view(Given *given)
+{
+    const Expr *element = given->operand.expr;
+    if (!formula_is_variable(element))
+        return false;
+    for (int d = 0; d < element->variable->rank; d++)
+        if (index_find(element->subscripts[d], uses_axis, given))
+            return false;
+    return true;
+}
 
 static Given read_argument(Formula *formula, const Syntax *syntax, const Parameter *parameter)
 {
@@ -27,32 +47,21 @@ static Given read_argument(Formula *formula, const Syntax *syntax, const Paramet
     given.axes = site.frame->axes;
 
     const Expr *element = given.operand.expr;
-    bool is_view = element->kind == EXPR_ELEMENT &&
-                   (element->variable->kind != VARIABLE_TRANSIENT || element->variable->region);
-    for (int d = 0; is_view && d < element->variable->rank; d++) {
-        const Index *subscript = element->subscripts[d];
-        for (int t = 0; t < subscript->term_count; t++) {
-            const Atom *atom = subscript->terms[t].atom;
-            for_each (axis, given.axes)
-                is_view &= atom->kind != ATOM_VALUE ||
-                           !expr_mentions(atom->value, (*axis)->range.iterator);
-        }
-    }
-    if (!is_view)
+    if (!is_view(&given))
         builder_fail(formula->builder, syntax->location,
                      "%s is passed by reference, so it must be an array or a slice\n"
                      "put the value in a 'var' first",
                      role);
     if (element->type != parameter->type.type)
-        builder_fail(formula->builder, syntax->location,
-                     "%s must have %s elements, but '%s' has %s", role,
-                     type_name(parameter->type.type), element->variable->name,
-                     type_name(element->type));
+        builder_fail(
+            formula->builder, syntax->location, "%s must have %s elements, but '%s' has %s", role,
+            type_name(parameter->type.type), element->variable->name, type_name(element->type));
     return given;
 }
 
 /* Which pairs of arguments may share memory; NULL if none do. */
-static const char *find_overlaps(const Formula *formula, const Statement *kernel, const Given *given)
+static const char *find_overlaps(const Formula *formula, const Statement *kernel,
+                                 const Given *given)
 {
     int count = kernel->parameters.count;
     char *overlaps = NULL;
@@ -61,10 +70,11 @@ static const char *find_overlaps(const Formula *formula, const Statement *kernel
             const Expr *first = given[p].operand.expr, *second = given[q].operand.expr;
             if (!kernel->parameters.items[q].type.is_array ||
                 !builder_may_overlap(formula->builder, first->variable, second->variable) ||
-                (first->variable == second->variable && overlap_is_disjoint(formula, first, second)))
+                (first->variable == second->variable &&
+                 overlap_is_disjoint(formula, first, second)))
                 continue;
             if (!overlaps) {
-                overlaps = arena_array(formula->arena, char, (size_t)count * count + 1);
+                overlaps = arena_array(formula->arena, char, (size_t)count *count + 1);
                 memset(overlaps, '0', (size_t)count * count);
             }
             overlaps[p * count + q] = overlaps[q * count + p] = '1';
@@ -103,7 +113,8 @@ static void reshape(Arena *arena, IndexList from, const Index *const *positions,
         const Index *offset = zero;
         for (; f < f_end; f++)
             if (!index_is(from.items[f], 1))
-                offset = index_add(arena, index_multiply(arena, offset, from.items[f]), positions[f]);
+                offset =
+                    index_add(arena, index_multiply(arena, offset, from.items[f]), positions[f]);
         for (int d = t_end - 1; d > t; d--) {
             result[d] = index_modulo(arena, offset, to.items[d]);
             offset = index_floor_divide(arena, offset, to.items[d]);
@@ -163,7 +174,8 @@ static Window make_window(Builder *builder, const Given *given, const Variable *
     return window;
 }
 
-static const Index *symbol_argument(Formula *formula, const Given *given, const Parameter *parameter)
+static const Index *symbol_argument(Formula *formula, const Given *given,
+                                    const Parameter *parameter)
 {
     Location location = given->syntax->location;
     Operand operand = given->operand;

@@ -122,8 +122,9 @@ static void apply_shape(Builder *builder, Variable *table, IndexList shape, Loca
                     : table->rank == 1 && shape.count > 1 &&
                           variable_constant_size(&declared) == table->shape[0]->constant;
     if (!fits)
-        builder_fail(builder, location, "'%s' is declared with shape [%s], but its values have [%s]",
-                     table->name, indices_text(arena, NULL, shape.items, shape.count),
+        builder_fail(builder, location,
+                     "'%s' is declared with shape [%s], but its values have [%s]", table->name,
+                     indices_text(arena, NULL, shape.items, shape.count),
                      indices_text(arena, NULL, table->shape, table->rank));
     table->rank = shape.count;
     table->shape = shape.items;

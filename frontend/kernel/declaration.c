@@ -12,11 +12,12 @@ static void check_extent(const Builder *builder, const char *name, const Index *
                      name, index_text(builder->arena, NULL, extent));
 }
 
-IndexList declaration_shape(Builder *builder, Scope *scope, const Statement *owner, const char *name,
-                            const TypeSyntax *type)
+IndexList declaration_shape(Builder *builder, Scope *scope, const Statement *owner,
+                            const char *name, const TypeSyntax *type)
 {
     if (type->is_array && (type->shape.count == 0 || type->shape.count > RANK_LIMIT))
-        builder_fail(builder, owner->location, "array '%s' needs 1 to %d extents", name, RANK_LIMIT);
+        builder_fail(builder, owner->location, "array '%s' needs 1 to %d extents", name,
+                     RANK_LIMIT);
     Formula formula = formula_start(builder, false);
     IndexList shape = {0};
     for_each (syntax, type->shape) {
@@ -128,9 +129,9 @@ static IndexList fit_to_shape(Formula *formula, Site site, const Statement *stat
         builder_fail(formula->builder, statement->location, "'%s' has more indices than dimensions",
                      statement->name);
     for (int d = 0; d < named.count; d++)
-        vector_push(formula->arena, &formula->limits,
-                    (Limit){index_symbol(formula->arena, named.items[d]->range.iterator),
-                            shape.items[d]});
+        vector_push(
+            formula->arena, &formula->limits,
+            (Limit){index_symbol(formula->arena, named.items[d]->range.iterator), shape.items[d]});
     IndexList rest = {.items = shape.items + named.count, .count = shape.count - named.count};
     if (rest.count > 0)
         formula_axis(formula, site, rest.count - 1, statement->location);
@@ -197,7 +198,8 @@ static Entity declare_with_value(Builder *builder, const Statement *statement)
     for_each (axis, site.frame->axes)
         vector_push(builder->arena, &counters, *axis);
     if (counters.count > RANK_LIMIT)
-        builder_fail(builder, statement->location, "an array has at most %d dimensions", RANK_LIMIT);
+        builder_fail(builder, statement->location, "an array has at most %d dimensions",
+                     RANK_LIMIT);
 
     Type type = declared->type != TYPE_VOID ? declared->type : value.expr->type;
     Entity entity = declared->is_array ? create_variable(builder, statement, type, shape)

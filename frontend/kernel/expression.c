@@ -11,7 +11,8 @@ static Operand read_number(Formula *formula, const Syntax *syntax)
     bool has_suffix;
     const char *fault = number_read(syntax->text, TYPE_F64, &type, &value, &has_suffix);
     if (fault)
-        builder_fail(formula->builder, syntax->location, "bad number '%s': %s", syntax->text, fault);
+        builder_fail(formula->builder, syntax->location, "bad number '%s': %s", syntax->text,
+                     fault);
     return (Operand){.expr = expr_literal(formula->arena, type, value), .is_untyped = !has_suffix};
 }
 
@@ -141,10 +142,10 @@ Operand expression_read_scalar(Formula *formula, Site site, const Syntax *syntax
 {
     Operand operand = expression_read(formula, formula_site(formula, site.scope), syntax);
     if (operand.extents.count > 0)
-        builder_fail(formula->builder, syntax->location,
-                     "%s must be a scalar, but this is an array of shape [%s]", role,
-                     indices_text(formula->arena, NULL, operand.extents.items,
-                                  operand.extents.count));
+        builder_fail(
+            formula->builder, syntax->location,
+            "%s must be a scalar, but this is an array of shape [%s]", role,
+            indices_text(formula->arena, NULL, operand.extents.items, operand.extents.count));
     return operand;
 }
 
@@ -156,10 +157,7 @@ const Index *expression_as_index(Formula *formula, Operand operand, Location loc
                      "%s must be an integer, but this is %s\n"
                      "'//' divides integers, and i64(x) converts",
                      role, type_name(operand.expr->type));
-    const Index *index = index_from_expr(formula->arena, operand.expr);
-    if (index->overflowed)
-        builder_fail(formula->builder, location, "%s does not fit in 64 bits", role);
-    return index;
+    return index_from_expr(formula->arena, operand.expr);
 }
 
 const Index *expression_read_index(Formula *formula, Site site, const Syntax *syntax,

@@ -81,9 +81,8 @@ const Index *formula_axis(Formula *formula, Site site, int axis, Location locati
         builder_fail(formula->builder, location, "an array has at most %d dimensions", RANK_LIMIT);
     while (frame->positions.count <= axis) {
         const char name[] = {(char)('i' + frame->positions.count), '\0'};
-        Counter *counter = formula_add_counter(formula, COUNTER_AXIS,
-                                               arena_string(formula->arena, name), frame->depth,
-                                               location);
+        Counter *counter = formula_add_counter(
+            formula, COUNTER_AXIS, arena_string(formula->arena, name), frame->depth, location);
         vector_push(formula->arena, &frame->axes, counter);
         vector_push(formula->arena, &frame->positions,
                     index_symbol(formula->arena, counter->range.iterator));
@@ -160,9 +159,10 @@ const Expr *formula_add_step(Formula *formula, Step step, Mark mark, Type type, 
                      "an expression has at most %d reductions and callbacks", STEP_LIMIT);
     for_each (extent, extents)
         if (escapes(&step, *extent))
-            builder_fail(formula->builder, step.location,
-                         "the length of a slice changes inside this '%s', so its result has no shape",
-                         step.name);
+            builder_fail(
+                formula->builder, step.location,
+                "the length of a slice changes inside this '%s', so its result has no shape",
+                step.name);
     step.first_limit = mark.limits;
     step.end_limit = formula->limits.count;
     step.may_divide_by_zero = formula->division_count > mark.divisions;
@@ -171,13 +171,34 @@ const Expr *formula_add_step(Formula *formula, Step step, Mark mark, Type type, 
         for_each (inner, step.parts[p].steps)
             step.has_callback |= (*inner)->has_callback;
     if (type != TYPE_VOID) {
-        const char *name = step.kind == STEP_CALLBACK ? arena_format(arena, "%s_result", step.name)
-                                                      : step.name;
+        const char *name =
+            step.kind == STEP_CALLBACK ? arena_format(arena, "%s_result", step.name) : step.name;
         step.result = variable_create(arena, VARIABLE_TRANSIENT, name, type, 0, NULL);
         step.result->location = step.location;
     }
-    vector_push(arena, &formula->steps, arena_copy(arena, &step, 1, sizeof step));
+    Step *added = arena_copy(arena, &step, 1, sizeof step);
+    for_each (counter, step.counters)
+        (*counter)->reduction = added;
+    vector_push(arena, &formula->steps, added);
     return step.result ? expr_variable(arena, step.result) : NULL;
+}
+
+/* The result of a step is declared in no region until the step is built. */
+bool formula_is_variable(const Expr *expr)
+{
+    return expr->kind == EXPR_ELEMENT &&
+           (expr->variable->kind != VARIABLE_TRANSIENT || expr->variable->region);
+}
+
+static bool is_step_result(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_ELEMENT && !formula_is_variable(expr);
+}
+
+bool formula_uses_step(const Index *index)
+{
+    return index->has_value && index_find(index, is_step_result, NULL);
 }
 
 bool step_mentions(const Step *step, const Variable *variable)

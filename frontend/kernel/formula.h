@@ -15,11 +15,14 @@ typedef enum {
     COUNTER_AXIS,     /* a dimension of slices and whole arrays; it starts at 0 */
 } CounterKind;
 
+typedef struct Step Step;
+
 typedef struct {
     CounterKind kind;
     Range range;
-    int depth;       /* how many reductions it is in, its own included */
-    bool is_unbound; /* never declared, so perhaps a misspelt name */
+    const Step *reduction; /* that runs over it, or NULL */
+    int depth;             /* how many reductions it is in, its own included */
+    bool is_unbound;       /* never declared, so perhaps a misspelt name */
 } Counter;
 
 typedef VECTOR(Counter *) CounterList;
@@ -29,7 +32,6 @@ typedef struct {
     const Index *position, *extent;
 } Limit;
 
-typedef struct Step Step;
 typedef VECTOR(Step *) StepList;
 
 /* A value, and the steps that it needs first. */
@@ -106,6 +108,12 @@ StepList formula_take_steps(Formula *formula, int first);
 const Expr *formula_add_step(Formula *formula, Step step, Mark mark, Type type, IndexList extents);
 bool step_mentions(const Step *step, const Variable *variable);
 
+/* Whether it is an element of a variable, and not the result of a step or any other value. */
+bool formula_is_variable(const Expr *expr);
+
+/* Whether the index uses the result of a step, which hides the counters that it depends on. */
+bool formula_uses_step(const Index *index);
+
 /* ---- expression.c */
 
 Operand expression_read(Formula *formula, Site site, const Syntax *syntax);
@@ -141,7 +149,8 @@ void function_check_count(const Builder *builder, const Syntax *call, int wanted
 /* ---- typing.c */
 
 Operand typing_operate(Formula *formula, Operator op, const Operand *operands, Location location);
-Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size, Location location);
+Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size,
+                     Location location);
 Type typing_common(Operand left, Operand right);
 
 /* Converts as an assignment does. */
@@ -171,9 +180,6 @@ void box_infer(Formula *formula);
 
 /* A bound on an index over all counters, or NULL. */
 const Index *box_bound(const Formula *formula, const Index *index, BoundSide side);
-
-/* Whether the index uses the result of a step, which hides the counters that it depends on. */
-bool box_uses_step(const Index *index);
 
 /* ---- nest.c */
 
@@ -210,6 +216,9 @@ bool overlap_exists(const Formula *formula, const Nest *nest, const Assignment *
 
 /* Builds the assignment through a temporary, so that all of it is read before any is written. */
 void overlap_assign(Formula *formula, Nest nest, Label *label, Assignment assignment);
+
+/* Whether two elements of one array can be the same only if the first `count` iterators are. */
+bool overlap_is_private(VariableList iterators, int count, const Expr *first, const Expr *second);
 
 /* Whether two elements of one array are different for all values of the counters. */
 bool overlap_is_disjoint(const Formula *formula, const Expr *first, const Expr *second);

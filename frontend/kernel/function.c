@@ -1,6 +1,5 @@
 /* What is applied to operands: operators, built-in functions, reductions, defs and externs. */
 #include "frontend/kernel/formula.h"
-#include "graph/rewrite.h"
 
 static const struct {
     const char *name;
@@ -22,7 +21,8 @@ void function_check_count(const Builder *builder, const Syntax *call, int wanted
 /* Turns an and, or or select into a step, so that the steps of its later operands run only as
    needed. `starts` says where the steps of each operand begin. */
 static const Expr *make_choice(Formula *formula, const Syntax *syntax, Operator op,
-                               const Operand *operands, Operand result, Mark mark, const int *starts)
+                               const Operand *operands, Operand result, Mark mark,
+                               const int *starts)
 {
     Type type = result.expr->type;
     Step step = {.kind = STEP_CHOICE, .location = syntax->location, .name = "choice"};
@@ -49,7 +49,8 @@ Operand function_read_operation(Formula *formula, Site site, const Syntax *synta
         operands[i] = expression_read(formula, site, syntax->children.items[i]);
     }
     if (op == OP_POW && syntax->kind == SYNTAX_OPERATION)
-        return typing_power(formula, operands[0], operands[1], work_before - *work_left, syntax->location);
+        return typing_power(formula, operands[0], operands[1], work_before - *work_left,
+                            syntax->location);
     Operand result = typing_operate(formula, op, operands, syntax->location);
     if ((op == OP_AND || op == OP_OR || op == OP_SELECT) && formula->steps.count > starts[1])
         result.expr = make_choice(formula, syntax, op, operands, result, mark, starts);
@@ -221,12 +222,12 @@ static const Expr *read_address(Formula *formula, Site site, const Syntax *synta
     formula->depth--;
     frame_close(site.frame, operand.extents);
     const Expr *element = operand.expr;
-    if (element->kind != EXPR_ELEMENT || element->type != type ||
-        (element->variable->kind == VARIABLE_TRANSIENT && !element->variable->region) ||
+    if (!formula_is_variable(element) || element->type != type ||
         !is_contiguous(element, site.frame, operand.extents))
-        builder_fail(builder, syntax->location,
-                     "'%s' takes an address here, so it needs %s elements that are adjacent in memory",
-                     function->name, type_name(type));
+        builder_fail(
+            builder, syntax->location,
+            "'%s' takes an address here, so it needs %s elements that are adjacent in memory",
+            function->name, type_name(type));
 
     Variable *array = element->variable;
     const Index *subscripts[RANK_LIMIT];

@@ -62,8 +62,8 @@ static Variable *declare_parameter(Builder *builder, const Parameter *parameter,
                                          : VARIABLE_VALUE;
     IndexList shape =
         declaration_shape(builder, scope, builder->instance->kernel, parameter->name, type);
-    Variable *variable =
-        variable_create(builder->arena, kind, parameter->name, type->type, shape.count, shape.items);
+    Variable *variable = variable_create(builder->arena, kind, parameter->name, type->type,
+                                         shape.count, shape.items);
     variable->location = parameter->location;
     variable->is_size = is_symbol && type->is_size && is_entry;
     if (is_symbol && type->is_size && !is_entry) {
@@ -74,9 +74,10 @@ static Variable *declare_parameter(Builder *builder, const Parameter *parameter,
     if (is_symbol)
         scope_declare_symbol(builder, scope, variable, "a size");
     else
-        scope_declare(
-            builder, scope, parameter->name,
-            (Entity){.kind = ENTITY_VARIABLE, .location = parameter->location, .variable = variable});
+        scope_declare(builder, scope, parameter->name,
+                      (Entity){.kind = ENTITY_VARIABLE,
+                               .location = parameter->location,
+                               .variable = variable});
     return variable;
 }
 
@@ -110,7 +111,7 @@ static Instance *build_instance(Reader *reader, const Statement *kernel, const c
                        .graph = graph,
                        .place = {.region = graph->body, .scope = scope},
                        .parameters = scope,
- .sizes = &(Rewriter){.arena = arena}};
+                       .sizes = &(Rewriter){.arena = arena}};
     Table labels = {0};
     survey(&builder, kernel->body, &labels);
     declare_parameters(&builder, kernel, reader->active.count == 0);
@@ -197,7 +198,8 @@ static Graph *build_file(Reader *reader, StatementList declarations, const char 
                        .graph = outside.graph,
                        .place = {.region = outside.graph->body, .scope = &reader->globals}};
     declare_globals(&builder, declarations);
-    Graph *graph = build_instance(reader, find_entry(&builder, declarations, entry, file), NULL)->graph;
+    Graph *graph =
+        build_instance(reader, find_entry(&builder, declarations, entry, file), NULL)->graph;
 
     /* A mistake in a kernel that nothing calls is still a mistake. */
     for_each (declaration, declarations)

@@ -143,14 +143,16 @@ static void build_reduction(Formula *formula, const Step *step, Label *label)
 {
     Arena *arena = formula->arena;
     Type type = step->result->type;
-    Assignment assignment = {.target = expr_variable(arena, step->result),
-                             .value = step->op == OP_ADD
-                                          ? expr_integer(arena, type, 0)
-                                          : expr_literal(arena, type, operator_identity(step->op, type)),
-                             .location = step->location};
-    builder_assign(formula->builder, label_for_helper(formula->builder, label, "start"), assignment);
+    Assignment assignment = {
+        .target = expr_variable(arena, step->result),
+        .value = step->op == OP_ADD ? expr_integer(arena, type, 0)
+                                    : expr_literal(arena, type, operator_identity(step->op, type)),
+        .location = step->location};
+    builder_assign(formula->builder, label_for_helper(formula->builder, label, "start"),
+                   assignment);
 
-    Nest nest = {.counters = step->counters, .steps = step->parts[0].steps, .location = step->location};
+    Nest nest = {
+        .counters = step->counters, .steps = step->parts[0].steps, .location = step->location};
     nest_plan(formula, &nest);
     assignment.update = step->op;
     assignment.value = step->parts[0].value;

@@ -1,12 +1,12 @@
 /* A statement reads its whole right side before it writes. Most do so in place; this finds those
    that need a temporary, and builds them. */
 #include "frontend/kernel/formula.h"
-#include "graph/rewrite.h"
 
 typedef struct {
     const Formula *formula;
     const Nest *nest;
     const Expr *target;
+    VariableList iterators;
     int level; /* how many of the nest's counters are bound at the read */
 } Search;
 
@@ -15,9 +15,9 @@ static bool is_below(const Formula *formula, const Index *left, const Index *rig
     const Index *highest = box_bound(formula, left, BOUND_UPPER);
     const Index *lowest = box_bound(formula, right, BOUND_LOWER);
     return highest && lowest &&
-           proof_nonnegative(formula->builder,
-                             index_subtract(formula->arena, lowest,
-                                            index_offset(formula->arena, highest, 1)));
+           proof_nonnegative(
+               formula->builder,
+               index_subtract(formula->arena, lowest, index_offset(formula->arena, highest, 1)));
 }
 
 bool overlap_is_disjoint(const Formula *formula, const Expr *first, const Expr *second)
@@ -29,33 +29,33 @@ bool overlap_is_disjoint(const Formula *formula, const Expr *first, const Expr *
     return false;
 }
 
-/* The one counter outside the set `known` that the value of a subscript reveals, as a set. */
-static unsigned revealed_counter(const Nest *nest, const Index *subscript, unsigned known)
+/* The one iterator outside the set `known` that the value of a subscript reveals, as a set. */
+static uint64_t revealed_iterator(VariableList iterators, const Index *subscript, uint64_t known)
 {
-    unsigned revealed = 0;
-    if (box_uses_step(subscript))
+    uint64_t revealed = 0;
+    if (formula_uses_step(subscript))
         return 0;
-    for (int i = 0; i < nest->counters.count; i++) {
-        const Variable *iterator = nest->counters.items[i]->range.iterator;
+    for (int i = 0; i < iterators.count; i++) {
         int64_t factor;
-        if ((known >> i & 1) || !index_mentions(subscript, iterator))
+        if ((known >> i & 1) || !index_mentions(subscript, iterators.items[i]))
             continue;
-        if (revealed || !index_is_linear_in(subscript, iterator, &factor))
+        if (revealed || !index_is_linear_in(subscript, iterators.items[i], &factor))
             return 0;
-        revealed = 1U << i;
+        revealed = (uint64_t)1 << i;
     }
     return revealed;
 }
 
-/* Whether only the iteration that makes the read can write that element. */
-static bool is_private(const Search *search, const Expr *read)
+bool overlap_is_private(VariableList iterators, int count, const Expr *first, const Expr *second)
 {
-    unsigned known = 0, before, needed = (1U << search->level) - 1;
+    if (iterators.count >= 64)
+        return false;
+    uint64_t known = 0, before, needed = ((uint64_t)1 << count) - 1;
     do {
         before = known;
-        for (int d = 0; d < read->variable->rank; d++)
-            if (index_equal(read->subscripts[d], search->target->subscripts[d]))
-                known |= revealed_counter(search->nest, read->subscripts[d], known);
+        for (int d = 0; d < first->variable->rank; d++)
+            if (index_equal(first->subscripts[d], second->subscripts[d]))
+                known |= revealed_iterator(iterators, first->subscripts[d], known);
     } while (known != before);
     return (known & needed) == needed;
 }
@@ -74,13 +74,14 @@ static bool conflicts(const Expr *expr, void *context)
         return false;
     if (expr->kind == EXPR_ADDRESS || expr->variable != search->target->variable)
         return true;
-    return !is_private(search, expr) && !overlap_is_disjoint(search->formula, expr, search->target);
+    return !overlap_is_private(search->iterators, search->level, expr, search->target) &&
+           !overlap_is_disjoint(search->formula, expr, search->target);
 }
 
 static bool range_conflicts(Search *search, const Range *range)
 {
-    return index_find(range->begin, conflicts, search) || index_find(range->end, conflicts, search) ||
-           index_find(range->step, conflicts, search);
+    return index_find(range->begin, conflicts, search) ||
+           index_find(range->end, conflicts, search) || index_find(range->step, conflicts, search);
 }
 
 static bool step_conflicts(Search *search, const Step *step)
@@ -100,9 +101,11 @@ static bool step_conflicts(Search *search, const Step *step)
 
 bool overlap_exists(const Formula *formula, const Nest *nest, const Assignment *assignment)
 {
-    Search search = {formula, nest, assignment->target, nest->counters.count};
     if (nest->counters.count == 0)
         return false;
+    Search search = {formula, nest, assignment->target, .level = nest->counters.count};
+    for_each (counter, nest->counters)
+        vector_push(formula->arena, &search.iterators, (*counter)->range.iterator);
     if (expr_find(assignment->value, conflicts, &search))
         return true;
     for (int d = 0; d < assignment->target->variable->rank; d++)
@@ -139,7 +142,7 @@ static const Index *snapshot(Search *search, const Index *end, const Label *owne
 {
     Builder *builder = search->formula->builder;
     Arena *arena = builder->arena;
-    if (box_uses_step(end))
+    if (formula_uses_step(end))
         refuse(search);
     if (!index_find(end, touches_target, search))
         return end;
@@ -209,14 +212,15 @@ void overlap_assign(Formula *formula, Nest nest, Label *label, Assignment assign
         bool is_value = d == array->rank;
         if (!is_value) {
             subscripts[d] = assignment.target->subscripts[d];
-            if (!box_uses_step(subscripts[d]) && !index_find(subscripts[d], touches_target, &search))
+            if (!formula_uses_step(subscripts[d]) &&
+                !index_find(subscripts[d], touches_target, &search))
                 continue;
         }
         const Expr *value = is_value ? assignment.value : expr_from_index(arena, subscripts[d]);
-        Variable *temporary = transient_create(
-            builder->graph, builder->place.region,
-            arena_format(arena, "%s_%s", array->name, is_value ? "new" : "at"), value->type, rank,
-            shape);
+        Variable *temporary =
+            transient_create(builder->graph, builder->place.region,
+                             arena_format(arena, "%s_%s", array->name, is_value ? "new" : "at"),
+                             value->type, rank, shape);
         temporary->location = assignment.location;
         const Expr *saved = expr_element(arena, temporary, position);
         vector_push(arena, &saves,
@@ -229,7 +233,8 @@ void overlap_assign(Formula *formula, Nest nest, Label *label, Assignment assign
     Place place = builder->place;
     Label *inner = nest_open(formula, nest, label);
     for (int i = 0; i < saves.count; i++)
-        builder_assign(builder, i == saves.count - 1 ? inner : label_for_helper(builder, label, "at"),
+        builder_assign(builder,
+                       i == saves.count - 1 ? inner : label_for_helper(builder, label, "at"),
                        saves.items[i]);
     builder->place = place;
 

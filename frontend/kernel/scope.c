@@ -30,11 +30,11 @@ void scope_declare_symbol(Builder *builder, Scope *scope, Variable *symbol, cons
 
 void scope_declare_statement(Builder *builder, const Statement *statement)
 {
-        scope_declare(builder, builder->place.scope, statement->name,
-                      (Entity){.kind = ENTITY_DECLARATION,
-                               .location = statement->location,
-                               .declaration = statement,
-                               .scope = builder->place.scope});
+    scope_declare(builder, builder->place.scope, statement->name,
+                  (Entity){.kind = ENTITY_DECLARATION,
+                           .location = statement->location,
+                           .declaration = statement,
+                           .scope = builder->place.scope});
 }
 
 Entity *scope_find(Builder *builder, const Scope *scope, const char *name)

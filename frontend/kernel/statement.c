@@ -3,7 +3,8 @@
 
 /* Names an unlabelled statement after the first thing it writes that outlives it, an array if
    there is one. Whatever was declared inside has a serial number from `first_serial` on. */
-static void name_after_writes(Builder *builder, Label *label, int first_write, uint64_t first_serial)
+static void name_after_writes(Builder *builder, Label *label, int first_write,
+                              uint64_t first_serial)
 {
     const Variable *chosen = NULL;
     for (int i = first_write; i < builder->writes.count && !(chosen && chosen->rank > 0); i++) {

@@ -21,7 +21,8 @@ static const Index *read_slice(Formula *formula, Site site, const Syntax *slice,
 
     if (!range.begin || !range.end) {
         bool is_upward = proof_nonnegative_as_declared(formula->builder, range.step);
-        if (!is_upward && !proof_nonnegative_as_declared(formula->builder, index_scale(arena, range.step, -1)))
+        if (!is_upward &&
+            !proof_nonnegative_as_declared(formula->builder, index_scale(arena, range.step, -1)))
             builder_fail(formula->builder, slice->location,
                          "this slice needs both its ends, because its step may have either sign");
         const Index *low = dimension.origin, *high = index_add(arena, low, dimension.extent);
@@ -100,7 +101,7 @@ static Operand read_from_argument(Formula *formula, Site site, const Syntax *syn
         if ((*counter)->is_unbound)
             vector_push(formula->arena, &formula->counters, *counter);
     for_each (extent, shape)
-        if (box_uses_step(*extent))
+        if (formula_uses_step(*extent))
             builder_fail(formula->builder, argument->argument->location,
                          "put the ends of this slice in variables, so that a def can subscript it");
 

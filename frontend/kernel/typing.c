@@ -160,7 +160,8 @@ Operand typing_operate(Formula *formula, Operator op, const Operand *operands, L
     return result;
 }
 
-Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size, Location location)
+Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t base_size,
+                     Location location)
 {
     Arena *arena = formula->arena;
     Value power, radix;
@@ -174,11 +175,13 @@ Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t b
         for (int i = 1; i < power.integer; i++)
             product = typing_operate(formula, OP_MULTIPLY, (Operand[]){product, base}, location);
         /* Each factor repeats the base, so powers of powers multiply in size. */
-        formula->builder->reader->work_left -= (power.integer > 1 ? power.integer - 1 : 0) * base_size;
+        formula->builder->reader->work_left -=
+            (power.integer > 1 ? power.integer - 1 : 0) * base_size;
         return product;
     }
     if (is_integer && is_whole && !is_known && expr_is_constant(base.expr, &radix) &&
-        radix.integer == 2 && proof_nonnegative_as_declared(formula->builder, index_from_expr(arena, exponent.expr))) {
+        radix.integer == 2 &&
+        proof_nonnegative_as_declared(formula->builder, index_from_expr(arena, exponent.expr))) {
         base = (Operand){.expr = expr_integer(arena, base.expr->type, 1)};
         return typing_operate(formula, OP_SHIFT_LEFT, (Operand[]){base, exponent}, location);
     }

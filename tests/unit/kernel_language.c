@@ -54,8 +54,8 @@ static void explains_each_mistake(void **state)
         const char *path = found.gl_pathv[i];
         const char *text = file_read_source(fixture->arena, path, &fixture->diagnostics);
         const char *message = refusal(fixture, path_name(path), text, NULL);
-        const char *golden = arena_format(fixture->arena, "%.*s.txt",
-                                          (int)(path_extension(path) - path), path);
+        const char *golden =
+            arena_format(fixture->arena, "%.*s.txt", (int)(path_extension(path) - path), path);
         if (getenv("UPDATE_GOLDEN"))
             files_write(&(OutputFile){golden, message, strlen(message)}, 1, &fixture->diagnostics);
         const char *expected = file_read_source(fixture->arena, golden, &fixture->diagnostics);
@@ -123,8 +123,8 @@ static void uses_a_temporary_only_for_overlap(void **state)
         "x[0] += x[i]",
     };
     static const char *const overlapping[] = {
-        "x[i] = x[i - 1]",  "x = x / x[0]",         "A[i, j] = A[j, i]",
-        "x[i] = x[v[i]]",   "x[v[i]] += x[v[i]]",   "x[i] = sum(j, A[i, j] * x[j])",
+        "x[i] = x[i - 1]",        "x = x / x[0]",           "A[i, j] = A[j, i]",
+        "x[i] = x[v[i]]",         "x[v[i]] += x[v[i]]",     "x[i] = sum(j, A[i, j] * x[j])",
         "x[i // 2] += x[i // 2]", "x[i] += A[i, j] * x[j]",
     };
     for (int i = 0; i < COUNT_OF(in_place); i++)
@@ -136,16 +136,26 @@ static void uses_a_temporary_only_for_overlap(void **state)
 static void infers_types(void **state)
 {
     static const char *const cases[][2] = {
-        {"0.5 * f[i] + i", "f32"},       {"f[i] * (1.0 / n)", "f32"},
-        {"f[i] * sqrt(2.0)", "f32"},     {"f[i] * (1 / 3)", "f32"},
-        {"f[i] * (i / n)", "f64"},       {"f[i] + x[i]", "f64"},
-        {"b[i] + b[i]", "i32"},          {"min(b[i], 7)", "u8"},
-        {"u[i] * 3", "u32"},             {"u[i] + v[i]", "i64"},
-        {"u[i] + -1", "i64"},            {"v[i] + 5000000000", "i64"},
-        {"v[i] / 2", "f64"},             {"x[i] > 0", "bool"},
-        {"f[i] * complex(0, 1)", "c64"}, {"abs(complex(f[i], x[i]))", "f64"},
-        {"sum(v)", "i64"},               {"sum(f)", "f32"},
-        {"2 ** n", "i64"},               {"2 ** -n", "f64"},
+        {"0.5 * f[i] + i", "f32"},
+        {"f[i] * (1.0 / n)", "f32"},
+        {"f[i] * sqrt(2.0)", "f32"},
+        {"f[i] * (1 / 3)", "f32"},
+        {"f[i] * (i / n)", "f64"},
+        {"f[i] + x[i]", "f64"},
+        {"b[i] + b[i]", "i32"},
+        {"min(b[i], 7)", "u8"},
+        {"u[i] * 3", "u32"},
+        {"u[i] + v[i]", "i64"},
+        {"u[i] + -1", "i64"},
+        {"v[i] + 5000000000", "i64"},
+        {"v[i] / 2", "f64"},
+        {"x[i] > 0", "bool"},
+        {"f[i] * complex(0, 1)", "c64"},
+        {"abs(complex(f[i], x[i]))", "f64"},
+        {"sum(v)", "i64"},
+        {"sum(f)", "f32"},
+        {"2 ** n", "i64"},
+        {"2 ** -n", "f64"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(type_of(*state, cases[i][0]), cases[i][1]);
@@ -182,7 +192,8 @@ static void builds_a_callee_once_for_each_overlap(void **state)
     const Graph *apart = fixture_node(graph, "copy")->callee;
     assert_ptr_equal(fixture_node(graph, "halves")->callee, apart);
     assert_int_equal(graph_census(graph->arena, apart).transients, 0);
-    assert_int_equal(graph_census(graph->arena, fixture_node(graph, "shifted")->callee).transients, 1);
+    assert_int_equal(graph_census(graph->arena, fixture_node(graph, "shifted")->callee).transients,
+                     1);
 }
 
 static void sorts_parameters_into_symbols_and_values(void **state)
@@ -204,12 +215,13 @@ static void picks_the_entry(void **state)
     Fixture *fixture = *state;
     const char *text = "\xef\xbb\xbfkernel first()\r\n{\r\n\tlast()\r\n}\r\nkernel last() {}";
     assert_string_equal(fixture_kernel(fixture, text)->name, "last");
-    assert_string_equal(kernel_read(fixture->arena, "a", text, "first", &fixture->diagnostics)->name,
-                        "first");
+    assert_string_equal(
+        kernel_read(fixture->arena, "a", text, "first", &fixture->diagnostics)->name, "first");
     assert_contains(refusal(fixture, "a", text, "firts"), "did you mean 'first'?");
 }
 
-/* The text is `before`, then `each` with the numbers i and i + 1 for `count` values, then `after`. */
+/* The text is `before`, then `each` with the numbers i and i + 1 for `count` values, then `after`.
+ */
 static void assert_limited(Fixture *fixture, const char *before, const char *each, int count,
                            const char *after, const char *reason)
 {
@@ -235,7 +247,8 @@ static void refuses_what_is_past_a_limit(void **state)
     assert_limited(*state, "kernel k() {", "if true {", 200, "", "nested more than 100");
     assert_limited(*state, "kernel k() { if true {}", " else if true {}", 200, "}",
                    "nested more than 100");
-    assert_limited(*state, "kernel k0() {}", "kernel k@() { k$() }", 200, "", "nested more than 100");
+    assert_limited(*state, "kernel k0() {}", "kernel k@() { k$() }", 200, "",
+                   "nested more than 100");
     assert_limited(*state, "kernel k(x: f64[1]) { x[", "i$ + ", 20, "0] = 0 }", "cannot infer");
     assert_limited(*state, "kernel k() { for ", "i$ in 0:1, ", 20, "{} }", "at most 16 ranges");
     assert_limited(*state, "kernel k(x: f64[1]) { x = max(", "sum(x), ", 1001, ") }",
