@@ -106,6 +106,8 @@ def run_one(position):
 
 
 def main(words):
+    if not WEIR.exists():
+        sys.exit(f"{WEIR} does not exist; run make, or set WEIR")
     found = flatten(unittest.defaultTestLoader.discover(str(ROOT / "tests")))
     TESTS.extend(test for test in found if not words or any(word in test.id() for word in words))
     outcomes = []
