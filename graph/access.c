@@ -231,6 +231,12 @@ bool effects_change_index(const Effects *effects, const Index *index)
     return index_find(index, is_written, (void *)effects) != NULL;
 }
 
+bool effects_change_range(const Effects *effects, const Range *range)
+{
+    return effects_change_index(effects, range->begin) ||
+           effects_change_index(effects, range->end) || effects_change_index(effects, range->step);
+}
+
 bool effects_change_expr(const Effects *effects, const Expr *expr)
 {
     return expr_find(expr, is_written, (void *)effects) != NULL;

@@ -56,6 +56,7 @@ bool effects_write(const Effects *effects, const Variable *array);
 
 /* Whether the effects write anything that the index or expression reads. */
 bool effects_change_index(const Effects *effects, const Index *index);
+bool effects_change_range(const Effects *effects, const Range *range);
 bool effects_change_expr(const Effects *effects, const Expr *expr);
 
 /* Whether a transient is declared somewhere inside `node`. */

@@ -107,6 +107,23 @@ static const Index *make_atom(Arena *arena, AtomKind kind, const Index *const *o
                                  .operand_count = count});
 }
 
+const Index *index_copy(Arena *arena, const Index *index)
+{
+    Index *copy = arena_copy(arena, index, 1, sizeof *index);
+    Term *terms = arena_copy(arena, index->terms, index->term_count, sizeof *terms);
+    for (int k = 0; k < index->term_count; k++) {
+        Atom *atom = arena_copy(arena, terms[k].atom, 1, sizeof *atom);
+        const Index **operands =
+            atom->operand_count ? arena_array(arena, const Index *, atom->operand_count) : NULL;
+        for (int each = 0; each < atom->operand_count; each++)
+            operands[each] = index_copy(arena, atom->operands[each]);
+        atom->operands = operands;
+        terms[k].atom = atom;
+    }
+    copy->terms = terms;
+    return copy;
+}
+
 /* left + factor * right */
 static const Index *add_multiple(Arena *arena, const Index *left, int64_t factor,
                                  const Index *right)

@@ -55,6 +55,9 @@ const Index *index_modulo(Arena *arena, const Index *dividend, const Index *divi
 const Index *index_min(Arena *arena, const Index *left, const Index *right);
 const Index *index_max(Arena *arena, const Index *left, const Index *right);
 
+/* The same index, with no part left in another arena but its symbols and ATOM_VALUE expressions. */
+const Index *index_copy(Arena *arena, const Index *index);
+
 /* For a positive divisor. */
 const Index *index_ceiling_divide(Arena *arena, const Index *dividend, const Index *divisor);
 

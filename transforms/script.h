@@ -13,7 +13,7 @@ typedef struct {
     const char *targets[TARGET_LIMIT]; /* labels, globs or "all" */
     Location target_locations[TARGET_LIMIT];
     Setting settings[PARAMETER_LIMIT];
-    const char *text; /* the line in its usual spelling */
+    const char *options; /* as the script gave them: " key=value ..." */
 } Command;
 
 typedef VECTOR(Command) Script;

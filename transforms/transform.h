@@ -72,7 +72,8 @@ typedef struct {
     Node *nodes[TARGET_LIMIT];
     Variable *transient;     /* for a KIND_TRANSIENT slot */
     const Setting *settings; /* in the order of `params` */
-    /* The target came from `all`: refuse what is legal but pointless, so that repeating ends. */
+    /* The target came from `all`: refuse what is legal but pointless, so that repeating ends.
+       It must not change what is done, since a saved script replays the step by label. */
     bool is_sweep;
 
     void *plan; /* from `check` to `apply` */
@@ -101,9 +102,17 @@ struct Transform {
     const char *example_script;
 };
 
+int transform_slot_count(const Transform *transform);
+
 /* Record why the step does not apply, and return false. `require` returns true if the answer is
    proved, and otherwise refuses with its reason. */
 bool refuse(Step *step, const char *format, ...) PRINTF_LIKE(2, 3);
 bool require(Step *step, Answer answer);
+
+/* How freely the user lets a step reorder updates. */
+UpdateRule step_update_rule(const Step *step);
+
+/* "<the node's label>.<suffix>" */
+const char *derived_label(const Step *step, const Node *node, const char *suffix);
 
 #endif

@@ -16,6 +16,9 @@ NodeList uses_of(Uses *uses, Arena *arena, const Variable *array);
 /* Whether all of those lie inside `first` or `second` (may be NULL). */
 bool uses_confined(Uses *uses, const Variable *array, const Node *first, const Node *second);
 
+/* Whether something outside the two (the second may be NULL) may read it. */
+bool uses_read_outside(Uses *uses, const Variable *array, const Node *first, const Node *second);
+
 /* After a change: look again at one node and all inside it, or at everything. */
 void uses_note(Uses *uses, const Node *node);
 void uses_forget(Uses *uses);

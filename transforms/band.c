@@ -1,0 +1,140 @@
+/* Perfect nests of loops and maps. */
+#include "transforms/band.h"
+
+#include "graph/print.h"
+
+Band band_from(Arena *arena, Node *outermost)
+{
+    Band band = {0};
+    for (Node *node = outermost; node && node->ranges.count && (KIND(node->kind) & KIND_ITERATION);
+         node = node->body->transients.count ? NULL : region_only_statement(node->body))
+        for_each (range, node->ranges)
+            vector_push(arena, &band, (Dimension){node, range});
+    return band;
+}
+
+int band_find(Step *step, Band band, const char *name)
+{
+    /* Iterators of one nest may share a name, and are then told apart as in print. */
+    Names names = {.arena = step->scratch};
+    StringList known = {0};
+    Text listed = {.arena = step->scratch};
+    for (int k = 0; k < band.count; k++) {
+        const char *own = names_declare(&names, band.items[k].range->iterator);
+        if (strcmp(own, name) == 0)
+            return k;
+        vector_push(step->scratch, &known, own);
+        text_format(&listed, "%s%s", k ? ", " : "", own);
+    }
+    refuse(step, "its perfect nest runs over %s, not '%s'%s", text_string(&listed), name,
+           suggest_spelling(step->scratch, name, known));
+    return -1;
+}
+
+bool require_counted(Step *step, const Node *node)
+{
+    if (node->ranges.count == 0)
+        return refuse(step, "'%s' runs while a condition holds, not over a range", node->label);
+    if (node->kind != NODE_LOOP)
+        return true;
+    const Node *jump = node_escaping_jump(node);
+    if (!jump)
+        jump = node_own_jump(node);
+    if (!jump)
+        return true;
+    static const char *const words[] = {
+        [JUMP_BREAK] = "break", [JUMP_CONTINUE] = "continue", [JUMP_RETURN] = "return"};
+    const char *where = location_brief(step->scratch, jump->location);
+    return refuse(step, "a %s%s%s may cut '%s' short", words[jump->jump], where ? " at " : "",
+                  where ? where : "", node->label);
+}
+
+bool require_steady(Step *step, Band band, int count)
+{
+    for (int k = 0; k < count; k++) {
+        Dimension dimension = band.items[k];
+        const Range *range = dimension.range;
+        if (!require_counted(step, dimension.node))
+            return false;
+        if (!range->begin->has_value && !range->end->has_value && !range->step->has_value)
+            continue;
+        Effects effects = node_effects(step->scratch, band.items[0].node);
+        if (effects_change_range(&effects, range))
+            return refuse(step, "the range %s of '%s' reads data that the nest writes",
+                          range_text(step->scratch, NULL, range), dimension.node->label);
+    }
+    return true;
+}
+
+static const Expr *compare_sides(Step *step, Dimension dimension, Operator op)
+{
+    Variable *iterator = dimension.range->iterator;
+    return expr_relation(step->scratch, index_symbol(step->scratch, iterator), op,
+                         index_symbol(step->scratch, analysis_twin(step->analysis, iterator)));
+}
+
+const Expr *band_same_prefix(Step *step, Band band, int count)
+{
+    const Expr *same = NULL;
+    for (int k = 0; k < count; k++)
+        same = expr_and(step->scratch, same, compare_sides(step, band.items[k], OP_EQUAL));
+    return same;
+}
+
+const Expr *dimension_differs(Step *step, Dimension dimension)
+{
+    return compare_sides(step, dimension, OP_NOT_EQUAL);
+}
+
+bool require_permutable(Step *step, Band band, int count)
+{
+    Arena *arena = step->scratch;
+    Node *nest = band.items[0].node;
+    /* A map orders nothing, so only a loop can carry a dependence that an inner range reverses. */
+    for (int outer = 0; outer + 1 < count; outer++) {
+        if (band.items[outer].node->kind != NODE_LOOP)
+            continue;
+        const Expr *reversed = NULL;
+        for (int inner = outer + 1; inner < count; inner++) {
+            const Expr *forward =
+                analysis_runs_before(step->analysis, arena, band.items[inner].range);
+            reversed = expr_or(arena, reversed,
+                               expr_and(arena, dimension_differs(step, band.items[inner]),
+                                        expr_not(arena, forward)));
+        }
+        const Expr *carried =
+            expr_and(arena, band_same_prefix(step, band, outer),
+                     analysis_runs_before(step->analysis, arena, band.items[outer].range));
+        Conflicts question = {nest, nest, nest, expr_and(arena, carried, reversed),
+                              .updates = step_update_rule(step)};
+        if (!require(step, analysis_no_conflict(step->analysis, &question)))
+            return false;
+    }
+    return true;
+}
+
+Schedule schedule_threads(Schedule schedule, int range_count)
+{
+    schedule.is_vector = false;
+    schedule.vector_width = 0;
+    if (schedule.collapse > range_count)
+        schedule.collapse = range_count;
+    return schedule;
+}
+
+Schedule schedule_lanes(Schedule schedule)
+{
+    return (Schedule){.is_vector = schedule.is_vector, .vector_width = schedule.vector_width};
+}
+
+Node *map_split(Graph *graph, Node *map, int depth, const char *inner_label)
+{
+    Node *inner = map_create(graph, inner_label, map->location, map->ranges.items + depth,
+                             map->ranges.count - depth);
+    inner->schedule = schedule_lanes(map->schedule);
+    map->schedule = schedule_threads(map->schedule, depth);
+    map->ranges.count = depth;
+    region_move_to_end(graph, map->body, inner->body);
+    region_append(graph, map->body, inner);
+    return inner;
+}

@@ -1,0 +1,43 @@
+/* Perfect nests of loops and maps, seen as one list of ranges, and what steps do to such nests. */
+#ifndef TRANSFORMS_BAND_H
+#define TRANSFORMS_BAND_H
+
+#include "transforms/transform.h"
+
+typedef struct {
+    Node *node;
+    Range *range; /* in that node */
+} Dimension;
+
+typedef VECTOR(Dimension) Band;
+
+/* The ranges of a counted loop or a map, then those of the loop or map that is all of its body,
+   and so on. It stops at a body that declares transients. */
+Band band_from(Arena *arena, Node *outermost);
+
+/* The position of the iterator with that name, or -1 after a refusal that lists the names. */
+int band_find(Step *step, Band band, const char *name);
+
+/* Refuses a while loop, and a loop that a jump may cut short or leave. */
+bool require_counted(Step *step, const Node *node);
+
+/* Refuses unless the first `count` dimensions are counted, and have ranges that mean the same
+   whenever they are evaluated. */
+bool require_steady(Step *step, Band band, int count);
+
+/* Refuses unless the first `count` dimensions may run in any order, each in its own direction. */
+bool require_permutable(Step *step, Band band, int count);
+
+/* For `Conflicts.when`: the two sides agree on the first `count` dimensions (NULL for none); and
+   they differ in one dimension. */
+const Expr *band_same_prefix(Step *step, Band band, int count);
+const Expr *dimension_differs(Step *step, Dimension dimension);
+
+/* Moves the ranges of a map from `depth` on, and its body, into a new map inside it. */
+Node *map_split(Graph *graph, Node *map, int depth, const char *inner_label);
+
+/* The two halves of a schedule: what concerns threads, and what concerns vector lanes. */
+Schedule schedule_threads(Schedule schedule, int range_count);
+Schedule schedule_lanes(Schedule schedule);
+
+#endif

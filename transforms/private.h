@@ -1,0 +1,19 @@
+/* Giving each iteration its own, smaller copy of a transient. */
+#ifndef TRANSFORMS_PRIVATE_H
+#define TRANSFORMS_PRIVATE_H
+
+#include "transforms/transform.h"
+#include "transforms/uses.h"
+
+/* Whether the index reads data, or uses a symbol that is neither bound around `owner` nor the
+   iterator of one of its first `depth` ranges. */
+bool index_varies_inside(const Step *step, const Index *index, const Node *owner, int depth);
+
+/* If no value of the transient passes into, out of or between the iterations of a loop or map, they
+   get a private one instead, without the dimensions in which an iteration touches one element. */
+bool privatize_if_local(Step *step, Node *node, Variable *array);
+
+/* Removes the declaration of a transient that nothing touches. */
+void drop_if_unused(Step *step, Variable *array);
+
+#endif
