@@ -126,31 +126,44 @@ static void protect(const Planner *planner, Team *team, const Usage *usage)
     Operator op = rest.array->strides || rest.array->rank == 0 ? OP_NONE : updates_sole_operator(&rest);
     if (op)
         vector_push(planner->arena, &team->copies, (Copy){.array = rest.array, .op = op});
-    for_each (touch, rest.touches)
+    for_each (touch, rest.touches) {
         if (touch->kind == ACCESS_UPDATE)
             touch->statement->protection = op ? PROTECTION_COPY : PROTECTION_ATOMIC;
+        /* One thread would stream through direct updates in lanes, but not through a scatter. */
+        for (int i = 0; op && i < rest.array->rank; i++)
+            team->prefers_atomics |= touch->element->subscripts[i]->has_value &&
+                                     planner->program->target.threads >= THREADS_FOR_ATOMICS;
+    }
+}
+
+/* The most operations that the term can stand for, or at least enough for threads. */
+static double work_limit(const WorkTerm *term)
+{
+    double most = term->coefficient;
+    for_each (count, term->counts) {
+        int64_t limit = 0;
+        if (!bounds_constant(*count, &limit))
+            return PARALLEL_WORK;
+        most *= (double)limit;
+    }
+    return most;
 }
 
 /* Decides whether the team always runs, or depends on sizes. False if it would never pay. */
-static bool weigh(const Planner *planner, Team *team)
+static bool weigh(Team *team)
 {
     bool is_forced = team->schedule.threading == THREADS_PARALLEL;
-    double constant = 0, heaviest = 0;
+    double constant = 0, heaviest = 0, most = 0;
     for_each (term, team->work) {
-        if (term->counts.count > 0)
-            team->is_guarded = true;
-        else
+        most += work_limit(term);
+        if (term->counts.count == 0)
             constant += term->coefficient;
         if (term->coefficient > heaviest)
             heaviest = term->coefficient;
     }
-    team->prefers_atomics = is_forced || heaviest >= WORK_FOR_ATOMICS ||
-                            planner->program->target.threads >= THREADS_FOR_ATOMICS;
-    if (is_forced || constant >= PARALLEL_WORK) {
-        team->is_guarded = false;
-        return true;
-    }
-    return team->is_guarded;
+    team->prefers_atomics = is_forced || heaviest >= WORK_FOR_ATOMICS;
+    team->is_guarded = !is_forced && constant < PARALLEL_WORK;
+    return is_forced || most >= PARALLEL_WORK;
 }
 
 static void start_team(const Planner *planner, Statement *loop, Surround *surround)
@@ -163,7 +176,7 @@ static void start_team(const Planner *planner, Statement *loop, Surround *surrou
     team->schedule.collapse = choose_collapse(planner, loop, &nest, &meeting);
     bool is_uneven = false;
     team->work = work_estimate(arena, loop, team->schedule.collapse, &is_uneven);
-    if (!weigh(planner, team))
+    if (!weigh(team))
         return;
     if (team->schedule.sharing == SHARING_AUTOMATIC)
         team->schedule.sharing = is_uneven ? SHARING_DYNAMIC : SHARING_STATIC;

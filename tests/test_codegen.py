@@ -1,0 +1,101 @@
+"""Generated code as a C programmer meets it: its text, its warnings and its contract."""
+
+import shutil
+
+from harness import CC, EXAMPLES, ROOT, WeirTest
+
+KERNELS = ROOT / "tests" / "kernels"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+COMPILERS = [CC] + [[name] for name in ["clang-19"] if shutil.which(name)]
+THREADED = {"CC": " ".join([*CC, "-DWEIR_PARALLEL_WORK=0"]), "OMP_NUM_THREADS": "3"}
+
+INTEGERS = ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
+WRAPPING = ["a + b", "a - b", "a * b", "-a", "abs(a)"]
+TOTAL = ["~a", "a << (b & 7)", "a >> (b & 7)", "a & b | a ^ b", "min(a, b)", "max(a, b)"]
+TOTAL += ["a // (b & 15 | 1)", "a % (b & 15 | 1)", "a if a < a or b >= 0 else b"]
+
+
+class CodegenTest(WeirTest):
+    def test_examples_read_as_recorded(self):
+        golden = ROOT / "tests" / "golden" / "emit"
+        for name in ("columns", "histogram"):
+            self.assert_golden(golden / f"{name}.c", self.weir("emit", EXAMPLES / f"{name}.weir"))
+
+    def test_no_compiler_warns(self):
+        sources = []
+        for kernel in [*EXAMPLES.glob("*.weir"), *KERNELS.glob("codegen_*.weir")]:
+            sources.append(self.write(f"{kernel.stem}.c", self.weir("emit", kernel)))
+        for compiler in COMPILERS:
+            for mode in (["-fopenmp"], ["-std=c11"]):
+                self.execute(*compiler, *STRICT, *mode, "-fsyntax-only", *sources)
+
+    def test_a_kernel_may_have_the_name_of_a_library_function(self):
+        files = []
+        for name in ("gamma", "div", "index", "y1"):
+            self.write("k.weir", f"kernel {name}(n: size, new: f64[n]) {{ new = sqrt(new) }}")
+            self.weir("emit", "k.weir", "-o", f"{name}.c")
+            files += [f"{name}.c", self.write(f"use_{name}.c", f'#include "{name}.h"\n')]
+        for compiler in COMPILERS:
+            self.execute(*compiler, *STRICT, "-fsyntax-only", *files)
+        if shutil.which("c++"):
+            self.execute("c++", *STRICT, "-fsyntax-only", "-x", "c++", "use_gamma.c")
+
+    def test_threads_keep_results(self):
+        for name in ("updates", "memory", "steps"):
+            self.weir("verify", KERNELS / f"codegen_{name}.weir", env=THREADED)
+
+    def test_integer_operators_agree_with_the_interpreter(self):
+        parameters, lines = [], []
+        for kind in INTEGERS:
+            formulas = TOTAL + (WRAPPING if kind not in ("i32", "i64") else [])
+            parameters.append(f"r_{kind}: i64[n, {len(formulas)}]")
+            lines.append("for i in 0:n {")
+            lines.append(f"var a = {kind}((u64(i) + 1) * 6364136223846793005)")
+            lines.append(f"var b = {kind}((u64(i) + 7) * 2862933555777941757)")
+            lines += [f"r_{kind}[i, {k}] = i64({text})" for k, text in enumerate(formulas)]
+            lines.append("}")
+        body = "\n".join(lines)
+        self.write("k.weir", f"kernel k(n: size, {', '.join(parameters)}) {{\n{body}\n}}")
+        trapping = [*CC, "-O0", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
+        self.weir("verify", "k.weir", env={"CC": " ".join(trapping + STRICT)})
+
+    def test_a_failure_writes_nothing_and_an_empty_loop_touches_nothing(self):
+        self.write(
+            "k.weir",
+            """kernel k(n: size, m: size, x: f64[m], y: f64[1]) {
+                 y[0] = 1
+                 map i in 0:m { x[m - 1] += 1 }
+                 for i in 0:m { x[m - 1] *= 2 }
+                 var t: f64[n + 2, n * n]
+                 if n > 0 { y[0] += t[1, 0] }
+                 if m == 2 { return }
+                 y[0] += 1
+               }""",
+        )
+        self.weir("emit", "k.weir", "-o", "k.c")
+        self.write(
+            "main.c",
+            r"""#include "k.h"
+            #include <stdio.h>
+            int main(void) {
+                int64_t sizes[] = {-1, INT64_MAX, 1LL << 32, 1LL << 21, 0, 3};
+                for (int i = 0; i < 6; i++) {
+                    double y = 7;
+                    int status = k(sizes[i], 0, NULL, &y);
+                    printf("%d:%g ", status, y);
+                }
+                double x[2] = {0, 0}, y = 7;
+                int status = k(3, 2, x, &y);
+                printf("%d:%g:%g", status, y, x[1]);
+            }""",
+        )
+        self.execute(*CC, *STRICT, *SANITIZED, "k.c", "main.c", "-o", "program")
+        self.assertEqual(self.execute("./program").stdout, "1:7 1:7 1:7 1:7 0:2 0:2 0:1:8")
+
+    def test_a_deep_expression_compiles(self):
+        value = "x[0]" + "".join(f" * {k % 5 + 2}" for k in range(400))
+        self.write("k.weir", f"kernel k(x: u16[1]) {{ x[0] = {value} }}")
+        self.weir("emit", "k.weir", "-o", "k.c")
+        for compiler in COMPILERS:
+            self.execute(*compiler, *STRICT, "-fsyntax-only", "k.c")

@@ -1,0 +1,196 @@
+/* The shape of generated code. What it computes is tested in test_codegen.py and tests/kernels. */
+#include "codegen/codegen.h"
+#include "tests/support/fixture.h"
+
+static const char *generate(Fixture *fixture, const Graph *graph)
+{
+    GeneratedCode code = {0};
+    CodegenOptions options = {.target = target_generic()};
+    if (!codegen_generate(fixture->arena, graph, &options, &code, &fixture->diagnostics))
+        return diagnostics_render(&fixture->diagnostics);
+    return code.source;
+}
+
+/* A kernel with this body, and the usual parameters. */
+static Graph *kernel(Fixture *fixture, const char *body)
+{
+    return fixture_kernel(fixture, arena_format(fixture->arena,
+                                                "kernel k(n: size, m: size, keys: i32[n], "
+                                                "x: f64[n], y: f64[m], A: f64[n, m]) {\n%s\n}",
+                                                body));
+}
+
+static const char *emit(Fixture *fixture, const char *body)
+{
+    return generate(fixture, kernel(fixture, body));
+}
+
+static void assert_lacks(const char *text, const char *part)
+{
+    if (strstr(text, part))
+        fail_msg("found \"%s\" in:\n%s", part, text);
+}
+
+static void small_work_starts_no_threads(void **state)
+{
+    assert_lacks(emit(*state, "map i in 0:min(n, 8) { x[i] = 1 }"), "omp parallel");
+    assert_lacks(emit(*state, "var t: f64[8]\n x[0] = t[keys[0]]"), "omp parallel");
+    const char *code = emit(*state, "map i in 0:n { x[i] = 1 }");
+    assert_contains(code, "* n >= WEIR_PARALLEL_WORK) {\n        #pragma omp parallel for simd");
+    assert_contains(code, "} else {\n        #pragma omp simd");
+    assert_lacks(code, "weir_");
+}
+
+static void sharing_follows_the_work(void **state)
+{
+    assert_contains(emit(*state, "map i in 0:n, j in 0:min(i, m) { A[i, j] = 1 }"), "(dynamic");
+    assert_contains(emit(*state, "map i in 0:n { while x[i] > 1 { x[i] = x[i] / 2 } }"), "(dynamic");
+    assert_contains(emit(*state, "map i in 0:n { for j in 0:keys[i] { x[i] += 1 } }"), "(dynamic");
+    assert_lacks(emit(*state, "map i in 0:n, j in 0:m { A[i, j] = 1 }"), "collapse");
+    assert_contains(emit(*state, "map a in 0:n:32, b in 0:m:512 {\n"
+                                 "  map i in a:min(a + 32, n), j in b:min(b + 512, m) {\n"
+                                 "    A[i, j] = 1 } }"),
+                    "collapse(2) schedule(static)");
+}
+
+static void a_schedule_is_honoured(void **state)
+{
+    const char *nest = "outer: map i in 0:n { inner: map j in 0:m { A[i, j] = 1 } }";
+    Graph *graph = kernel(*state, nest);
+    fixture_node(graph, "inner")->schedule = (Schedule){.threading = THREADS_PARALLEL,
+                                                        .sharing = SHARING_DYNAMIC,
+                                                        .chunk = 4,
+                                                        .thread_count = 3,
+                                                        .is_vector = true,
+                                                        .vector_width = 8};
+    assert_contains(generate(*state, graph),
+                    "parallel for simd schedule(dynamic, 4) simdlen(8) num_threads(3)\n"
+                    "        for (int64_t j");
+
+    graph = kernel(*state, nest);
+    fixture_node(graph, "outer")->schedule.threading = THREADS_SERIAL;
+    assert_contains(generate(*state, graph), "schedule(static)\n            for (int64_t j");
+    fixture_node(graph, "inner")->schedule.threading = THREADS_SERIAL;
+    assert_lacks(generate(*state, graph), "omp parallel");
+}
+
+static void updates_get_the_cheapest_protection(void **state)
+{
+    const char *code = emit(*state, "map i in 0:n, j in 0:m { x[i] += A[i, j] }");
+    assert_contains(code, "if (m > 0) {\n        double x_running = x[i];");
+    assert_lacks(code, "atomic");
+    assert_lacks(code, "reduction");
+
+    code = emit(*state, "map i in 0:n { y[0] += x[i]\n y[1] max= x[i] }");
+    assert_contains(code, "reduction(+ : y_partial)");
+    assert_contains(code, "reduction(weir_reduce_max_f64 : y_partial_2)");
+    assert_lacks(code, "atomic");
+
+    code = emit(*state, "map i in 0:n, j in 0:m { y[j] += A[i, j] }");
+    assert_contains(code, "y[k_2] += y_copy[k_2];");
+    assert_lacks(code, "atomic");
+
+    code = emit(*state, "map i in 0:n { y[keys[i] % 4] += y[4] }");
+    assert_contains(code, "#pragma omp atomic");
+    assert_lacks(code, "y_copy");
+}
+
+static void an_element_that_is_also_read_stays_in_memory(void **state)
+{
+    assert_lacks(emit(*state, "for i in 0:n { x[0] += x[i] }"), "x_running");
+    assert_lacks(emit(*state, "for i in 0:n { x[0] += 1\n x[i] += 2 }"), "x_running");
+    assert_lacks(emit(*state, "for i in 0:n { if x[i] > 0 { y[0] += 1 } }"), "y_running");
+}
+
+static const char *emit_vector(Fixture *fixture, const char *body)
+{
+    Graph *graph = kernel(fixture, body);
+    fixture_node(graph, "lanes")->schedule =
+        (Schedule){.is_vector = true, .threading = THREADS_SERIAL};
+    return generate(fixture, graph);
+}
+
+static void lanes_never_meet(void **state)
+{
+    assert_contains(emit_vector(*state, "lanes: map i in 0:n { y[0] += x[i] }"),
+                    "omp simd reduction(+ : y_partial)");
+    assert_lacks(emit_vector(*state, "lanes: map i in 0:n { y[keys[i]] += x[i] }"), "simd");
+    assert_lacks(emit_vector(*state, "lanes: map i in 0:n { y[i // 2] += x[i] }"), "simd");
+    assert_contains(emit_vector(*state, "lanes: map i in 0:n { var t: f64[2]\n x[i] = t[1] }"),
+                    "/* lanes */\n    for");
+}
+
+static void an_ordered_reduction_keeps_its_order(void **state)
+{
+    Graph *graph = kernel(*state, "y[0] = sum(i, x[i])");
+    assert_contains(generate(*state, graph), "reduction(+");
+    for_each_node (node, graph->body)
+        node->is_unordered = false;
+    assert_lacks(generate(*state, graph), "#pragma omp");
+}
+
+static void arrays_are_placed_by_size(void **state)
+{
+    const char *tile = "map a in 0:n:8 { var t: f64[min(a + 8, n) - a, 2]\n x[a] = t[0, 1] }";
+    Graph *graph = kernel(*state, tile);
+    assert_contains(generate(*state, graph), "_Alignas(64) double t[16];");
+    fixture_variable(graph, "t")->storage = STORAGE_HEAP;
+    fixture_variable(graph, "t")->alignment = 4096;
+    assert_contains(generate(*state, graph), "workspace + weir_thread() * t_bytes");
+    assert_contains(generate(*state, graph), "WEIR_ALIGNMENT 4096");
+    assert_lacks(emit(*state, "var t: f64[1500000]\n x[0] = t[keys[0]]"), "_Alignas");
+}
+
+static void arrays_that_never_live_together_share_memory(void **state)
+{
+    const char *code = emit(*state, "var a = x + 1\n var b = a + 1\n var c = b + 1\n x = c");
+    assert_contains(code, "double *a = (double *)workspace;");
+    assert_contains(code, "double *b = (double *)(workspace + b_offset);");
+    assert_contains(code, "double *c = (double *)workspace;");
+}
+
+static void full_tiles_have_constant_trip_counts(void **state)
+{
+    const char *code = emit(*state, "for a in 0:n:4 { for b in 0:m:8 {\n"
+                                    "  for i in a:min(a + 4, n) { for j in b:min(b + 8, m) {\n"
+                                    "    A[i, j] = 1 } } } }");
+    assert_contains(code, "if (a + 4 <= n && b + 8 <= m) {");
+    assert_contains(code, "j < b + 8;");
+}
+
+static void a_repeated_indirect_index_is_read_once(void **state)
+{
+    assert_contains(emit(*state, "for i in 0:n { x[i] = y[keys[i]] * y[keys[i] + 1] }"),
+                    "y[keys_at] * y[keys_at + 1]");
+    assert_lacks(emit(*state, "for i in 0:n { x[i] = y[keys[i]]\n keys[i] = 0\n"
+                              "  x[i] += y[keys[i]] }"),
+                 "keys_at");
+}
+
+static void a_name_that_c_cannot_have_is_refused(void **state)
+{
+    assert_contains(generate(*state, fixture_kernel(*state, "kernel double(x: f64[1]) { x = 1 }")),
+                    "cannot be called 'double'");
+    assert_contains(
+        generate(*state, fixture_kernel(*state, "kernel fabs(x: f64[1]) { x = abs(x) }")),
+        "kernel 'fabs' has the name of a C function that it calls");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(small_work_starts_no_threads),
+        FIXTURE_TEST(sharing_follows_the_work),
+        FIXTURE_TEST(a_schedule_is_honoured),
+        FIXTURE_TEST(updates_get_the_cheapest_protection),
+        FIXTURE_TEST(an_element_that_is_also_read_stays_in_memory),
+        FIXTURE_TEST(lanes_never_meet),
+        FIXTURE_TEST(an_ordered_reduction_keeps_its_order),
+        FIXTURE_TEST(arrays_are_placed_by_size),
+        FIXTURE_TEST(arrays_that_never_live_together_share_memory),
+        FIXTURE_TEST(full_tiles_have_constant_trip_counts),
+        FIXTURE_TEST(a_repeated_indirect_index_is_read_once),
+        FIXTURE_TEST(a_name_that_c_cannot_have_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
