@@ -9,8 +9,9 @@ void bounds_enter(Arena *arena, SymbolSpanList *spans, const Statement *statemen
 {
     if (statement->kind == STATEMENT_FOR) {
         const Range *range = &statement->range;
-        vector_push(arena, spans,
-                    (SymbolSpan){range->iterator, range_lowest(arena, range), range_highest(arena, range)});
+        vector_push(
+            arena, spans,
+            (SymbolSpan){range->iterator, range_lowest(arena, range), range_highest(arena, range)});
     }
     if (statement->kind == STATEMENT_DECLARE && statement->variable->kind == VARIABLE_SYMBOL) {
         const Index *value = index_from_expr(arena, statement->value);
@@ -57,10 +58,10 @@ static const Index *bound(Arena *arena, const Index *index, SymbolSpanList spans
     const SymbolSpan *span = &spans.items[--spans.count];
     if (!span->low || !span->high)
         return NULL;
-    const Index *freed = span->low == span->high
-                             ? index_substitute(arena, index, span->symbol, span->low)
-                             : index_bound(arena, index, BOUND_UPPER, span->symbol, span->low,
-                                           span->high);
+    const Index *freed =
+        span->low == span->high
+            ? index_substitute(arena, index, span->symbol, span->low)
+            : index_bound(arena, index, BOUND_UPPER, span->symbol, span->low, span->high);
     return bound(arena, freed, spans, budget);
 }
 

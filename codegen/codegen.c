@@ -93,9 +93,10 @@ static void print_workspace(Printer *printer, const Program *program)
             end = offset;
         }
         const char *bytes = print_slot(printer, *slot);
-        end = end ? arena_format(printer->arena, "%s(%s, %s)",
-                                 support_helper(&speller->support, HELPER_SUM, TYPE_VOID), end, bytes)
-                  : bytes;
+        end =
+            end ? arena_format(printer->arena, "%s(%s, %s)",
+                               support_helper(&speller->support, HELPER_SUM, TYPE_VOID), end, bytes)
+                : bytes;
     }
     printer->workspace = new_local(printer, "workspace");
     const char *name = spell_use(speller, printer->workspace, false);
@@ -112,8 +113,9 @@ static void print_kernel_body(Printer *printer, const Program *program)
     print_size_check(printer, program->graph);
     if (program->slots.count > 0 || program->status) {
         printer->exit = symbol_create(printer->arena, "done");
-        support_define(&speller->support, "WEIR_ALIGNMENT",
-                       arena_format(printer->arena, "#define WEIR_ALIGNMENT %d\n", program->alignment));
+        support_define(
+            &speller->support, "WEIR_ALIGNMENT",
+            arena_format(printer->arena, "#define WEIR_ALIGNMENT %d\n", program->alignment));
     }
     if (program->slots.count > 0)
         print_workspace(printer, program);
@@ -245,7 +247,8 @@ static bool check_names(const Graph *graph, const Support *support, Diagnostics 
                             "a C function cannot be called '%s'; rename the kernel", name);
     if (support_has(support, name))
         return report_error(diagnostics, graph->location,
-                            "kernel '%s' has the name of a C function that it calls; rename it", name);
+                            "kernel '%s' has the name of a C function that it calls; rename it",
+                            name);
     for_each (item, graph->functions) {
         const Function *function = *item;
         if (support_has(support, function->name) && reserved_by_language(function->name))
@@ -269,7 +272,10 @@ bool codegen_generate(Arena *arena, const Graph *graph, const CodegenOptions *op
     Names names = {.arena = scratch, .is_reserved = reserved_for_variables};
     Printer printer = {
         .arena = scratch,
-        .speller = {.arena = scratch, .program = &program, .support.arena = scratch, .names = names},
+        .speller = {.arena = scratch,
+                    .program = &program,
+                    .support.arena = scratch,
+                    .names = names},
         .functions.arena = scratch,
         .label_names = names,
     };

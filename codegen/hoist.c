@@ -139,7 +139,8 @@ static const Expr *flatten(Arena *arena, const Expr *expr, StatementList *out)
 {
     if (!expr || expr->depth <= DEPTH_LIMIT || expr->operand_count == 0)
         return expr;
-    const Expr **operands = arena_copy(arena, expr->operands, expr->operand_count, sizeof *operands);
+    const Expr **operands =
+        arena_copy(arena, expr->operands, expr->operand_count, sizeof *operands);
     for (int i = 0; i < (is_lazy(expr) ? 1 : expr->operand_count); i++) {
         operands[i] = flatten(arena, operands[i], out);
         if (operands[i]->depth >= DEPTH_LIMIT && operands[i]->kind != EXPR_ADDRESS)

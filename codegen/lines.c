@@ -29,11 +29,13 @@ static int find_break(const char *text, int width, bool is_directive)
         char before = text[i - 1];
         brackets += (before == '(' || before == '[') - (before == ')' || before == ']');
         bool follows_operator = i > 1 && text[i - 2] == ' ' && strchr("+-*/?:&|^", before);
-        bool may_break = is_directive ? before == ')' : before == ',' || before == ';' || follows_operator ||
-                                                            (i > 1 && strchr("&|", before));
+        bool may_break = is_directive ? before == ')'
+                                      : before == ',' || before == ';' || follows_operator ||
+                                            (i > 1 && strchr("&|", before));
         if (text[i] != ' ' || i < SHORTEST_PIECE || !may_break)
             continue;
-        int cost = 3 * brackets + (before == '*' || before == '/') + (before != ',' && before != ';');
+        int cost =
+            3 * brackets + (before == '*' || before == '/') + (before != ',' && before != ';');
         if (!best || cost <= best_cost) {
             best = i;
             best_cost = cost;

@@ -259,7 +259,8 @@ static void place_team(Placer *placer, Statement *parallel, StatementList *after
     for_each (slice, placer->slices)
         release(placer, *slice);
 
-    Statement *loop = tree_inner_loop(parallel->body.items[0], parallel->team->schedule.collapse - 1);
+    Statement *loop =
+        tree_inner_loop(parallel->body.items[0], parallel->team->schedule.collapse - 1);
     StatementList body = placer->slices;
     if (placer->abandon) {
         Statement *block = tree_statement(arena, STATEMENT_BLOCK);
@@ -268,9 +269,11 @@ static void place_team(Placer *placer, Statement *parallel, StatementList *after
         label->variable = placer->abandon;
         loop->body = tree_list(arena, block);
         vector_push(arena, &loop->body, label);
-        const Expr *failed = expr_cast(arena, TYPE_BOOL, expr_variable(arena, placer->program->status));
-        vector_push(arena, after,
-                    tree_if(arena, failed, tree_list(arena, tree_statement(arena, STATEMENT_RETURN))));
+        const Expr *failed =
+            expr_cast(arena, TYPE_BOOL, expr_variable(arena, placer->program->status));
+        vector_push(
+            arena, after,
+            tree_if(arena, failed, tree_list(arena, tree_statement(arena, STATEMENT_RETURN))));
     }
     tree_extend(arena, &body, loop->body);
     loop->body = body;

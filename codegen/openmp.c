@@ -41,8 +41,8 @@ static const char *reduction_name(Speller *speller, Operator op, Type type)
                        : op == OP_BIT_XOR ? "xor"
                                           : name;
     name = arena_format(arena, "weir_reduce_%s_%s", word, type_name(type));
-    const char *combine =
-        spell_update(speller, op, type, (Code){"omp_out", LEVEL_ATOM}, (Code){"omp_in", LEVEL_ATOM});
+    const char *combine = spell_update(speller, op, type, (Code){"omp_out", LEVEL_ATOM},
+                                       (Code){"omp_in", LEVEL_ATOM});
     Code identity = spell_literal(speller, type, operator_identity(op, type));
     return support_define(&speller->support, name,
                           arena_format(arena,
@@ -81,8 +81,8 @@ static void add_sharing(Speller *speller, const Statement *parallel, bool in_lan
         if (!spell_is_nonnegative(speller, count))
             count = index_max(arena, count, index_constant(arena, 0));
         text_format(line, ", 1 + %s / (%d * %s)",
-                    spell_at(speller, spell_index(speller, count), LEVEL_PRODUCT), PIECES_PER_THREAD,
-                    openmp_thread_count(speller));
+                    spell_at(speller, spell_index(speller, count), LEVEL_PRODUCT),
+                    PIECES_PER_THREAD, openmp_thread_count(speller));
     }
     text_append(line, ")");
     add_loop_clauses(speller, loop, in_lanes, line);

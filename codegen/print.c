@@ -8,8 +8,9 @@ const char *printer_label(Printer *printer, const Variable *label)
 {
     const char *name = table_get(&printer->labels, label);
     if (!name) {
-        name = names_declare(&printer->label_names,
-                             symbol_create(printer->arena, reserved_escape(printer->arena, label->name)));
+        name = names_declare(
+            &printer->label_names,
+            symbol_create(printer->arena, reserved_escape(printer->arena, label->name)));
         table_put(printer->arena, &printer->labels, label, name);
     }
     return name;
@@ -32,7 +33,8 @@ static void print_assignment(Printer *printer, const Statement *assignment)
     }
     Type type = assignment->target->type;
     /* Clang takes an operation of a variable on itself for a slip. */
-    if (expr_equal(assignment->target, assignment->value) && assignment->target->variable->rank == 0)
+    if (expr_equal(assignment->target, assignment->value) &&
+        assignment->target->variable->rank == 0)
         value = spell_code(speller, LEVEL_PREFIX, "(%s)%s", support_type(type), value.text);
     if (printer_needs_atomic(printer, assignment->protection))
         printer_line(printer, "%s", openmp_protected_update(assignment->update, type));
@@ -40,8 +42,7 @@ static void print_assignment(Printer *printer, const Statement *assignment)
     /* C does not order a call against the rest of an assignment. */
     if (expr_is_callback(assignment->value) &&
         (assignment->update || assignment->target->variable->rank > 0)) {
-        const char *result =
-            spell_declare(speller, symbol_create(printer->arena, "result"))->name;
+        const char *result = spell_declare(speller, symbol_create(printer->arena, "result"))->name;
         printer_line(printer, "const %s %s = %s;", support_type(type), result, value.text);
         value = (Code){result, LEVEL_ATOM};
     }
@@ -137,10 +138,10 @@ void printer_loop(Printer *printer, const Statement *loop, const char *directive
     const char *name = iterator->name;
     iterator->is_nonnegative = spell_is_nonnegative(
         speller, step > 0 ? range->begin : index_offset(printer->arena, range->end, 1));
-    const char *advance =
-        step == 1 || step == -1
-            ? (step > 0 ? "++" : "--")
-            : arena_format(printer->arena, " %c= %" PRId64, step > 0 ? '+' : '-', step > 0 ? step : -step);
+    const char *advance = step == 1 || step == -1
+                              ? (step > 0 ? "++" : "--")
+                              : arena_format(printer->arena, " %c= %" PRId64, step > 0 ? '+' : '-',
+                                             step > 0 ? step : -step);
     printer_block(printer,
                   arena_format(printer->arena, "for (int64_t %s = %s; %s %c %s; %s%s)", name, begin,
                                name, step > 0 ? '<' : '>', end, name, advance),
@@ -230,7 +231,10 @@ static void print_statement(Printer *printer, const Statement *statement)
         /* A compiler sees all of a local array, but not which of its accesses can happen. */
         if (statement->place != PLACE_LOCAL)
             printer->speller.support.quiet |=
-                QUIET_UNWRITTEN | (variable_constant_size(statement->variable) >= 0 || statement->place == PLACE_STACK ? QUIET_BOUNDS : 0);
+                QUIET_UNWRITTEN |
+                (variable_constant_size(statement->variable) >= 0 || statement->place == PLACE_STACK
+                     ? QUIET_BOUNDS
+                     : 0);
         printer_declaration(printer, statement);
         break;
     case STATEMENT_FOR:

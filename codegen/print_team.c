@@ -19,7 +19,8 @@ const char *printer_parameter(Arena *arena, const Variable *variable, const char
     const char *type = support_type(variable->type);
     if (!is_pointer)
         return arena_format(arena, "%s %s", type, name);
-    return arena_format(arena, "%s%s *%s %s", is_written ? "" : "const ", type, restrict_word, name);
+    return arena_format(arena, "%s%s *%s %s", is_written ? "" : "const ", type, restrict_word,
+                        name);
 }
 
 static bool is_in_memory(const Variable *variable)
@@ -93,7 +94,8 @@ void printer_outline(Printer *printer, const Statement *outline)
     if (!function) {
         const char *name = spell_lookup(speller, outline->variable)->name;
         if (mode != MODE_SERIAL)
-            name = arena_format(arena, "weir_%s_%s", mode == MODE_COPIES ? "shared" : "atomic", name);
+            name =
+                arena_format(arena, "weir_%s_%s", mode == MODE_COPIES ? "shared" : "atomic", name);
         function = define_function(printer, outline, &summary, name);
         table_put(arena, &printer->outlines[mode], outline, function);
     }
@@ -117,7 +119,8 @@ static const char *spell_work(Speller *speller, Work work)
         text_format(&sum, "%s%s", sum.length ? " + " : "",
                     real_text(speller->arena, TYPE_F64, term->coefficient));
         for_each (count, term->counts)
-            text_format(&sum, " * %s", spell_at(speller, spell_index(speller, *count), LEVEL_PREFIX));
+            text_format(&sum, " * %s",
+                        spell_at(speller, spell_index(speller, *count), LEVEL_PREFIX));
     }
     return sum.length ? text_string(&sum) : "0.0";
 }
@@ -162,10 +165,11 @@ static void print_sweep(Printer *printer, const Copy *copy, bool merges)
     printer_line(printer, "for (int64_t %s = 0; %s < %s; %s++)", k, k,
                  spell_at(speller, spell_index(speller, copy->size), LEVEL_SUM), k);
     printer->depth++;
-    printer_line(printer, "%s;",
-                 merges ? spell_update(speller, copy->op, type, shared, own)
-                        : spell_update(speller, OP_NONE, type, own,
-                                       spell_literal(speller, type, operator_identity(copy->op, type))));
+    printer_line(
+        printer, "%s;",
+        merges ? spell_update(speller, copy->op, type, shared, own)
+               : spell_update(speller, OP_NONE, type, own,
+                              spell_literal(speller, type, operator_identity(copy->op, type))));
     printer->depth--;
     names_leave(&speller->names, scope);
 }
@@ -245,13 +249,14 @@ void printer_team(Printer *printer, const Statement *parallel)
     }
     const char *is_large = NULL;
     if (team->is_guarded) {
-        support_define(&speller->support, "WEIR_PARALLEL_WORK",
-                       arena_format(arena,
-                                    "/* Loops with fewer operations than this stay on one thread. */\n"
-                                    "#ifndef WEIR_PARALLEL_WORK\n"
-                                    "#define WEIR_PARALLEL_WORK %d\n"
-                                    "#endif\n",
-                                    PARALLEL_WORK));
+        support_define(
+            &speller->support, "WEIR_PARALLEL_WORK",
+            arena_format(arena,
+                         "/* Loops with fewer operations than this stay on one thread. */\n"
+                         "#ifndef WEIR_PARALLEL_WORK\n"
+                         "#define WEIR_PARALLEL_WORK %d\n"
+                         "#endif\n",
+                         PARALLEL_WORK));
         is_large = arena_format(arena, "%s >= WEIR_PARALLEL_WORK", spell_work(speller, team->work));
     }
     print_arm(printer,

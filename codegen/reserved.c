@@ -62,7 +62,7 @@ static bool ends_with(const char *name, const char *suffix)
 
 static bool belongs_to_stdint(const char *name)
 {
-    static const char *const families[] = {"INT",    "UINT",   "SIZE_",      "PTRDIFF_",
+    static const char *const families[] = {"INT",    "UINT",  "SIZE_",      "PTRDIFF_",
                                            "WCHAR_", "WINT_", "SIG_ATOMIC_"};
     if (ends_with(name, "_t"))
         return starts_with(name, "int") || starts_with(name, "uint") || strcmp(name, "size_t") == 0;
@@ -119,7 +119,8 @@ bool reserved_for_variables(const char *name)
 const char *reserved_escape(Arena *arena, const char *name)
 {
     bool is_kept = name[0] == '_' || starts_with(name, "weir") || starts_with(name, "WEIR") ||
-                   strcmp(name, "omp") == 0 || starts_with(name, "omp_") || starts_with(name, "omp.");
+                   strcmp(name, "omp") == 0 || starts_with(name, "omp_") ||
+                   starts_with(name, "omp.");
     char *escaped = arena_format(arena, "%s%s", is_kept ? "my_" : "", name);
     for (char *dot = strchr(escaped, '.'); dot; dot = strchr(dot, '.'))
         *dot = '_';

@@ -102,7 +102,8 @@ static Code spell_division(Speller *speller, const Atom *atom, Code dividend, Co
         by = 0;
     const char *left = spell_at(speller, dividend, LEVEL_PREFIX);
     if (by && spell_is_nonnegative(speller, atom->operands[0]))
-        return spell_code(speller, LEVEL_PRODUCT, "%s %c %" PRId64, left, is_quotient ? '/' : '%', by);
+        return spell_code(speller, LEVEL_PRODUCT, "%s %c %" PRId64, left, is_quotient ? '/' : '%',
+                          by);
     if (!by || (by & (by - 1)) != 0)
         return call(speller, is_quotient ? HELPER_FLOOR_DIVIDE : HELPER_MODULO, dividend, divisor);
     if (is_quotient)
@@ -203,8 +204,9 @@ Code spell_index(Speller *speller, const Index *index)
             if (is_subtracted(term->coefficient) != (pass == 1))
                 continue;
             bool negates = pass == 1 && sum.length > 0;
-            add_part(speller, &sum, negates,
-                     spell_term(speller, term->atom, negates ? -term->coefficient : term->coefficient));
+            add_part(
+                speller, &sum, negates,
+                spell_term(speller, term->atom, negates ? -term->coefficient : term->coefficient));
         }
         if (sum.length == 0 && constant > 0) {
             add_part(speller, &sum, false, spell_constant(speller, constant));

@@ -150,7 +150,8 @@ static Code spell_function(Speller *speller, Operator op, Type type, const Code 
         return math(speller, operator_info(op)->name, op, type, operands);
     if (type_is(type, CLASS_REAL))
         return math(speller, "fabs", op, type, operands);
-    return type_is(type, CLASS_SIGNED) ? helper(speller, HELPER_ABS, type, operands, 1) : operands[0];
+    return type_is(type, CLASS_SIGNED) ? helper(speller, HELPER_ABS, type, operands, 1)
+                                       : operands[0];
 }
 
 static Code spell_operation(Speller *speller, Operator op, Type type, const Code *operands)
@@ -176,11 +177,10 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
     case OP_MODULO:
         return spell_rounded_division(speller, op, type, operands);
     case OP_SELECT:
-        return spell_code(speller, LEVEL_CONDITIONAL, "%s ? %s : %s",
-                          spell_at(speller, operands[0], operands[0].level == LEVEL_BITS
-                                                             ? LEVEL_ATOM
-                                                             : LEVEL_OR),
-                          spell_at(speller, operands[1], LEVEL_OR), operands[2].text);
+        return spell_code(
+            speller, LEVEL_CONDITIONAL, "%s ? %s : %s",
+            spell_at(speller, operands[0], operands[0].level == LEVEL_BITS ? LEVEL_ATOM : LEVEL_OR),
+            spell_at(speller, operands[1], LEVEL_OR), operands[2].text);
     case OP_MIN:
     case OP_MAX:
         return helper(speller, op == OP_MIN ? HELPER_MIN : HELPER_MAX, type, operands, 2);
@@ -198,7 +198,8 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
 
 static bool is_variable(const Expr *expr)
 {
-    return expr->kind == EXPR_ELEMENT || (expr->kind == EXPR_INDEX && !expr_is_constant(expr, NULL));
+    return expr->kind == EXPR_ELEMENT ||
+           (expr->kind == EXPR_INDEX && !expr_is_constant(expr, NULL));
 }
 
 /* What a compiler may say about an operation that is right as it stands. */
@@ -211,8 +212,9 @@ static unsigned likely_warnings(const Expr *operation)
     Value constant = {0};
     bool is_constant = expr_is_constant(right, &constant);
     if (operator_is_comparison(op)) {
-        bool is_plain = (is_variable(left) && is_variable(right)) ||
-                        (is_variable(left) && is_constant && (type == TYPE_I32 || type == TYPE_I64));
+        bool is_plain =
+            (is_variable(left) && is_variable(right)) ||
+            (is_variable(left) && is_constant && (type == TYPE_I32 || type == TYPE_I64));
         if (!is_plain && !type_is(type, CLASS_FLOATING))
             return QUIET_TAUTOLOGY | QUIET_RANGE;
         return expr_equal(left, right) ? QUIET_TAUTOLOGY : 0;
@@ -227,7 +229,9 @@ static unsigned likely_warnings(const Expr *operation)
                                               (op < OP_SHIFT_LEFT || constant.integer < 32));
     if (op >= OP_FLOOR_DIVIDE && op <= OP_SHIFT_RIGHT && !is_harmless)
         return QUIET_CONSTANTS;
-    return !is_variable(left) && !is_variable(right) && expr_is_constant(left, NULL) ? QUIET_CONSTANTS : 0;
+    return !is_variable(left) && !is_variable(right) && expr_is_constant(left, NULL)
+               ? QUIET_CONSTANTS
+               : 0;
 }
 
 static Code spell_cast(Speller *speller, const Expr *expr)
@@ -266,6 +270,8 @@ static Code spell_compound(Speller *speller, const Expr *expr)
     if (expr->type == TYPE_I64 && is_alone && expr_is_constant(expr->operands[first], NULL))
         operands[first] = cast(speller, TYPE_I64, operands[first]);
     speller->support.quiet |= likely_warnings(expr);
+    speller->support.has_real_choice |=
+        type_is(expr->type, CLASS_REAL) && expr->op >= OP_SELECT && expr->op <= OP_MAX;
     /* Clang takes & and | between calls that give bools for a slip. */
     if (expr->type == TYPE_BOOL && (expr->op == OP_BIT_AND || expr->op == OP_BIT_OR))
         operands[0] = cast(speller, TYPE_I32, operands[0]);
@@ -298,7 +304,8 @@ bool spell_is_compound(Operator op, Type type)
 const char *spell_update(Speller *speller, Operator op, Type type, Code target, Code value)
 {
     if (op && spell_is_compound(op, type))
-        return arena_format(speller->arena, "%s %s= %s", target.text, infixes[op].symbol, value.text);
+        return arena_format(speller->arena, "%s %s= %s", target.text, infixes[op].symbol,
+                            value.text);
     if (op)
         value = spell_operation(speller, op, type, (Code[]){value, target});
     return arena_format(speller->arena, "%s = %s", target.text, value.text);

@@ -4,10 +4,12 @@
 const char *support_type(Type type)
 {
     static const char *const names[TYPE_COUNT] = {
-        [TYPE_VOID] = "void",    [TYPE_BOOL] = "bool",          [TYPE_I8] = "int8_t",
-        [TYPE_I16] = "int16_t",  [TYPE_I32] = "int32_t",        [TYPE_I64] = "int64_t",
-        [TYPE_U8] = "uint8_t",   [TYPE_U16] = "uint16_t",       [TYPE_U32] = "uint32_t",
-        [TYPE_U64] = "uint64_t", [TYPE_F32] = "float",          [TYPE_F64] = "double",
+        [TYPE_VOID] = "void",          [TYPE_BOOL] = "bool",
+        [TYPE_I8] = "int8_t",          [TYPE_I16] = "int16_t",
+        [TYPE_I32] = "int32_t",        [TYPE_I64] = "int64_t",
+        [TYPE_U8] = "uint8_t",         [TYPE_U16] = "uint16_t",
+        [TYPE_U32] = "uint32_t",       [TYPE_U64] = "uint64_t",
+        [TYPE_F32] = "float",          [TYPE_F64] = "double",
         [TYPE_C64] = "float _Complex", [TYPE_C128] = "double _Complex",
     };
     return names[type];
@@ -36,12 +38,13 @@ static const struct {
                              "{\n"
                              "    return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0));\n"
                              "}\n"},
-    [HELPER_MODULO] = {"modulo", "/* Has the sign of the divisor. */\n"
-                                 "static inline $ @($ a, $ b)\n"
-                                 "{\n"
-                                 "    $ rest = b == 0 || b == -1 ? 0 : a % b;\n"
-                                 "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
-                                 "}\n"},
+    [HELPER_MODULO] = {"modulo",
+                       "/* Has the sign of the divisor. */\n"
+                       "static inline $ @($ a, $ b)\n"
+                       "{\n"
+                       "    $ rest = b == 0 || b == -1 ? 0 : a % b;\n"
+                       "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
+                       "}\n"},
     [HELPER_REAL_MODULO] = {"modulo",
                             "/* Has the sign of the divisor. */\n"
                             "static inline $ @($ a, $ b)\n"
@@ -67,16 +70,16 @@ static const struct {
                         "    return product;\n"
                         "}\n"},
     [HELPER_ALIGN] = {"align", "static inline int64_t @(int64_t bytes)\n"
-                                 "{\n"
-                                 "    return weir_sum(bytes, WEIR_ALIGNMENT - 1) & -WEIR_ALIGNMENT;\n"
-                                 "}\n"},
-    [HELPER_ALLOCATE] = {"allocate",
-                         "static inline void *@(int64_t bytes)\n"
-                         "{\n"
-                         "    if (bytes > PTRDIFF_MAX / 2)\n"
-                         "        return 0;\n"
-                         "    return aligned_alloc(WEIR_ALIGNMENT, weir_align(bytes + (bytes == 0)));\n"
-                         "}\n"},
+                               "{\n"
+                               "    return weir_sum(bytes, WEIR_ALIGNMENT - 1) & -WEIR_ALIGNMENT;\n"
+                               "}\n"},
+    [HELPER_ALLOCATE] =
+        {"allocate", "static inline void *@(int64_t bytes)\n"
+                     "{\n"
+                     "    if (bytes > PTRDIFF_MAX / 2)\n"
+                     "        return 0;\n"
+                     "    return aligned_alloc(WEIR_ALIGNMENT, weir_align(bytes + (bytes == 0)));\n"
+                     "}\n"},
     [HELPER_RELEASE] = {"release", "static inline void @(void **memory)\n"
                                    "{\n"
                                    "    free(*memory);\n"
@@ -100,9 +103,10 @@ static void require_dependencies(Support *support, Helper helper, Type type)
 const char *support_helper(Support *support, Helper helper, Type type)
 {
     Arena *arena = support->arena;
-    const char *name = type == TYPE_VOID || type == TYPE_I64
-                           ? arena_format(arena, "weir_%s", helpers[helper].name)
-                           : arena_format(arena, "weir_%s_%s", helpers[helper].name, type_name(type));
+    const char *name =
+        type == TYPE_VOID || type == TYPE_I64
+            ? arena_format(arena, "weir_%s", helpers[helper].name)
+            : arena_format(arena, "weir_%s_%s", helpers[helper].name, type_name(type));
     if (table_get_text(&support->definitions, name))
         return name;
     require_dependencies(support, helper, type);
@@ -137,7 +141,8 @@ const char *support_define(Support *support, const char *name, const char *defin
 
 bool support_has(const Support *support, const char *name)
 {
-    return table_get_text(&support->prototypes, name) || table_get_text(&support->definitions, name);
+    return table_get_text(&support->prototypes, name) ||
+           table_get_text(&support->definitions, name);
 }
 
 const char *support_math(Support *support, const char *name, Type result, Type operand, int arity)
@@ -222,6 +227,13 @@ void support_print(const Support *support, Text *out)
         text_append(out, "\n");
         support_print_quiet(support->quiet, out);
     }
+    /* gcc turns a clamp into branches, and will not merge them again while arithmetic may trap.
+       Before version 12 this directive also forgot the options of the command line. */
+    if (support->has_real_choice && (support->quiet & QUIET_LANES))
+        text_append(out, "\n/* Lets clamps and selects vectorize. It changes no value. */\n"
+                         "#if __GNUC__ >= 12 && !defined(__clang__)\n"
+                         "#pragma GCC optimize(\"no-trapping-math\")\n"
+                         "#endif\n");
     if (support->prototypes.entries.count > 0)
         text_append(out, "\n");
     for_each (entry, support->prototypes.entries)

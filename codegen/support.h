@@ -39,7 +39,8 @@ typedef struct {
     Arena *arena;
     Table prototypes, definitions; /* name -> text */
     unsigned quiet;
-    const char *clash; /* a name that was needed for two things */
+    bool has_real_choice; /* a min, max or select of reals */
+    const char *clash;    /* a name that was needed for two things */
 } Support;
 
 const char *support_type(Type type);

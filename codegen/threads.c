@@ -123,7 +123,8 @@ static void protect(const Planner *planner, Team *team, const Usage *usage)
     if (rest.touches.count == 0)
         return;
     /* Merging a copy touches every element, and the gaps between them if there were any. */
-    Operator op = rest.array->strides || rest.array->rank == 0 ? OP_NONE : updates_sole_operator(&rest);
+    Operator op =
+        rest.array->strides || rest.array->rank == 0 ? OP_NONE : updates_sole_operator(&rest);
     if (op)
         vector_push(planner->arena, &team->copies, (Copy){.array = rest.array, .op = op});
     for_each (touch, rest.touches) {
@@ -203,7 +204,8 @@ static void plan(const Planner *planner, StatementList *list)
             plan(planner, &statement->body);
             plan(planner, &statement->otherwise);
         }
-        tree_extend(planner->arena, &planned, updates_surround(planner->arena, statement, surround));
+        tree_extend(planner->arena, &planned,
+                    updates_surround(planner->arena, statement, surround));
     }
     *list = planned;
 }

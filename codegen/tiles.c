@@ -7,7 +7,7 @@
 typedef struct {
     Arena *arena;
     Summary nest;
-    ExprList tests;    /* all hold in a full tile */
+    ExprList tests;     /* all hold in a full tile */
     bool is_worthwhile; /* an innermost loop got a constant count */
 } Splitter;
 

@@ -137,9 +137,9 @@ static const Expr *redirect(Arena *arena, const Accumulation *accumulation, cons
                             const Expr *start, Surround *surround)
 {
     const Variable *array = accumulation->element->variable;
-    Variable *scalar = variable_create(arena, VARIABLE_TRANSIENT,
-                                       arena_format(arena, "%s_%s", array->name, role), array->type,
-                                       0, NULL);
+    Variable *scalar =
+        variable_create(arena, VARIABLE_TRANSIENT, arena_format(arena, "%s_%s", array->name, role),
+                        array->type, 0, NULL);
     vector_push(arena, &surround->before, tree_declare(arena, scalar, start));
     const Expr *value = expr_variable(arena, scalar);
     for_each (update, accumulation->updates) {

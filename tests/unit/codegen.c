@@ -44,7 +44,8 @@ static void small_work_starts_no_threads(void **state)
 static void sharing_follows_the_work(void **state)
 {
     assert_contains(emit(*state, "map i in 0:n, j in 0:min(i, m) { A[i, j] = 1 }"), "(dynamic");
-    assert_contains(emit(*state, "map i in 0:n { while x[i] > 1 { x[i] = x[i] / 2 } }"), "(dynamic");
+    assert_contains(emit(*state, "map i in 0:n { while x[i] > 1 { x[i] = x[i] / 2 } }"),
+                    "(dynamic");
     assert_contains(emit(*state, "map i in 0:n { for j in 0:keys[i] { x[i] += 1 } }"), "(dynamic");
     assert_lacks(emit(*state, "map i in 0:n, j in 0:m { A[i, j] = 1 }"), "collapse");
     assert_contains(emit(*state, "map a in 0:n:32, b in 0:m:512 {\n"
@@ -122,11 +123,15 @@ static void lanes_never_meet(void **state)
 
 static void an_ordered_reduction_keeps_its_order(void **state)
 {
-    Graph *graph = kernel(*state, "y[0] = sum(i, x[i])");
-    assert_contains(generate(*state, graph), "reduction(+");
-    for_each_node (node, graph->body)
-        node->is_unordered = false;
+    Graph *graph = kernel(*state, "total: map i in 0:n { y[0] += x[i] }");
+    fixture_node(graph, "total")->kind = NODE_LIBRARY;
     assert_lacks(generate(*state, graph), "#pragma omp");
+    fixture_node(graph, "total")->is_unordered = true;
+    assert_contains(generate(*state, graph), "parallel for simd schedule(static) reduction(+");
+
+    graph = kernel(*state, "columns: map i in 0:n, j in 0:m { y[j] += A[i, j] }");
+    fixture_node(graph, "columns")->kind = NODE_LIBRARY;
+    assert_contains(generate(*state, graph), "simd schedule(static)\n            for (int64_t j");
 }
 
 static void arrays_are_placed_by_size(void **state)
