@@ -17,24 +17,19 @@ APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev python
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.
 package_flags = $(eval package_flags := $$(patsubst -I%,-isystem %,\
 	$$(shell pkg-config --cflags $(PACKAGES))))$(package_flags)
-
-# The shared igraph loads BLAS, LAPACK and GLPK, which weir never calls but which cost every start
-# tens of milliseconds and a busy thread. The few objects that weir takes from the archive do not.
-IGRAPH_LIBRARIES ?= $(or $(wildcard $(shell pkg-config --variable=libdir igraph)/libigraph.a),\
-	$(shell pkg-config --libs igraph))
-package_libraries = $(IGRAPH_LIBRARIES) $(shell pkg-config --libs $(filter-out igraph,$(PACKAGES)))
+package_libraries = $(shell pkg-config --libs $(PACKAGES))
 
 # The interpreter is the reference for generated code, so it must not contract a * b + c.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(package_flags) -ffp-contract=off
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
-LIBRARIES = -Wl,--as-needed,--gc-sections $(package_libraries) -lm -ldl -pthread
+LIBRARIES = -Wl,--as-needed $(package_libraries) -lm -ldl -pthread
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 library_sources := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
 cli_sources := $(wildcard cli/*.c)
 support_sources := $(wildcard tests/support/*.c)
 unit_sources := $(wildcard tests/unit/*.c)
-sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources)
+sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) tools/no_arpack.c
 headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/support/*.h)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
@@ -82,13 +77,20 @@ $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/weir: $(call objects,$(cli_sources)) $(BUILD)/libweir.a
-	@echo "LINK $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+# The shared igraph loads BLAS, LAPACK and GLPK, which weir never calls but which make it six times
+# as costly to start. So igraph's archive is used wherever there is one that links on its own.
+no_arpack := $(call objects,tools/no_arpack.c)
+link = $(CC) $(CFLAGS) $(LDFLAGS) $^ -l:libigraph.a $(LIBRARIES) $(1) -o $@ 2> /dev/null || \
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter-out $(no_arpack),$^) $(LIBRARIES) $(1) -o $@
 
-$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(BUILD)/libweir.a
+$(BUILD)/weir: $(call objects,$(cli_sources)) $(BUILD)/libweir.a $(no_arpack)
+	@echo "LINK $@"
+	@$(call link)
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(BUILD)/libweir.a \
+		$(no_arpack)
 	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
+	@$(call link,-lcmocka)
 
 test: $(BUILD)/weir test-unit test-sanitized
 	@$(MAKE) --no-print-directory test-command
