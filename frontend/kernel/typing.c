@@ -74,9 +74,9 @@ const Expr *typing_convert(Formula *formula, Operand operand, Type type, Locatio
     const Expr *expr = operand.expr;
     if (expr->type == type)
         return expr;
-    if (type == TYPE_BOOL)
+    if (type == TYPE_BOOL && !expr_is_constant(expr, NULL))
         return expr_binary(arena, OP_NOT_EQUAL, expr, expr_integer(arena, expr->type, 0));
-    if (type_is(expr->type, CLASS_COMPLEX) && !type_is(type, CLASS_COMPLEX))
+    if (type_is(expr->type, CLASS_COMPLEX) && !type_is(type, CLASS_COMPLEX | CLASS_BOOL))
         builder_fail(formula->builder, location,
                      "cannot convert %s to %s; take real(z), imag(z) or abs(z)",
                      type_name(expr->type), type_name(type));
