@@ -1,0 +1,22 @@
+/* Tables of small programs, each with what some steps must and must not leave of it. */
+#ifndef TESTS_SUPPORT_STEP_CASES_H
+#define TESTS_SUPPORT_STEP_CASES_H
+
+#include "graph/graph.h"
+
+typedef struct {
+    const char *name;
+    const char
+        *source; /* kernels; or, if it starts with '<', the graph elements of a saved graph */
+    /* Pieces of the saved result, with ' for " and separated by '|'. Either may be NULL. */
+    const char *present, *absent;
+} StepCase;
+
+/* Runs the script on the source, and returns the saved graph without source positions. Asserts that
+   the results are the same, also after a `simplify`, and that a second one changes nothing. */
+const char *step_case_result(Arena *arena, const char *source, const char *script);
+
+/* Each case is one cmocka test. Returns the number that failed. */
+int step_cases_run(const char *group, const StepCase *cases, int count, const char *script);
+
+#endif
