@@ -45,7 +45,8 @@ static void every_point_is_visited_once(void **state)
     Fixture *fixture = *state;
     for (int r = 0; r < COUNT_OF(ranges); r++)
         for (int s = 0; s < COUNT_OF(scripts); s++) {
-            bool has_unknown_step = strstr(ranges[r], ":m") != NULL;
+            /* Nothing bounds a triangle whose step is unknown. */
+            bool has_unknown_step = strstr(ranges[r], ":m") || strstr(ranges[r], "- m");
             if (has_unknown_step && s > 0)
                 continue;
             fixture_apply(fixture,
@@ -78,7 +79,7 @@ static void tiles_of_a_map_are_parallel_unless_a_loop_links_them(void **state)
 
 static void what_cannot_be_tiled_is_explained(void **state)
 {
-    Graph *graph = kernel(*state, "x: map i in 0:n, j in 0:p[i] % 3 { A[i, j] = 1 }\n"
+    Graph *graph = kernel(*state, "x: map i in 0:n, j in 0:p[i] { A[i, j] = 1 }\n"
                                   "y: for i in 0:p[0] % 3 { p[0] = 0 }\n"
                                   "z: for i in 0:n { if p[i] > 3 { break }\nA[i, 0] = 1 }");
     fixture_refuse(*state, graph, "tile x sizes=2,2,2",
