@@ -1,6 +1,15 @@
-/* The shape of generated code. What it computes is tested in test_codegen.py and tests/kernels. */
+/* The shape of generated code. More of what it computes is tested in test_codegen.py. */
 #include "codegen/codegen.h"
+#include "base/random.h"
+#include "graph/rewrite.h"
+#include "inliner/inline.h"
+#include "runtime/run.h"
+#include "runtime/trials.h"
 #include "tests/support/fixture.h"
+#include "tests/support/program_generator.h"
+#include "tests/support/scratch_folder.h"
+
+#include <stdlib.h>
 
 static const char *generate(Fixture *fixture, const Graph *graph)
 {
@@ -181,6 +190,60 @@ static void a_name_that_c_cannot_have_is_refused(void **state)
         "kernel 'fabs' has the name of a C function that it calls");
 }
 
+static void shuffle_schedules(Graph *graph, Random *random)
+{
+    for_each_node (node, graph->body) {
+        if (node->kind == NODE_MAP)
+            node->schedule = (Schedule){
+                .threading = random_between(random, THREADS_AUTOMATIC, THREADS_SERIAL),
+                .sharing = random_between(random, SHARING_AUTOMATIC, SHARING_DYNAMIC),
+                .collapse = random_between(random, 0, node->ranges.count),
+                .chunk = random_between(random, 0, 1),
+                .thread_count = 3 * random_between(random, 0, 1),
+                .is_vector = random_between(random, 0, 1),
+            };
+        for (int i = 0; node->body && i < node->body->transients.count; i++)
+            if (node->body->transients.items[i]->rank > 0 && random_between(random, 0, 1))
+                node->body->transients.items[i]->storage = STORAGE_HEAP;
+    }
+}
+
+static bool call_program(const void *program, Arguments *arguments, Diagnostics *diagnostics)
+{
+    return program_call(program, arguments, diagnostics);
+}
+
+static void check_random_schedule(Arena *arena, uint64_t seed)
+{
+    Diagnostics diagnostics = {.arena = arena};
+    Graph *graph = graph_clone(arena, program_generate(arena, seed));
+    inline_everything(graph);
+    shuffle_schedules(graph, &(Random){seed});
+    const char *callbacks = scratch_write(arena, "callbacks.c", program_callbacks_source());
+    StringList inputs = {&callbacks, 1, 1};
+    Trials trials = {
+        .original = graph, .transformed = graph, .step_budget = 5000, .call = call_program};
+    trials.program = program_build(arena, graph, target_generic(), inputs, &diagnostics);
+    trials.original_externals = externals_load(arena, inputs, 0, &diagnostics);
+    trials.transformed_externals = trials.original_externals;
+    VerifyReport result;
+    if (diagnostics.error_count > 0 || !trials_run(arena, &trials, &result, &diagnostics))
+        fail_msg("seed %d: %s", (int)seed, diagnostics_render(&diagnostics));
+}
+
+/* WEIR_SEED and WEIR_SEEDS set the first seed and how many there are, for a longer search. */
+static void no_schedule_changes_a_result(void **state)
+{
+    const Fixture *fixture = *state;
+    const char *first = getenv("WEIR_SEED"), *count = getenv("WEIR_SEEDS");
+    uint64_t seed = first ? strtoull(first, NULL, 10) : 1;
+    for (uint64_t left = count ? strtoull(count, NULL, 10) : 3; left > 0; left--) {
+        Arena *arena = arena_create(fixture->arena);
+        check_random_schedule(arena, seed++);
+        arena_destroy(arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +259,7 @@ int main(void)
         FIXTURE_TEST(full_tiles_have_constant_trip_counts),
         FIXTURE_TEST(a_repeated_indirect_index_is_read_once),
         FIXTURE_TEST(a_name_that_c_cannot_have_is_refused),
+        FIXTURE_TEST(no_schedule_changes_a_result),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_set_up, scratch_tear_down);
 }
