@@ -12,6 +12,7 @@
 /* Bytes on both sides of an array, which a stray write would change. */
 enum { DRIVER_MARGIN = 256, DRIVER_PATTERN = 0xff };
 
+double driver_least_work;
 static char driver_context[200];
 static uint64_t driver_state;
 
@@ -93,12 +94,14 @@ int main(int count, char **words)
         int sizes[4];
         for (int i = 0; i < 4; i++)
             sizes[i] = atoi(words[first + i]);
-        for (int threads = 1; threads <= 3; threads += 2, trials++) {
+        /* With 0 threads, every map takes its serial form. */
+        for (int threads = 0; threads <= 3; threads = 2 * threads + 1, trials++) {
             snprintf(driver_context, sizeof driver_context,
                      "%s, n=%d m=%d k=%d steps=%d, %d threads", words[1], sizes[0], sizes[1],
                      sizes[2], sizes[3], threads);
             driver_state = 0x9e3779b97f4a7c15U * (uint64_t)(trials + 1);
-            omp_set_num_threads(threads);
+            driver_least_work = threads > 0 ? 0 : INFINITY;
+            omp_set_num_threads(threads > 0 ? threads : 1);
             driver_trial(atoi(words[2]), sizes);
         }
     }

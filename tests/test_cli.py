@@ -217,7 +217,7 @@ class RunTest(WeirTest):
         self.write("a.npy", npy_bytes((2, 3), [1, 2, 3, 4, 5, 6]))
         self.write("short.npy", npy_bytes((2, 3), [1, 2]))
         for arguments, status, reason in [
-            (["n=2", "m=2"], 2, "'k'"),
+            (["n=2", "m=2"], 2, "add k=..."),
             (["n=2", "m=2", "k=2", "depth=2"], 2, "'depth'"),
             (["n=2", "m=2", "k=2", "--save", "D=d.npy"], 2, "'D'"),
             (["n=5", "m=2", "A=a.npy"], 1, "'A'"),

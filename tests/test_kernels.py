@@ -31,6 +31,10 @@ TOLERANCES = {"float": 2e-3, "double": 1e-9}
 FLAGS = ["-ffp-contract=off", "-fopenmp"]
 STRICT = ["-O1", "-Wall", "-Wextra", "-Werror"]
 
+# The driver decides which maps are worth threads, so that small sizes reach both of their forms.
+PRELUDE = "extern double driver_least_work;\n#define WEIR_PARALLEL_WORK driver_least_work\n"
+TRIALS_PER_SIZE_SET = 3
+
 
 @dataclass
 class Parameter:
@@ -110,7 +114,9 @@ class KernelTest(WeirTest):
         twin = kernel.with_suffix(".c").read_text(encoding="utf-8")
         variants = self.distinct_variants(kernel)
         sources = [
-            self.write(f"variant_{number}.c", f"#define {kernel.stem} variant_{number}\n{code}")
+            self.write(
+                f"variant_{number}.c", f"{PRELUDE}#define {kernel.stem} variant_{number}\n{code}"
+            )
             for number, code in enumerate(variants)
         ]
         trial = trial_source(read_parameters(twin), len(variants))
@@ -122,7 +128,7 @@ class KernelTest(WeirTest):
         sizes = [max(size, least) for size_set in SIZE_SETS for size in size_set]
         for number, title in enumerate(variants.values()):
             report = self.execute("./program", title, number, *sizes).stdout
-            self.assertEqual(report, f"{2 * len(SIZE_SETS)} trials\n")
+            self.assertEqual(report, f"{TRIALS_PER_SIZE_SET * len(SIZE_SETS)} trials\n")
 
 
 def add_test(kernel):
