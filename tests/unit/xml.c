@@ -7,6 +7,7 @@
 #include "graph/validate.h"
 #include "tests/support/fixture.h"
 
+#include <glob.h>
 #include <math.h>
 
 static Graph *try_bytes(Fixture *fixture, const char *bytes, size_t length, const char *entry)
@@ -96,6 +97,16 @@ static void test_sample_means_what_it_says(void **state)
     assert_string_equal(location_brief(fixture->arena, assignments[0].location), "tour.weir:4");
     assert_string_equal(location_brief(fixture->arena, assignments[1].location), "tour.weir:5");
     assert_string_equal(fixture_node(graph, "scatter")->location.file, "test.xml");
+}
+
+static void test_every_kernel_round_trips(void **state)
+{
+    Fixture *fixture = *state;
+    glob_t found;
+    assert_int_equal(glob("{examples,tests/kernels}/*.weir", GLOB_BRACE, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        reload(fixture, fixture_kernel(fixture, read_file(fixture, found.gl_pathv[i])));
+    globfree(&found);
 }
 
 static void test_entry_is_chosen_by_name(void **state)
@@ -321,6 +332,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(test_sample_is_saved_as_it_was),
         FIXTURE_TEST(test_sample_means_what_it_says),
+        FIXTURE_TEST(test_every_kernel_round_trips),
         FIXTURE_TEST(test_entry_is_chosen_by_name),
         FIXTURE_TEST(test_encodings_and_line_ends_do_not_matter),
         FIXTURE_TEST(test_labels_and_states_may_be_left_out),
