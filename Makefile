@@ -46,9 +46,9 @@ deps:
 	@tools/install-packages $(APT_PACKAGES)
 	@pkg-config --print-errors --exists 'igraph >= 0.10'
 
-deps-lint: $(VENV)/installed | $(filter deps,$(MAKECMDGOALS))
+deps-lint: $(VENV)/installed
 
-$(VENV)/installed: tools/lint-requirements.txt
+$(VENV)/installed: tools/lint-requirements.txt | $(filter deps,$(MAKECMDGOALS))
 	@tools/install-packages $(APT_LINT_PACKAGES)
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import resource
+import shlex
 import struct
 
 from harness import CC, EXAMPLES, WEIR, WeirTest
@@ -130,6 +131,11 @@ class MainJobTest(WeirTest):
     def test_verify(self):
         report = self.weir("verify", SHARPEN, "-s", SCRIPT, "-v")
         self.assertRegex(report, r"(?s)n=0, m=0\n.*n=33,.*sharpen: results agree .* bit for bit")
+
+    def test_verify_names_the_element_that_differs(self):
+        self.write("k.weir", "kernel k(n: size, x: f64[n]) {\n  x = sin(x)\n}\n")
+        miscompiler = shlex.join([*CC, "-Dsin=cos"])
+        self.assertIn("x[0]", self.refusal("verify", "k.weir", env={"CC": miscompiler}))
 
     def test_steps_apply_in_the_order_given(self):
         self.write("fuse.script", "fuse blur.down detail")
