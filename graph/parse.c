@@ -352,7 +352,7 @@ static bool read_range(Reader *reader, const Syntax *item, Range *range)
 bool parse_ranges(Parser *parser, const char *text, Location start, RangeList *ranges)
 {
     Reader reader = reader_start(parser, text, start);
-    Range range;
+    Range range = {0};
     for (const Syntax *item; (item = next_item(&reader)) && read_range(&reader, item, &range);)
         vector_push(parser->arena, ranges, range);
     return reader_finish(&reader);
