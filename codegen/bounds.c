@@ -53,8 +53,10 @@ static const Index *bound(Arena *arena, const Index *index, SymbolSpanList spans
             return bound_by_operands(arena, index, term, spans, budget);
         }
     }
-    if (spans.count == 0)
-        return NULL;
+    if (spans.count == 0) {
+        int64_t limit = 0;
+        return bounds_constant(index, &limit) ? index_constant(arena, limit) : NULL;
+    }
     const SymbolSpan *span = &spans.items[--spans.count];
     if (!span->low || !span->high)
         return NULL;

@@ -60,6 +60,29 @@ class CodegenTest(WeirTest):
         trapping = [*CC, "-O0", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
         self.weir("verify", "k.weir", env={"CC": " ".join(trapping + STRICT)})
 
+    def test_updates_of_every_type_agree_with_the_interpreter(self):
+        self.write(
+            "k.weir",
+            """extern pure labs(v: i64) -> i64
+               kernel k(n: size, z: c128[n], w: c64[n], total: c128[1], bins: c64[3], p: u16[2],
+                        flags: bool[3], least: f32[1], r: f64[n], most: u64[4]) {
+                 all: map i in 0:n {
+                   total[0] += z[i] * conj(z[i]) / complex(1.0, 2.0)
+                   bins[i % 3] += sqrt(w[i])
+                   p[0] *= u16(i * 2 + 40001)
+                   p[1] ^= u16(i)
+                   flags[0] &= real(z[i]) > 0.6
+                   flags[1 + i % 2] |= imag(z[i]) > 1.4
+                   least[0] min= abs(w[i])
+                   r[i] = r[i] % -0.3 + r[i] // 0.25 + f64(labs(3 - i))
+                   most[i % 3] max= u64(i) + most[3]
+                 }
+               }""",
+        )
+        for compiler in COMPILERS:
+            flags = " ".join([*compiler, *STRICT, "-DWEIR_PARALLEL_WORK=0"])
+            self.weir("verify", "k.weir", env={**THREADED, "CC": flags})
+
     def test_a_failure_writes_nothing_and_an_empty_loop_touches_nothing(self):
         self.write(
             "k.weir",
