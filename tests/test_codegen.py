@@ -79,9 +79,11 @@ class CodegenTest(WeirTest):
                  }
                }""",
         )
+        self.weir("emit", "k.weir", "-o", "k.c")
         for compiler in COMPILERS:
-            flags = " ".join([*compiler, *STRICT, "-DWEIR_PARALLEL_WORK=0"])
+            flags = " ".join([*compiler, "-DWEIR_PARALLEL_WORK=0"])
             self.weir("verify", "k.weir", env={**THREADED, "CC": flags})
+            self.execute(*compiler, *STRICT, "-fopenmp", "-fsyntax-only", "k.c")
 
     def test_a_failure_writes_nothing_and_an_empty_loop_touches_nothing(self):
         self.write(
