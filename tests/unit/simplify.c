@@ -140,6 +140,11 @@ static const StepCase writes[] = {
      KERNEL(
          "var t: f64[n]\nmap i in 1:n { t[i] = 2.0 * x[i] }\nmap i in 0:n { y[i] = t[i] + 1.0 }"),
      "0.0", NULL},
+    {"one that an interior and its borders overwrite together goes",
+     KERNEL(
+         "var t: f64[n + 2]\nmap i in 1:n + 1 { t[i] = 2.0 * x[i] }\nt[0] = 1.0\nt[n + 1] = 1.0\n"
+         "map i in 0:n { y[i] = t[i] + t[i + 2] }"),
+     "<transient", "0.0"},
     {"an overwritten argument",
      KERNEL("a: map i in 1:n { y[i] = 7.0 }\nb: for i in 0:n { y[i] = x[i] }"), "label='b'", "7.0"},
     {"strided, guarded, shorter and updating writes kill nothing",

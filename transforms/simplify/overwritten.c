@@ -3,6 +3,8 @@
 #include "transforms/simplify/passes.h"
 #include "transforms/simplify/patch.h"
 
+#include <limits.h>
+
 /* How often the analysis may fail to prove a write to one array dead before it is left alone. */
 #define FAILURE_LIMIT 4
 
@@ -81,19 +83,63 @@ static bool is_proved(Search *search, Answer answer)
     return proved(answer);
 }
 
-static bool dies_before(Search *search, Node *earlier, Node *later)
+/* Whether a read before the next write plainly reaches past what `later` stores, as a stencil
+   reaches into a border. Asking the analysis would then be a waste. */
+static bool is_read_around(const Search *search, Node *later, UseList after)
+{
+    Arena *scratch = search->simplifier->scratch;
+    Variable *array = search->usage->variable;
+    Nest writing, reading;
+    Patch stored, read;
+    if (!patch_stored(scratch, later, array, &writing, &stored))
+        return false;
+    for_each (use, after) {
+        if (use->is_opaque || access_writes(use->access))
+            return false;
+        const Expr *element = expr_element(scratch, array, use->access->subscripts);
+        if (nest_match(region_statement_around(node_region(later), use->node), &reading) &&
+            patch_match(scratch, &reading, element, &read) &&
+            patch_sticks_out(scratch, &read, &stored))
+            return true;
+    }
+    return false;
+}
+
+/* Whether every read from the start of `later` on sees what `later` wrote. */
+static bool serves_all_reads(Search *search, const Node *later, UseList after)
 {
     Analysis *analysis = search->simplifier->analysis;
+    const Variable *array = search->usage->variable;
+    if (!removable_in(search, later).count &&
+        !is_proved(search, analysis_node_defines(analysis, later, array)))
+        return false;
+    const Node *asked = NULL;
+    for_each (use, after) {
+        const Node *reader = region_statement_around(node_region(later), use->node);
+        if (reader != asked &&
+            !is_proved(search, analysis_covers_reads(analysis, later, reader, array)))
+            return false;
+        asked = reader;
+    }
+    return true;
+}
+
+/* The questions get dearer in turn; the last one looks at all the rest of the graph. */
+static bool dies_before(Search *search, Node *earlier, Node *later)
+{
     const Usage *usage = search->usage;
     if (plainly_overwrites(search, earlier, later))
         return true;
-    if (search->failures >= FAILURE_LIMIT)
+    Period rest = {survey_period(search->simplifier->survey, later).last + 1, INT_MAX - 1};
+    UseList after = survey_during(usage->uses, rest);
+    if (search->failures >= FAILURE_LIMIT || is_read_around(search, later, after))
         return false;
-    int last_time = usage->uses.items[usage->uses.count - 1].time;
     if (usage->variable->kind != VARIABLE_ARGUMENT && runs_once(earlier, usage->variable) &&
-        last_time <= survey_period(search->simplifier->survey, later).last)
-        return is_proved(search, analysis_node_defines(analysis, later, usage->variable));
-    return is_proved(search, analysis_dead_after(analysis, earlier, usage->variable));
+        !survey_during(usage->writes, rest).count &&
+        region_contains(node_region(later), usage->uses.items[usage->uses.count - 1].node))
+        return serves_all_reads(search, later, after);
+    return is_proved(search,
+                     analysis_dead_after(search->simplifier->analysis, earlier, usage->variable));
 }
 
 /* The writes that end with the last use of all, if they are dead. */

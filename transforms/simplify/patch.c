@@ -102,6 +102,15 @@ bool patch_contains(Arena *arena, const Patch *outer, const Patch *inner)
     return true;
 }
 
+bool patch_sticks_out(Arena *arena, const Patch *patch, const Patch *of)
+{
+    for (int d = 0; d < patch->array->rank; d++)
+        if (at_most(arena, index_offset(arena, patch->begin[d], 1), of->begin[d]) ||
+            at_most(arena, index_offset(arena, of->end[d], 1), patch->end[d]))
+            return true;
+    return false;
+}
+
 bool patch_is_whole(Arena *arena, const Patch *patch)
 {
     Patch whole = {.array = patch->array};

@@ -29,8 +29,9 @@ bool patch_match(Arena *arena, const Nest *nest, const Expr *element, Patch *pat
 /* Whether the statement surely stores to every element of a patch of `array`, and to no other. */
 bool patch_stored(Arena *arena, Node *statement, const Variable *array, Nest *nest, Patch *patch);
 
-/* Both are cheap, and false when in doubt. */
+/* These are cheap, and false when in doubt. */
 bool patch_contains(Arena *arena, const Patch *outer, const Patch *inner);
+bool patch_sticks_out(Arena *arena, const Patch *patch, const Patch *of);
 bool patch_is_whole(Arena *arena, const Patch *patch);
 
 #endif
