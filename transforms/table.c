@@ -1,15 +1,32 @@
 /* The list of transformations. It drives scripts, matching, the reference and the random tester. */
 #include "transforms/script.h"
 
-extern const Transform inlining;
-extern const Transform simplification;
-extern const Transform fusion;
-extern const Transform tiling;
-extern const Transform vectorization;
+/* One a line, in the order of the reference. */
+/* clang-format off */
+#define TRANSFORMS(X) \
+    X(simplification) \
+    \
+    /* Control flow */ \
+    X(inlining) \
+    \
+    /* Iteration order */ \
+    X(fusion) \
+    X(tiling) \
+    \
+    /* Data */ \
+    \
+    /* Arithmetic */ \
+    \
+    /* Threads and vectors */ \
+    X(vectorization)
+/* clang-format on */
 
-static const Transform *const transforms[] = {
-    &inlining, &simplification, &fusion, &tiling, &vectorization,
-};
+#define DECLARE(transform) extern const Transform transform;
+#define ADDRESS(transform) &transform,
+
+TRANSFORMS(DECLARE)
+
+static const Transform *const transforms[] = {TRANSFORMS(ADDRESS)};
 
 int transform_count(void)
 {
