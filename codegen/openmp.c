@@ -28,19 +28,18 @@ const char *openmp_thread_number(Speller *speller)
     return runtime_call(speller, "weir_thread", "omp_get_thread_num", 0);
 }
 
-/* Compilers disagree on where OpenMP's own min and max start for floats, and on bools. */
+/* Compilers disagree on where OpenMP's own min and max start for floats, and on bools; and clang's
+   own complex reductions need libatomic. */
 static const char *reduction_name(Speller *speller, Operator op, Type type)
 {
+    static const char *const words[OP_COUNT] = {
+        [OP_ADD] = "add",     [OP_MULTIPLY] = "multiply", [OP_MIN] = "min",     [OP_MAX] = "max",
+        [OP_BIT_AND] = "and", [OP_BIT_OR] = "or",         [OP_BIT_XOR] = "xor",
+    };
     Arena *arena = speller->arena;
-    const char *name = operator_info(op)->name;
-    if (type != TYPE_BOOL && (spell_is_compound(op, type) || type_is(type, CLASS_SIGNED)))
-        return name;
-    const char *word = op == OP_MULTIPLY  ? "multiply"
-                       : op == OP_BIT_AND ? "and"
-                       : op == OP_BIT_OR  ? "or"
-                       : op == OP_BIT_XOR ? "xor"
-                                          : name;
-    name = arena_format(arena, "weir_reduce_%s_%s", word, type_name(type));
+    if (type_is(type, spell_is_compound(op, type) ? CLASS_INTEGER | CLASS_REAL : CLASS_SIGNED))
+        return operator_info(op)->name;
+    const char *name = arena_format(arena, "weir_reduce_%s_%s", words[op], type_name(type));
     const char *combine = spell_update(speller, op, type, (Code){"omp_out", LEVEL_ATOM},
                                        (Code){"omp_in", LEVEL_ATOM});
     Code identity = spell_literal(speller, type, operator_identity(op, type));
