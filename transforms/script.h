@@ -40,4 +40,7 @@ bool pipeline_run(Optimizer *optimizer, int level);
 int transform_count(void);
 const Transform *transform_at(int position);
 
+/* The title of the group in which a step is the first, or NULL. */
+const char *transform_opens_group(const Transform *transform);
+
 #endif

@@ -3,30 +3,44 @@
 
 /* One a line, in the order of the reference. */
 /* clang-format off */
-#define TRANSFORMS(X) \
+#define TRANSFORMS(X, GROUP) \
+    GROUP("Cleaning up") \
     X(simplification) \
     \
+    GROUP("Control flow") \
     /* Control flow */ \
     X(inlining) \
     \
+    GROUP("Iteration order") \
     /* Iteration order */ \
     X(fusion) \
     X(tiling) \
     \
+    GROUP("Data") \
     /* Data */ \
     \
+    GROUP("Arithmetic") \
     /* Arithmetic */ \
     \
+    GROUP("Threads and vectors") \
     /* Threads and vectors */ \
     X(vectorization)
 /* clang-format on */
 
 #define DECLARE(transform) extern const Transform transform;
 #define ADDRESS(transform) &transform,
+#define LISTED(transform) {.step = &(transform)},
+#define HEADING(text) {.title = (text)},
+#define NOTHING(text)
 
-TRANSFORMS(DECLARE)
+TRANSFORMS(DECLARE, NOTHING)
 
-static const Transform *const transforms[] = {TRANSFORMS(ADDRESS)};
+static const Transform *const transforms[] = {TRANSFORMS(ADDRESS, NOTHING)};
+
+static const struct {
+    const char *title;
+    const Transform *step;
+} contents[] = {TRANSFORMS(LISTED, HEADING)};
 
 int transform_count(void)
 {
@@ -36,4 +50,12 @@ int transform_count(void)
 const Transform *transform_at(int position)
 {
     return transforms[position];
+}
+
+const char *transform_opens_group(const Transform *transform)
+{
+    for (int k = 1; k < COUNT_OF(contents); k++)
+        if (contents[k].step == transform)
+            return contents[k - 1].title;
+    return NULL;
 }

@@ -46,6 +46,8 @@ typedef struct {
     bool is_required;
     int64_t least, most;        /* for integers */
     const char *const *choices; /* ends with NULL */
+    /* Values for `weir match` to try in turn, separated by blanks; by default the example's. */
+    const char *samples;
 } Parameter;
 
 /* A parameter's value, already checked against its type and range. */

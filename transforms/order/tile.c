@@ -6,7 +6,7 @@ enum { SIZES, ALONG };
 
 static const Parameter params[] = {
     [SIZES] = {"sizes", PARAMETER_INTEGERS, "iterations in a tile, for each range",
-               .is_required = true, .least = 1, .most = 1 << 30},
+               .is_required = true, .least = 1, .most = 1 << 30, .samples = "32,32 256"},
     [ALONG] = {"along", PARAMETER_NAMES,
                "the iterator that each size is for; by default the first ones", .fallback = NULL},
     {0},
