@@ -18,9 +18,11 @@
     \
     GROUP("Data") \
     /* Data */ \
+    X(accumulator_folding) \
     \
     GROUP("Arithmetic") \
     /* Arithmetic */ \
+    X(reassociation) \
     \
     GROUP("Threads and vectors") \
     /* Threads and vectors */ \

@@ -1,0 +1,19 @@
+/* Questions about one element of an array. */
+#ifndef TRANSFORMS_DATA_ELEMENTS_H
+#define TRANSFORMS_DATA_ELEMENTS_H
+
+#include "transforms/transform.h"
+
+/* Whether the access spells the element just as `element` does. */
+bool access_spells(const Access *access, const Expr *element);
+
+/* Refuses unless the access never touches the element, whose symbols are bound around it. */
+bool require_misses(Step *step, const Access *access, const Expr *element);
+
+/* Whether the expression uses a tasklet's local. `expr` may be NULL. */
+bool expr_uses_local(const Expr *expr);
+
+/* Whether the subscripts of an element mean the same before, during and after those effects. */
+bool element_is_steady(const Expr *element, const Effects *effects);
+
+#endif
