@@ -29,14 +29,16 @@ library_sources := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
 cli_sources := $(wildcard cli/*.c)
 support_sources := $(wildcard tests/support/*.c)
 unit_sources := $(wildcard tests/unit/*.c)
-sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) tools/no_arpack.c
-headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/support/*.h)
+fuzz_sources := $(wildcard tests/fuzz/*.c)
+sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) \
+	$(fuzz_sources) tools/no_arpack.c
+headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/*/*.h)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean
+	format clean test-fuzz fuzz
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -99,7 +101,17 @@ test: $(BUILD)/weir test-unit test-sanitized
 test-command: $(BUILD)/weir
 	@WEIR=$< $(PYTHON) tests/harness.py $(ONLY)
 
-test-unit: $(unit_tests:=.run)
+test-unit: $(unit_tests:=.run) test-fuzz
+
+$(BUILD)/fuzz: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(BUILD)/libweir.a $(no_arpack)
+	@$(call link,-lcmocka)
+
+test-fuzz: $(BUILD)/fuzz
+	@$< -n 200 -c 20
+
+FUZZ ?= -n 20000 -c 1 -l 200
+fuzz: $(BUILD)/fuzz
+	$< $(FUZZ)
 
 $(BUILD)/tests/%.run: $(BUILD)/tests/%
 	@$<

@@ -1,0 +1,106 @@
+/* Runs rounds, each in a child process so that a crash or a hang is reported like any fault. */
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/scratch_folder.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CPU_SECONDS_LIMIT = 30, SHOWN_IN_FULL = 3 };
+
+static const char usage[] = "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-l N] [-f STEP]\n"
+                            "  -c N     also compile and run one result in N (0 for none)\n"
+                            "  -l N     fail unless every step changed a program at least N times\n"
+                            "  -f STEP  try that step most; give it again to repeat a seed\n";
+
+typedef struct {
+    long programs, first_seed, compile_every, least;
+    const Transform *focus;
+} Options;
+
+static bool read_options(int count, char **words, Options *options)
+{
+    for (int letter; (letter = getopt(count, words, "n:s:c:l:f:")) != -1;) {
+        if (letter == '?')
+            return false;
+        long *number = letter == 'n'   ? &options->programs
+                       : letter == 's' ? &options->first_seed
+                       : letter == 'c' ? &options->compile_every
+                       : letter == 'l' ? &options->least
+                                       : NULL;
+        if (number)
+            *number = strtol(optarg, NULL, 10);
+        for (int kind = 0; !number && kind < transform_count(); kind++)
+            if (strcmp(transform_at(kind)->name, optarg) == 0)
+                options->focus = transform_at(kind);
+        if (!number && !options->focus)
+            return false;
+    }
+    return optind == count;
+}
+
+static bool run_seed(const Options *options, long seed, Journal *journal)
+{
+    journal->program[0] = journal->script[0] = journal->fault[0] = '\0';
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS_LIMIT, CPU_SECONDS_LIMIT});
+        /* Seeds alternate between the two generators, so compile them in pairs. */
+        bool compiles = options->compile_every && seed / 2 % options->compile_every == 0;
+        exit(!round_run((uint64_t)seed, options->focus, compiles, journal));
+    }
+    int status = -1;
+    if (child > 0)
+        waitpid(child, &status, 0);
+    if (status && !journal->fault[0])
+        snprintf(journal->fault, JOURNAL_SIZE, "a crash, a leak or a hang (status %#x)",
+                 (unsigned)status);
+    return status == 0;
+}
+
+/* Returns how many steps were applied too seldom. */
+static int report_steps(const Journal *journal, long least)
+{
+    int rare = 0;
+    printf("%-20s %8s %8s\n", "step", "applied", "refused");
+    for (int kind = 0; kind < transform_count(); kind++) {
+        bool is_rare = journal->applied[kind] < least;
+        printf("%-20s %8d %8d%s\n", transform_at(kind)->name, journal->applied[kind],
+               journal->refused[kind], is_rare ? "  too seldom" : "");
+        rare += is_rare;
+    }
+    return rare;
+}
+
+int main(int count, char **words)
+{
+    Options options = {.programs = 100, .first_seed = 1};
+    if (!read_options(count, words, &options)) {
+        fputs(usage, stderr);
+        return 2;
+    }
+    Journal *journal =
+        mmap(NULL, sizeof *journal, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (journal == MAP_FAILED || transform_count() > STEP_KIND_LIMIT || scratch_set_up(NULL) != 0)
+        return 3;
+    /* Small programs must reach the threaded code too. */
+    setenv("CC", "cc -DWEIR_PARALLEL_WORK=0", false);
+
+    long failed = 0;
+    for (long seed = options.first_seed; seed < options.first_seed + options.programs; seed++) {
+        if (run_seed(&options, seed, journal))
+            continue;
+        printf("\nseed %ld: %s\nscript:\n%s\n", seed, journal->fault, journal->script);
+        if (failed++ < SHOWN_IN_FULL)
+            printf("program:\n%s\n", journal->program);
+    }
+    int rare = report_steps(journal, options.least);
+    printf("fuzz: %ld passed, %ld failed\n", options.programs - failed, failed);
+    scratch_tear_down(NULL);
+    return failed || rare;
+}
