@@ -102,6 +102,11 @@ Answer analysis_covers_reads(Analysis *analysis, const Node *writer, const Node 
    not in a later iteration of a loop around it, and not by the caller. */
 Answer analysis_dead_after(Analysis *analysis, const Node *node, const Variable *array);
 
+/* Of a counted loop that no break or return cuts short: whether no iteration reads a value of
+   `array` that an earlier one wrote; and whether the last writes every element that any does. */
+Answer analysis_iterations_afresh(Analysis *analysis, const Node *loop, const Variable *array);
+Answer analysis_last_iteration_covers(Analysis *analysis, const Node *loop, const Variable *array);
+
 /* ---- Validation */
 
 /* Reports maps with a provable race and accesses provably out of bounds, with witnesses. */

@@ -394,3 +394,38 @@ Answer analysis_dead_after(Analysis *analysis, const Node *node, const Variable 
     arena_destroy(scratch);
     return answer;
 }
+
+/* Judges what the present iteration of a loop writes, among the elements that `faulty` gives. */
+static Answer judge_iteration(Analysis *analysis, const Node *loop, const Variable *array,
+                              isl_set *(*faulty)(const Flow *, const Node *), const char *fault)
+{
+    Arena *scratch = arena_create(analysis->arena);
+    Model *model = model_open(analysis, scratch, stretch_between(loop, loop), QUESTION_QUOTA);
+    Flow flow = {model, array};
+    model_bind(model, loop, SIDE_FIRST);
+    isl_set *written = model_none(model);
+    Effects effects = region_effects(scratch, loop->body);
+    for_each (access, effects.accesses)
+        if (access->array == array && access_writes(access))
+            written = isl_set_union(written, elements_touched(&flow, access));
+    Answer answer = judge(&flow, isl_set_intersect(written, faulty(&flow, loop)), fault);
+    arena_destroy(scratch);
+    return answer;
+}
+
+Answer analysis_iterations_afresh(Analysis *analysis, const Node *loop, const Variable *array)
+{
+    return judge_iteration(analysis, loop, array, summary_exposed_later,
+                           "read by a later iteration");
+}
+
+static isl_set *not_written_last(const Flow *flow, const Node *loop)
+{
+    return isl_set_complement(summary_written_last(flow, loop));
+}
+
+Answer analysis_last_iteration_covers(Analysis *analysis, const Node *loop, const Variable *array)
+{
+    return judge_iteration(analysis, loop, array, not_written_last,
+                           "written by one iteration and not by a later one");
+}

@@ -356,3 +356,18 @@ isl_set *summary_exposed_later(const Flow *flow, const Node *loop)
     isl_set *values = domain_range(flow->model, (Place){SIDE_FIRST, loop}, range, &direction);
     return in_other_iteration(flow, isl_set_intersect(exposed, values), range, direction);
 }
+
+isl_set *summary_written_last(const Flow *flow, const Node *loop)
+{
+    Model *model = flow->model;
+    const Range *range = &loop->ranges.items[0];
+    Summary body = spelt_out(flow, catch_jumps(flow, summary_of_region(flow, loop->body), loop));
+    isl_set *written =
+        for_all(flow, isl_set_copy(body.written), (Ending){.symbol = range->iterator});
+    summary_free(body);
+    int direction = 0;
+    isl_set *values = domain_range(model, (Place){SIDE_FIRST, loop}, range, &direction);
+    /* No later iteration misses it; if the direction is unknown, no other. */
+    isl_set *missed = isl_set_subtract(values, written);
+    return isl_set_complement(in_other_iteration(flow, missed, range, direction));
+}

@@ -36,6 +36,9 @@ isl_set *summary_exposed_anywhere(const Flow *flow, const Region *region);
 /* What iterations of a loop after the present one may read before they write it. */
 isl_set *summary_exposed_later(const Flow *flow, const Node *loop);
 
+/* What the last iteration of a counted loop is certain to write, if the present one writes it. */
+isl_set *summary_written_last(const Flow *flow, const Node *loop);
+
 /* Marks the sets as too large, so that no witness is drawn from them. */
 void summary_doubt(const Flow *flow, const char *doubt);
 

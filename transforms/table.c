@@ -10,6 +10,7 @@
     GROUP("Control flow") \
     /* Control flow */ \
     X(inlining) \
+    X(parallelization) \
     \
     GROUP("Iteration order") \
     /* Iteration order */ \
