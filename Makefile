@@ -9,6 +9,7 @@ CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
 PYTHON ?= python3
 VENV := build/venv
+BENCH_VENV := build/bench-venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
 	libffi-dev nettle-dev graphviz python3
@@ -38,7 +39,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz
+	format clean test-fuzz fuzz reference bench-chain
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -137,6 +138,19 @@ lint-python: $(VENV)/installed
 format: $(VENV)/installed
 	$(CLANG_FORMAT) -i $(sources) $(headers)
 	$(VENV)/bin/ruff format --quiet
+
+reference: $(BUILD)/weir
+	$< help reference > $(BUILD)/steps.md
+	cp $(BUILD)/steps.md docs/steps.md
+
+$(BENCH_VENV)/installed: bench/requirements.txt
+	@tools/install-packages python3-venv time
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain docs/performance.md
 
 clean:
 	rm -rf $(BUILD)

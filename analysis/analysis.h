@@ -34,6 +34,9 @@ Analysis *analysis_create(Arena *arena);
    refutation may come back as unknown. Returns the old setting; they start on. */
 bool analysis_want_witnesses(Analysis *analysis, bool wanted);
 
+/* Grows whenever the service explains why something is not proved. */
+int64_t analysis_objection_count(const Analysis *analysis);
+
 /* ---- Facts */
 
 /* Whether a condition on symbols holds whenever `where` starts; with `analysis_holds_inside`,

@@ -18,6 +18,11 @@ bool analysis_want_witnesses(Analysis *analysis, bool wanted)
     return before;
 }
 
+int64_t analysis_objection_count(const Analysis *analysis)
+{
+    return analysis->objection_count;
+}
+
 Variable *analysis_twin(Analysis *analysis, Variable *iterator)
 {
     Variable *twin = table_get(&analysis->twins, iterator);
@@ -36,6 +41,7 @@ Answer analysis_answer(Analysis *analysis, Verdict verdict, const Variable *arra
     va_start(arguments, format);
     const char *reason = arena_format_list(analysis->arena, format, arguments);
     va_end(arguments);
+    analysis->objection_count++;
     return (Answer){verdict, reason, array};
 }
 

@@ -12,6 +12,7 @@ struct Analysis {
     Arena *arena;
     struct isl_ctx *isl; /* NULL until a question needs it */
     bool wants_witnesses;
+    int64_t objection_count;
     Table twins, originals;
 };
 

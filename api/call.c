@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "runtime/run.h"
-#include "runtime/verify.h"
+#include "runtime/stepwise.h"
 
 #include <strings.h>
 
@@ -101,12 +101,30 @@ WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy)
     return session_leave(session, buffer != NULL);
 }
 
+static VerifyOptions verify_options(const WeirInputs *inputs)
+{
+    return (VerifyOptions){inputs->given, inputs->seed, target_detect(), inputs->link_inputs};
+}
+
+WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const WeirInputs *inputs,
+                                int *verified)
+{
+    SESSION_ENTER(graph->session);
+    Optimizer optimizer = session_optimizer(graph);
+    Stepwise stepwise;
+    if (!stepwise_start(&stepwise, &optimizer, verify_options(inputs)) ||
+        !session_apply(graph, steps, &optimizer) || stepwise.has_failed)
+        return session_leave(graph->session, false);
+    *verified = stepwise.verified;
+    return session_leave(graph->session, true);
+}
+
 WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
                        const WeirInputs *inputs, WeirVerdict *verdict)
 {
     WeirSession *session = original->session;
     SESSION_ENTER(session);
-    VerifyOptions options = {inputs->given, inputs->seed, target_detect(), inputs->link_inputs};
+    VerifyOptions options = verify_options(inputs);
     VerifyReport result = {0};
     if (!verify_graphs(session->arena, original->graph, transformed->graph, &options, &result,
                        &session->diagnostics))

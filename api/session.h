@@ -3,7 +3,7 @@
 #define API_SESSION_H
 
 #include "api/weir.h"
-#include "graph/graph.h"
+#include "transforms/script.h"
 
 struct WeirSession {
     Arena *arena;
@@ -39,6 +39,10 @@ WeirStatus session_leave(WeirSession *session, bool succeeded);
 
 /* Protects a file from `weir_write`, and returns the session's copy of its path. */
 const char *session_add_source(WeirSession *session, const char *path);
+
+/* An optimizer that carries on from the steps that `graph` has had, and running it there. */
+Optimizer session_optimizer(const WeirGraph *graph);
+bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimizer);
 
 static inline WeirBytes session_bytes(const Text *text)
 {

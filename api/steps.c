@@ -1,9 +1,10 @@
-/* Lists of steps: reading, applying and describing them. */
+/* Lists of steps: reading, applying, describing and matching them. */
 #include "api/session.h"
 
 #include "base/file.h"
 #include "graph/validate.h"
-#include "transforms/script.h"
+#include "transforms/listing.h"
+#include "transforms/reference.h"
 
 /* A script, then the steps of a level. Level 0 has none. */
 typedef struct {
@@ -79,61 +80,51 @@ static bool check_result(WeirSession *session, const Graph *graph)
                   "the steps left a graph that is not valid\n%s", diagnostics_render(&faults));
 }
 
-static bool apply_steps(WeirGraph *graph, const WeirSteps *steps)
+Optimizer session_optimizer(const WeirGraph *graph)
 {
-    Optimizer optimizer = {
+    return (Optimizer){
         .graph = graph->graph,
         .target = target_generic(),
         .diagnostics = &graph->session->diagnostics,
         .applied = graph->applied,
     };
+}
+
+bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimizer)
+{
     bool succeeded = true;
     for_each (stage, steps->stages)
-        succeeded = succeeded && script_run(&optimizer, stage->script) &&
-                    pipeline_run(&optimizer, stage->level);
-    graph->graph = optimizer.graph;
-    graph->applied = optimizer.applied;
+        succeeded = succeeded && script_run(optimizer, stage->script) &&
+                    pipeline_run(optimizer, stage->level);
+    graph->graph = optimizer->graph;
+    graph->applied = optimizer->applied;
     return succeeded && (steps->stages.count == 0 || check_result(graph->session, graph->graph));
 }
 
 WeirStatus weir_apply(WeirGraph *graph, const WeirSteps *steps)
 {
     SESSION_ENTER(graph->session);
-    return session_leave(graph->session, apply_steps(graph, steps));
+    Optimizer optimizer = session_optimizer(graph);
+    return session_leave(graph->session, session_apply(graph, steps, &optimizer));
 }
 
-static void describe_step(const Transform *transform, Text *out)
+static const Transform *find_step(WeirSession *session, const char *name)
 {
-    text_append(out, transform->name);
-    for (int i = 0; i < TARGET_LIMIT && transform->pattern[i].role; i++)
-        text_format(out, " <%s>", transform->pattern[i].role);
-    text_format(out, ": %s\n", transform->summary);
-    if (transform->description)
-        text_format(out, "\n%s\n", transform->description);
-    for (const Parameter *parameter = transform->params; parameter && parameter->name;
-         parameter++) {
-        text_format(out, "%s  %-12s%s", parameter == transform->params ? "\n" : "", parameter->name,
-                    parameter->summary);
-        if (parameter->fallback)
-            text_format(out, " (default %s)", parameter->fallback);
-        text_append(out, parameter->is_required ? " (required)\n" : "\n");
-    }
+    const Transform *transform = transform_named(name);
+    if (!transform)
+        report(&session->diagnostics, SEVERITY_USAGE, NOWHERE, "there is no step '%s'%s", name,
+               transform_suggestion(session->arena, name));
+    return transform;
 }
 
 static bool describe(WeirSession *session, const char *name, Text *out)
 {
-    StringList names = {0};
-    for (int i = 0; i < transform_count(); i++) {
-        const Transform *transform = transform_at(i);
-        vector_push(session->arena, &names, transform->name);
-        if (!name)
-            text_format(out, "  %-12s%s\n", transform->name, transform->summary);
-        else if (strcmp(name, transform->name) == 0)
-            describe_step(transform, out);
+    if (!name) {
+        reference_list(out);
+        return true;
     }
-    return out->length > 0 ||
-           report(&session->diagnostics, SEVERITY_USAGE, NOWHERE, "there is no step '%s'%s", name,
-                  suggest_spelling(session->arena, name, names));
+    const Transform *transform = find_step(session, name);
+    return transform && reference_step(transform, out, &session->diagnostics);
 }
 
 WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes *text)
@@ -141,6 +132,40 @@ WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes
     SESSION_ENTER(session);
     Text out = {.arena = session->arena};
     if (!describe(session, name, &out))
+        return session_leave(session, false);
+    *text = session_bytes(&out);
+    return session_leave(session, true);
+}
+
+WeirStatus weir_steps_reference(WeirSession *session, WeirBytes *text)
+{
+    SESSION_ENTER(session);
+    Text out = {.arena = session->arena};
+    if (!reference_page(&out, &session->diagnostics))
+        return session_leave(session, false);
+    *text = session_bytes(&out);
+    return session_leave(session, true);
+}
+
+static bool match(const WeirGraph *graph, const WeirMatchOptions *options, Text *out)
+{
+    MatchFilter filter = {.target = options->target};
+    if (options->step && !(filter.transform = find_step(graph->session, options->step)))
+        return false;
+    Optimizer optimizer = session_optimizer(graph);
+    MatchList matches = {0};
+    if (!listing_find(out->arena, &optimizer, filter, &matches))
+        return false;
+    (options->as_json ? listing_write_json : listing_write_script)(matches, out);
+    return true;
+}
+
+WeirStatus weir_match(const WeirGraph *graph, const WeirMatchOptions *options, WeirBytes *text)
+{
+    WeirSession *session = graph->session;
+    SESSION_ENTER(session);
+    Text out = {.arena = session->arena};
+    if (!match(graph, options, &out))
         return session_leave(session, false);
     *text = session_bytes(&out);
     return session_leave(session, true);

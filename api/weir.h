@@ -113,6 +113,19 @@ WeirStatus weir_apply(WeirGraph *graph, const WeirSteps *steps);
 /* Describes the step called `name`, or with NULL lists them all. */
 WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes *text);
 
+/* Describes every step, as a page of Markdown. */
+WeirStatus weir_steps_reference(WeirSession *session, WeirBytes *text);
+
+typedef struct {
+    const char *step;   /* NULL for every step */
+    const char *target; /* a label, a transient or a glob; NULL for anywhere */
+    int as_json;
+} WeirMatchOptions;
+
+/* Lists where steps apply, as lines of a script, and the near misses as comments. With a `step`
+   or a `target` it lists every refusal. */
+WeirStatus weir_match(const WeirGraph *graph, const WeirMatchOptions *options, WeirBytes *text);
+
 /* ---- Running and verifying. Both compile with $CC, for this machine. */
 
 typedef struct WeirInputs WeirInputs;
@@ -157,6 +170,11 @@ typedef struct {
    over many sizes. WEIR_REFUSED names the first element that differs. */
 WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
                        const WeirInputs *inputs, WeirVerdict *verdict);
+
+/* Like `weir_apply`, but verifies before the first step and after each, and counts those steps.
+   WEIR_REFUSED names the first that changes a result. */
+WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const WeirInputs *inputs,
+                                int *verified);
 
 #ifdef __cplusplus
 }

@@ -8,7 +8,7 @@ static WeirStatus check(const Request *request)
 {
     WeirGraph *graph;
     WeirSummary summary;
-    TRY(request_graph(request, NULL, &graph));
+    TRY(request_graph(request, &graph));
     TRY(weir_summarize(graph, &summary));
     const struct {
         const char *key, *one, *many;

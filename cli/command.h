@@ -12,12 +12,15 @@ typedef enum {
     OPTION_BINDING,
     OPTION_OUTPUT,
     OPTION_FORMAT,
+    OPTION_ONLY_STEP,
+    OPTION_AT,
     OPTION_JSON,
     OPTION_SAVE_SCRIPT,
     OPTION_SAVE,
     OPTION_REPEAT,
     OPTION_SEED,
     OPTION_LINK,
+    OPTION_EACH,
     OPTION_VERBOSE,
     OPTION_KERNEL,
     OPTION_SCRIPT,
@@ -60,8 +63,8 @@ struct Command {
     WeirStatus (*run)(const Request *request);
 };
 
-extern const Command check_command, view_command, opt_command, emit_command, run_command,
-    verify_command;
+extern const Command check_command, view_command, match_command, opt_command, emit_command,
+    run_command, verify_command;
 
 /* Returns any status but WEIR_OK from the function that it is in. */
 #define TRY(call)                    \
@@ -96,8 +99,11 @@ WeirStatus request_out_of_memory(void);
 /* Prints the session's messages so far. */
 void request_report(const Request *request);
 
-/* Loads the input and applies the steps. `original`, which may be NULL, receives it as loaded. */
-WeirStatus request_graph(const Request *request, WeirGraph **original, WeirGraph **graph);
+/* Reads the steps, and loads the input as it is. */
+WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **graph);
+
+/* Loads the input and applies the steps. */
+WeirStatus request_graph(const Request *request, WeirGraph **graph);
 WeirStatus request_inputs(const Request *request, WeirInputs **inputs);
 
 /* The path after -o; NULL for standard output. */

@@ -11,7 +11,7 @@ static WeirStatus emit(const Request *request)
     if (*extension && strcmp(extension, "c") != 0)
         return request_misuse(request, "'emit' writes a .c file, not '%s'", files[0].path);
     WeirGraph *graph;
-    TRY(request_graph(request, NULL, &graph));
+    TRY(request_graph(request, &graph));
     TRY(weir_emit(graph, &files[0].contents, &files[1].contents));
     if (!*extension)
         return request_write(request, files, 1);

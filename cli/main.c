@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &check_command, &view_command, &opt_command, &emit_command, &run_command, &verify_command,
+    &check_command, &view_command, &match_command,  &opt_command,
+    &emit_command,  &run_command,  &verify_command,
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
@@ -54,12 +55,21 @@ static WeirStatus print_command_help(const Command *command)
     return WEIR_OK;
 }
 
+static WeirStatus print_reference(const Request *request)
+{
+    WeirFile page = {0};
+    TRY(weir_steps_reference(request->session, &page.contents));
+    return request_write(request, &page, 1);
+}
+
 static WeirStatus print_help(const Request *request, const char *topic)
 {
     if (!topic || strcmp(topic, "help") == 0)
         return print_overview();
     if (command_named(topic))
         return print_command_help(command_named(topic));
+    if (strcmp(topic, "reference") == 0)
+        return print_reference(request);
     bool lists_steps = strcmp(topic, "steps") == 0;
     WeirBytes text;
     WeirStatus status = weir_steps_describe(request->session, lists_steps ? NULL : topic, &text);
@@ -71,7 +81,8 @@ static WeirStatus print_help(const Request *request, const char *topic)
     TRY(status);
     if (lists_steps)
         puts("A step is NAME [TARGET...] [key=value...]. A target is a label from 'weir view', a\n"
-             "glob of labels, or 'all'. 'weir help NAME' describes a step.\n");
+             "glob of labels, or 'all'. 'weir help NAME' describes a step, and\n"
+             "'weir help reference' prints all that as Markdown.\n");
     fputs(text.bytes, stdout);
     return WEIR_OK;
 }

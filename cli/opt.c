@@ -13,7 +13,7 @@ static WeirStatus opt(const Request *request)
     if (*extension && strcasecmp(extension, "xml") != 0)
         return request_misuse(request, "'opt' writes a .xml file, not '%s'", files[0].path);
     WeirGraph *graph;
-    TRY(request_graph(request, NULL, &graph));
+    TRY(request_graph(request, &graph));
     TRY(weir_render(graph, WEIR_FORMAT_XML, &files[0].contents));
     TRY(weir_render(graph, WEIR_FORMAT_SCRIPT, &files[1].contents));
     return request_write(request, files, files[1].path ? 2 : 1);

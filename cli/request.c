@@ -45,15 +45,17 @@ static WeirStatus read_steps(const Request *request, WeirSteps **steps)
     return WEIR_OK;
 }
 
-WeirStatus request_graph(const Request *request, WeirGraph **original, WeirGraph **graph)
+WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **graph)
+{
+    TRY(read_steps(request, steps));
+    return weir_load(request->session, request->input, options_value(request, OPTION_KERNEL),
+                     graph);
+}
+
+WeirStatus request_graph(const Request *request, WeirGraph **graph)
 {
     WeirSteps *steps;
-    TRY(read_steps(request, &steps));
-    TRY(weir_load(request->session, request->input, options_value(request, OPTION_KERNEL), graph));
-    if (original) {
-        *original = *graph;
-        TRY(weir_copy(*original, graph));
-    }
+    TRY(request_load(request, &steps, graph));
     TRY(weir_apply(*graph, steps));
     request_report(request);
     return WEIR_OK;

@@ -46,7 +46,7 @@ static WeirStatus run(const Request *request)
     WeirSummary summary;
     WeirInputs *inputs;
     WeirCall *call;
-    TRY(request_graph(request, NULL, &graph));
+    TRY(request_graph(request, &graph));
     TRY(weir_summarize(graph, &summary));
     TRY(request_inputs(request, &inputs));
     TRY(weir_call_create(graph, inputs, &call));

@@ -25,24 +25,33 @@ static WeirStatus verify(const Request *request)
     WeirSummary summary;
     WeirInputs *inputs;
     WeirVerdict verdict;
-    TRY(request_graph(request, &original, &transformed));
+    WeirSteps *steps;
+    int verified = 0;
+    TRY(request_load(request, &steps, &original));
     TRY(weir_summarize(original, &summary));
     TRY(request_inputs(request, &inputs));
+    TRY(weir_copy(original, &transformed));
+    TRY(options_find(request, OPTION_EACH)
+            ? weir_apply_verifying(transformed, steps, inputs, &verified)
+            : weir_apply(transformed, steps));
+    request_report(request);
     TRY(weir_verify(original, transformed, inputs, &verdict));
     if (options_find(request, OPTION_VERBOSE))
         fputs(verdict.sizes, stdout);
     print_verdict(summary.name, &verdict);
+    if (verified > 1)
+        printf("  and so they do after each of the %d steps\n", verified);
     return WEIR_OK;
 }
 
 const Command verify_command = {
     .name = "verify",
     .summary = "compare the compiled, transformed graph with the original",
-    .usage = "[NAME=VALUE...]",
+    .usage = "[NAME=VALUE...] [--each]",
     .description = "Runs the input in the interpreter and the transformed graph as compiled code,\n"
                    "at sizes 0, 1, small and around each tile size, and names the first element\n"
                    "that differs. Values that are given stay fixed.",
-    .options =
-        TAKES(OPTION_BINDING) | TAKES(OPTION_SEED) | TAKES(OPTION_LINK) | TAKES(OPTION_VERBOSE),
+    .options = TAKES(OPTION_BINDING) | TAKES(OPTION_SEED) | TAKES(OPTION_LINK) |
+               TAKES(OPTION_EACH) | TAKES(OPTION_VERBOSE),
     .run = verify,
 };

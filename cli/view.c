@@ -30,7 +30,7 @@ static WeirStatus view(const Request *request)
     WeirGraph *graph;
     WeirFile file = {.path = request_output(request)};
     TRY(choose_format(request, &format));
-    TRY(request_graph(request, NULL, &graph));
+    TRY(request_graph(request, &graph));
     TRY(weir_render(graph, format, &file.contents));
     return request_write(request, &file, 1);
 }

@@ -123,6 +123,34 @@ static bool fits_slot(Step *step, const Slot *slot, const Place *place)
                   wanted.length ? text_string(&wanted) : "a transient");
 }
 
+/* Earlier steps of one command may have changed what a transient is called. */
+static Place place_now(Step *step, Place place)
+{
+    if (place.transient) {
+        PlaceList transients = transient_places(step->scratch, step->graph);
+        for_each (current, transients)
+            if (current->transient == place.transient)
+                return *current;
+    }
+    return place;
+}
+
+static void apply(Matcher *matcher, Step *step, const Command *command, const Place *places)
+{
+    Optimizer *optimizer = matcher->optimizer;
+    Place current[TARGET_LIMIT] = {0};
+    for (int k = 0; k < transform_slot_count(step->transform); k++)
+        current[k] = place_now(step, places[k]);
+    const char *line = command_line(step->graph->arena, command, current);
+    vector_push(step->graph->arena, &optimizer->applied, line);
+    analysis_want_witnesses(matcher->analysis, false);
+    step->transform->apply(step);
+    if (!step->transform->keeps_uses)
+        uses_forget(matcher->uses);
+    if (optimizer->watcher.notify)
+        optimizer->watcher.notify(optimizer->watcher.context, command, line);
+}
+
 const char *matcher_try(Matcher *matcher, const Command *command, const Place *places,
                         Attempt attempt)
 {
@@ -148,12 +176,7 @@ const char *matcher_try(Matcher *matcher, const Command *command, const Place *p
     if (!fits || !transform->check(&step)) {
         refusal = step.is_sweep ? "" : arena_string(matcher->arena, step.refusal);
     } else if (attempt != ATTEMPT_CHECK) {
-        Arena *arena = optimizer->graph->arena;
-        vector_push(arena, &optimizer->applied, command_line(arena, command, places));
-        analysis_want_witnesses(matcher->analysis, false);
-        transform->apply(&step);
-        if (!transform->keeps_uses)
-            uses_forget(matcher->uses);
+        apply(matcher, &step, command, places);
     }
     arena_destroy(step.scratch);
     return refusal;
@@ -161,8 +184,11 @@ const char *matcher_try(Matcher *matcher, const Command *command, const Place *p
 
 const char *command_line(Arena *arena, const Command *command, const Place *places)
 {
+    const char *targets[TARGET_LIMIT] = {"", ""};
     int slots = transform_slot_count(command->transform);
+    /* No label is `all`, but a transient may be, and only a glob can name it. */
+    for (int k = 0; k < slots; k++)
+        targets[k] = strcmp(places[k].name, "all") == 0 ? "[a]ll" : places[k].name;
     return arena_format(arena, "%s%s%s%s%s%s", command->transform->name, slots > 0 ? " " : "",
-                        slots > 0 ? places[0].name : "", slots > 1 ? " " : "",
-                        slots > 1 ? places[1].name : "", command->options);
+                        targets[0], slots > 1 ? " " : "", targets[1], command->options);
 }

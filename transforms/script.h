@@ -22,11 +22,18 @@ typedef VECTOR(Command) Script;
 bool script_parse(Arena *arena, const char *file, const char *text, Script *script,
                   Diagnostics *diagnostics);
 
+/* Is told after each application of a step, with the line that would replay it. */
+typedef struct {
+    void (*notify)(void *context, const Command *command, const char *line);
+    void *context;
+} Watcher;
+
 typedef struct {
     Graph *graph;
     Target target;
     Diagnostics *diagnostics;
     StringList applied; /* lines that replay what has been done; in the graph's arena */
+    Watcher watcher;    /* optional */
 } Optimizer;
 
 /* Stops at the first command that is refused, which changes nothing at the place it refuses. */
@@ -39,6 +46,12 @@ bool pipeline_run(Optimizer *optimizer, int level);
 /* Every transformation, in the order of the reference. */
 int transform_count(void);
 const Transform *transform_at(int position);
+
+/* NULL if there is none. */
+const Transform *transform_named(const char *name);
+
+/* "; did you mean 'x'?" for a misspelt step, or "". */
+const char *transform_suggestion(Arena *arena, const char *name);
 
 /* The title of the group in which a step is the first, or NULL. */
 const char *transform_opens_group(const Transform *transform);

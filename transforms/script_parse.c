@@ -177,15 +177,11 @@ static bool fill_defaults(Reader *reader, Command *command)
 
 static const Transform *read_name(Reader *reader, Word word)
 {
-    StringList known = {0};
-    for (int k = 0; k < transform_count(); k++) {
-        if (strcmp(word.text, transform_at(k)->name) == 0)
-            return transform_at(k);
-        vector_push(reader->arena, &known, transform_at(k)->name);
-    }
-    report_error(reader->diagnostics, word.location, "unknown step '%s'%s", word.text,
-                 suggest_spelling(reader->arena, word.text, known));
-    return NULL;
+    const Transform *transform = transform_named(word.text);
+    if (!transform)
+        report_error(reader->diagnostics, word.location, "unknown step '%s'%s", word.text,
+                     transform_suggestion(reader->arena, word.text));
+    return transform;
 }
 
 /* A step on one target may be given several, and then stands for one command on each. */

@@ -55,6 +55,22 @@ const Transform *transform_at(int position)
     return transforms[position];
 }
 
+const Transform *transform_named(const char *name)
+{
+    for (int k = 0; k < COUNT_OF(transforms); k++)
+        if (strcmp(name, transforms[k]->name) == 0)
+            return transforms[k];
+    return NULL;
+}
+
+const char *transform_suggestion(Arena *arena, const char *name)
+{
+    StringList known = {0};
+    for (int k = 0; k < COUNT_OF(transforms); k++)
+        vector_push(arena, &known, transforms[k]->name);
+    return suggest_spelling(arena, name, known);
+}
+
 const char *transform_opens_group(const Transform *transform)
 {
     for (int k = 1; k < COUNT_OF(contents); k++)
