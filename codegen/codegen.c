@@ -16,7 +16,9 @@ static void build_tree(Program *program)
     lanes_assign(program, analysis);
     hoist_values(program);
     memory_place(program);
+    registers_assign(program);
     tiles_split(program);
+    vectors_expand(program);
     outline_loops(program);
 }
 

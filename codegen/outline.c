@@ -58,7 +58,7 @@ static void outline_list(Outliner *outliner, StatementList list)
         } else if (needs_outline(outliner, statement)) {
             const Statement *loop = tree_wrap(program->arena, statement, STATEMENT_OUTLINE);
             name_outline(program, statement, loop->node);
-        } else {
+        } else if (statement->kind != STATEMENT_BLOCK || !statement->is_vector) {
             outline_list(outliner, statement->body);
             outline_list(outliner, statement->otherwise);
         }

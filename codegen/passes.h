@@ -20,11 +20,34 @@ void hoist_values(Program *program);
 /* Moves each declaration down to its first use, and finds each array its memory. */
 void memory_place(Program *program);
 
+/* Keeps a small local array in vector variables while a loop updates it. */
+void registers_assign(Program *program);
+
 /* Gives full tiles a version of their loops with constant trip counts. */
 void tiles_split(Program *program);
 
+/* Spells out the loops that have a vector width and a constant trip count. */
+void vectors_expand(Program *program);
+
 /* Makes functions of the loops whose arrays would otherwise not be known to be distinct. */
 void outline_loops(Program *program);
+
+/* ---- Tiles (codegen/tiles.c) */
+
+/* For a loop over `begin:min(begin + size, ...)` with a small size, `begin + size`; else NULL. */
+const Index *tiles_full_end(Arena *arena, const Statement *loop);
+
+/* ---- Explicit vectors (codegen/vectors.c) */
+
+/* Whether a loop asked for a width, and its body is plain enough for vector types. */
+bool vectors_fit(Arena *arena, const Statement *loop);
+
+/* Appends the loop's body for each of its first `count` values, or for each vector of them if the
+   loop fits vectors. What the body declares is declared anew each time. */
+void vectors_unroll(Program *program, const Statement *loop, int64_t count, StatementList *out);
+
+/* Whether an expression in a statement with that lane differs from lane to lane. */
+bool vectors_vary(const Table *vectors, const Expr *expr, const Variable *lane);
 
 /* ---- Bounds (codegen/bounds.c) */
 

@@ -165,6 +165,9 @@ static bool needs_no_braces(const Printer *printer, StatementList body)
 
 static void print_indented(Printer *printer, StatementList body)
 {
+    /* A block that is all of a body needs no braces of its own. */
+    if (body.count == 1 && body.items[0]->kind == STATEMENT_BLOCK && !body.items[0]->comment)
+        body = body.items[0]->body;
     int scope = names_enter(&printer->speller.names);
     printer->depth++;
     printer_statements(printer, body);
@@ -223,6 +226,10 @@ static void print_scope(Printer *printer, const Statement *block)
 
 static void print_statement(Printer *printer, const Statement *statement)
 {
+    if (statement->lane) {
+        printer_vector(printer, statement);
+        return;
+    }
     switch (statement->kind) {
     case STATEMENT_ASSIGN:
         print_assignment(printer, statement);

@@ -59,6 +59,10 @@ void printer_loop(Printer *printer, const Statement *loop, const char *directive
 bool printer_uses_lanes(Printer *printer, const Statement *loop);
 bool printer_needs_atomic(const Printer *printer, Protection protection);
 
+/* ---- Statements on vectors (codegen/print_vector.c) */
+
+void printer_vector(Printer *printer, const Statement *statement);
+
 /* ---- Teams and outlined functions (codegen/print_team.c) */
 
 void printer_team(Printer *printer, const Statement *parallel);

@@ -11,8 +11,7 @@ typedef struct {
     bool is_worthwhile; /* an innermost loop got a constant count */
 } Splitter;
 
-/* For a range `begin:min(begin + size, ...)` with a small size, returns `begin + size`. */
-static const Index *full_end(Arena *arena, const Statement *loop)
+const Index *tiles_full_end(Arena *arena, const Statement *loop)
 {
     const Index *end = loop->range.end;
     if (loop->kind != STATEMENT_FOR || loop->range.step->constant < 0)
@@ -56,7 +55,7 @@ static StatementList specialize(Splitter *splitter, StatementList list)
     StatementList copies = {0};
     for_each (original, list) {
         Statement *copy = arena_copy(arena, *original, 1, sizeof *copy);
-        const Index *full = full_end(arena, copy);
+        const Index *full = tiles_full_end(arena, copy);
         if (full && summary_keeps_index(&splitter->nest, copy->range.end)) {
             add_test(splitter, full, copy->range.end);
             copy->range.end = full;
@@ -93,7 +92,7 @@ static void split_list(Arena *arena, StatementList list)
         if (statement->kind == STATEMENT_PARALLEL)
             statement =
                 tree_inner_loop(statement->body.items[0], statement->team->schedule.collapse - 1);
-        else if (full_end(arena, statement) && split(arena, statement))
+        else if (tiles_full_end(arena, statement) && split(arena, statement))
             continue;
         split_list(arena, statement->body);
         split_list(arena, statement->otherwise);

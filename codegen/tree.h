@@ -105,6 +105,9 @@ struct Statement {
     bool is_vector;
     int vector_width;
     ReductionList reductions;
+    /* An ASSIGN or a DECLARE with a `lane` acts on vectors: it stands for itself at each value of
+       that symbol below `vector_width`. A BLOCK that `is_vector` holds such statements. */
+    Variable *lane;
 
     Place place;
     int64_t stack_size;
@@ -121,6 +124,7 @@ typedef struct {
     StatementList body;
     Variable *status; /* set when an array on the heap finds no memory */
     Table shapes;     /* array -> the extents it is laid out with, where they are not its own */
+    Table vectors;    /* the scalars that hold a whole vector */
     VECTOR(Slot *) slots;
     int alignment;          /* of the workspace and of each slot */
     StatementList outlines; /* every OUTLINE */

@@ -19,6 +19,8 @@
     \
     GROUP("Data") \
     /* Data */ \
+    X(packing) \
+    X(accumulation) \
     X(accumulator_folding) \
     \
     GROUP("Arithmetic") \

@@ -1,0 +1,127 @@
+/* Statements on vectors, in the vector types that gcc and clang share. Helpers are macros, since a
+   function that takes a vector wider than the machine's draws a warning about the ABI. */
+#include "codegen/passes.h"
+#include "codegen/printer.h"
+#include "graph/rewrite.h"
+
+typedef struct {
+    Arena *arena;
+    Speller *speller;
+    const Variable *lane;
+    int width;
+} Lanes;
+
+static const struct {
+    const char *symbol;
+    Level level, left, right;
+} infixes[OP_COUNT] = {
+    [OP_ADD] = {"+", LEVEL_SUM, LEVEL_SUM, LEVEL_PRODUCT},
+    [OP_SUBTRACT] = {"-", LEVEL_SUM, LEVEL_SUM, LEVEL_PRODUCT},
+    [OP_MULTIPLY] = {"*", LEVEL_PRODUCT, LEVEL_PRODUCT, LEVEL_PREFIX},
+    [OP_DIVIDE] = {"/", LEVEL_PRODUCT, LEVEL_PRODUCT, LEVEL_PREFIX},
+    [OP_BIT_AND] = {"&", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
+    [OP_BIT_OR] = {"|", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
+    [OP_BIT_XOR] = {"^", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
+};
+
+/* It may point at any element of an array. */
+static const char *vector_type(const Lanes *lanes, Type type)
+{
+    const char *name = arena_format(lanes->arena, "weir_%sx%d", type_name(type), lanes->width);
+    return support_define(
+        &lanes->speller->support, name,
+        arena_format(lanes->arena,
+                     "typedef %s %s __attribute__((vector_size(%d), aligned(%d), may_alias));\n",
+                     support_type(type), name, lanes->width * type_size(type), type_size(type)));
+}
+
+static Code broadcast(const Lanes *lanes, Type type, Code scalar)
+{
+    const char *vector = vector_type(lanes, type);
+    const char *name = arena_format(lanes->arena, "%s_all", vector);
+    Text macro = {.arena = lanes->arena};
+    text_format(&macro, "#define %s(x) ((%s){x", name, vector);
+    for (int i = 1; i < lanes->width; i++)
+        text_append(&macro, ", x");
+    text_append(&macro, "})\n");
+    support_define(&lanes->speller->support, name, text_string(&macro));
+    return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s)", name, scalar.text);
+}
+
+static Code extremum(const Lanes *lanes, Operator op, Type type, Code left, Code right)
+{
+    const char *vector = vector_type(lanes, type);
+    const char *mask = vector_type(lanes, type_size(type) == 8 ? TYPE_I64 : TYPE_I32);
+    const char *name = arena_format(lanes->arena, "%s_%s", vector, op == OP_MIN ? "min" : "max");
+    support_define(&lanes->speller->support, name,
+                   arena_format(lanes->arena,
+                                "#define %s(a, b) \\\n"
+                                "    ((%s)((%s)(b) ^ (((%s)(a) ^ (%s)(b)) & (%s)((a) %c (b)))))\n",
+                                name, vector, mask, mask, mask, mask, op == OP_MIN ? '<' : '>'));
+    lanes->speller->support.quiet |= QUIET_TAUTOLOGY;
+    return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s, %s)", name, left.text, right.text);
+}
+
+static Code vector_element(const Lanes *lanes, const Expr *element, bool is_written)
+{
+    if (element->variable->rank == 0)
+        return spell_element(lanes->speller, element, is_written);
+    Rewriter first = {.arena = lanes->arena};
+    rewriter_set_symbol(&first, lanes->lane, index_constant(lanes->arena, 0));
+    return spell_code(
+        lanes->speller, LEVEL_PREFIX, "*(%s%s *)&%s", is_written ? "" : "const ",
+        vector_type(lanes, element->type),
+        spell_element(lanes->speller, rewrite_expr(&first, element), is_written).text);
+}
+
+/* With `may_be_scalar`, C widens a real operand itself. */
+static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar)
+{
+    Speller *speller = lanes->speller;
+    if (!vectors_vary(&speller->program->vectors, expr, lanes->lane)) {
+        Code scalar = spell_expr(speller, expr);
+        return may_be_scalar && type_is(expr->type, CLASS_REAL)
+                   ? scalar
+                   : broadcast(lanes, expr->type, scalar);
+    }
+    if (expr->kind == EXPR_ELEMENT)
+        return vector_element(lanes, expr, false);
+    bool is_infix = expr->kind == EXPR_OPERATION && infixes[expr->op].symbol;
+    Code left = vector_expr(lanes, expr->operands[0], is_infix);
+    if (expr->kind == EXPR_CAST)
+        return spell_code(speller, LEVEL_ATOM, "__builtin_convertvector(%s, %s)", left.text,
+                          vector_type(lanes, expr->type));
+    Operator op = expr->op;
+    if (expr->operand_count == 1)
+        return spell_code(speller, LEVEL_PREFIX, "%c%s", op == OP_NEGATE ? '-' : '~',
+                          spell_at(speller, left, LEVEL_ATOM));
+    Code right = vector_expr(lanes, expr->operands[1], is_infix);
+    if (!is_infix)
+        return extremum(lanes, op, expr->type, left, right);
+    return spell_code(speller, infixes[op].level, "%s %s %s",
+                      spell_at(speller, left, infixes[op].left), infixes[op].symbol,
+                      spell_at(speller, right, infixes[op].right));
+}
+
+void printer_vector(Printer *printer, const Statement *statement)
+{
+    Lanes lanes = {printer->arena, &printer->speller, statement->lane, statement->vector_width};
+    Type type = statement->value->type;
+    Operator update = statement->update;
+    Code value = vector_expr(&lanes, statement->value, infixes[update].symbol != NULL);
+    if (statement->kind == STATEMENT_DECLARE) {
+        Spelling *spelling = spell_declare(lanes.speller, statement->variable);
+        printer_line(printer, "%s %s = %s;", vector_type(&lanes, type), spelling->name, value.text);
+        printer_excuse(printer, spelling);
+        return;
+    }
+    Code target = vector_element(&lanes, statement->target, true);
+    if (update == OP_MIN || update == OP_MAX)
+        value = extremum(&lanes, update, type, value, target);
+    /* Clang takes an operation of a variable on itself for a slip. */
+    if (expr_equal(statement->target, statement->value))
+        value = spell_code(lanes.speller, LEVEL_PREFIX, "(%s)%s", vector_type(&lanes, type),
+                           value.text);
+    printer_line(printer, "%s %s= %s;", target.text,
+                 infixes[update].symbol ? infixes[update].symbol : "", value.text);
+}

@@ -1,0 +1,216 @@
+/* Spelling out loops in explicit vectors, where the schedule gives a width. */
+#include "codegen/passes.h"
+#include "graph/rewrite.h"
+
+enum {
+    UNROLLED_VECTORS = 8,     /* a longer loop stays a loop, over vectors */
+    UNROLLED_TRIPS = 8,       /* of a loop around them */
+    UNROLLED_STATEMENTS = 64, /* that unrolling such a loop may give */
+    EXTREMUM_DEPTH = 4,       /* a min or max spells its operands twice */
+};
+
+typedef struct {
+    const Variable *lane;
+    Table vectors;
+} Lanes;
+
+static bool is_vector_variable(const Expr *expr, void *vectors)
+{
+    return expr->kind == EXPR_ELEMENT && table_get(vectors, expr->variable);
+}
+
+bool vectors_vary(const Table *vectors, const Expr *expr, const Variable *lane)
+{
+    return expr_mentions(expr, lane) || expr_find(expr, is_vector_variable, (void *)vectors);
+}
+
+/* Narrower integers are left out, since C promotes their scalars but not their vectors. */
+static bool has_vectors(Type type)
+{
+    return type_is(type, CLASS_REAL | CLASS_INTEGER) && type_size(type) >= 4;
+}
+
+static bool is_contiguous(const Lanes *lanes, const Expr *element)
+{
+    const Variable *array = element->variable;
+    int last = array->rank - 1;
+    if (array->rank == 0)
+        return table_get(&lanes->vectors, array) != NULL;
+    for (int axis = 0; axis <= last; axis++) {
+        const Index *subscript = element->subscripts[axis];
+        int64_t stride = 0;
+        if (!index_is_linear_in(subscript, lanes->lane, &stride) || stride != (axis == last) ||
+            index_find(subscript, is_vector_variable, (void *)&lanes->vectors))
+            return false;
+    }
+    return !array->strides || index_is(array->strides[last], 1);
+}
+
+static bool expr_fits(const Lanes *lanes, const Expr *expr, int extrema)
+{
+    if (!has_vectors(expr->type))
+        return false;
+    if (!vectors_vary(&lanes->vectors, expr, lanes->lane))
+        return true;
+    if (expr->kind == EXPR_ELEMENT)
+        return is_contiguous(lanes, expr);
+    if (expr->kind == EXPR_OPERATION) {
+        Operator op = expr->op;
+        bool is_plain = op == OP_NEGATE || (op >= OP_BIT_NOT && op <= OP_DIVIDE) ||
+                        (op >= OP_BIT_AND && op <= OP_BIT_XOR);
+        if (!is_plain && ((op != OP_MIN && op != OP_MAX) || ++extrema > EXTREMUM_DEPTH))
+            return false;
+    } else if (expr->kind != EXPR_CAST) {
+        return false;
+    }
+    for (int i = 0; i < expr->operand_count; i++)
+        if (!expr_fits(lanes, expr->operands[i], extrema))
+            return false;
+    return true;
+}
+
+bool vectors_fit(Arena *arena, const Statement *loop)
+{
+    if (loop->kind != STATEMENT_FOR || !loop->is_vector || !loop->vector_width ||
+        loop->reductions.count > 0 || !index_is(loop->range.step, 1) || loop->body.count == 0)
+        return false;
+    Lanes lanes = {.lane = loop->range.iterator};
+    for_each (item, loop->body) {
+        const Statement *statement = *item;
+        if (!statement->value || statement->protection != PROTECTION_NONE ||
+            !expr_fits(&lanes, statement->value, 0))
+            return false;
+        if (statement->kind == STATEMENT_DECLARE && statement->variable->kind != VARIABLE_SYMBOL)
+            table_put(arena, &lanes.vectors, statement->variable, statement);
+        else if (!statement->target || !is_contiguous(&lanes, statement->target))
+            return false;
+    }
+    return true;
+}
+
+static StatementList copy_list(Program *program, Rewriter *rewriter, StatementList list)
+{
+    Arena *arena = program->arena;
+    StatementList copies = {0};
+    for_each (original, list) {
+        Statement *copy = arena_copy(arena, *original, 1, sizeof *copy);
+        copy->comment = NULL;
+        copy->value = rewrite_expr(rewriter, copy->value);
+        copy->target = rewrite_expr(rewriter, copy->target);
+        if (copy->kind == STATEMENT_FOR)
+            copy->range = rewrite_range(rewriter, copy->range);
+        if (copy->kind == STATEMENT_DECLARE) {
+            copy->variable = variable_copy(arena, copy->variable);
+            rewriter_rename(rewriter, (*original)->variable, copy->variable);
+            if (copy->lane)
+                table_put(arena, &program->vectors, copy->variable, copy);
+        }
+        copy->body = copy_list(program, rewriter, copy->body);
+        vector_push(arena, &copies, copy);
+    }
+    return copies;
+}
+
+/* The body of the loop where its iterator is `first`, or is a vector that starts there. */
+static StatementList body_at(Program *program, const Statement *loop, const Index *first)
+{
+    Arena *arena = program->arena;
+    Variable *lane = vectors_fit(arena, loop) ? symbol_create(arena, "lane") : NULL;
+    Rewriter rewriter = {.arena = arena};
+    rewriter_set_symbol(&rewriter, loop->range.iterator,
+                        lane ? index_add(arena, first, index_symbol(arena, lane)) : first);
+    StatementList body = copy_list(program, &rewriter, loop->body);
+    for (int i = 0; lane && i < body.count; i++) {
+        body.items[i]->lane = lane;
+        body.items[i]->vector_width = loop->vector_width;
+        if (body.items[i]->kind == STATEMENT_DECLARE)
+            table_put(arena, &program->vectors, body.items[i]->variable, body.items[i]);
+    }
+    return body;
+}
+
+void vectors_unroll(Program *program, const Statement *loop, int64_t count, StatementList *out)
+{
+    Arena *arena = program->arena;
+    int width = vectors_fit(arena, loop) ? loop->vector_width : 1;
+    for (int64_t trip = 0; trip < count; trip += width) {
+        const Index *first =
+            index_offset(arena, loop->range.begin, trip * loop->range.step->constant);
+        tree_extend(arena, out, body_at(program, loop, first));
+    }
+}
+
+static void become_block(Statement *loop, StatementList body)
+{
+    *loop = (Statement){STATEMENT_BLOCK, loop->comment, body, .is_vector = true};
+}
+
+/* Whole vectors, and then the loop itself over what they leave. */
+static void expand_loop(Program *program, Statement *loop, int64_t count)
+{
+    Arena *arena = program->arena;
+    int width = loop->vector_width;
+    int64_t whole = count - count % width;
+    const Index *end = index_offset(arena, loop->range.begin, whole);
+    StatementList list = {0};
+    if (whole / width <= UNROLLED_VECTORS) {
+        vectors_unroll(program, loop, whole, &list);
+    } else {
+        Statement *vectors = tree_statement(arena, STATEMENT_FOR);
+        vectors->node = loop->node;
+        vectors->range =
+            (Range){loop->range.iterator, loop->range.begin, end, index_constant(arena, width)};
+        vectors->body = body_at(program, loop, index_symbol(arena, loop->range.iterator));
+        vector_push(arena, &list, vectors);
+    }
+    if (whole < count) {
+        Statement *rest = arena_copy(arena, loop, 1, sizeof *loop);
+        rest->comment = NULL;
+        rest->range.begin = end;
+        vector_push(arena, &list, rest);
+    }
+    become_block(loop, list);
+}
+
+/* The statements of a body that is nothing but one block of straight vector code; else none. */
+static StatementList straight_code(StatementList body)
+{
+    if (body.count != 1 || body.items[0]->kind != STATEMENT_BLOCK)
+        return (StatementList){0};
+    for_each (statement, body.items[0]->body)
+        if (!(*statement)->lane)
+            return (StatementList){0};
+    return body.items[0]->body;
+}
+
+static void expand_list(Program *program, StatementList list)
+{
+    Arena *arena = program->arena;
+    for_each (item, list) {
+        Statement *statement = *item;
+        bool is_shared = statement->kind == STATEMENT_PARALLEL;
+        if (is_shared)
+            statement =
+                tree_inner_loop(statement->body.items[0], statement->team->schedule.collapse - 1);
+        expand_list(program, statement->body);
+        expand_list(program, statement->otherwise);
+        int64_t count = 0;
+        if (is_shared || statement->kind != STATEMENT_FOR ||
+            !index_is_constant(range_count(arena, &statement->range), &count) || count < 1)
+            continue;
+        StatementList straight = straight_code(statement->body), unrolled = {0};
+        if (vectors_fit(arena, statement) && count >= statement->vector_width) {
+            expand_loop(program, statement, count);
+        } else if (straight.count > 0 && count <= UNROLLED_TRIPS && !statement->is_vector &&
+                   count * straight.count <= UNROLLED_STATEMENTS) {
+            statement->body = straight;
+            vectors_unroll(program, statement, count, &unrolled);
+            become_block(statement, unrolled);
+        }
+    }
+}
+
+void vectors_expand(Program *program)
+{
+    expand_list(program, program->body);
+}
