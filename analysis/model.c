@@ -45,8 +45,11 @@ Model *model_open(Analysis *analysis, Arena *arena, Stretch stretch, unsigned lo
     isl_ctx_set_max_operations(analysis->isl, quota);
 
     Model *model = arena_new(arena, Model);
-    *model =
-        (Model){.analysis = analysis, .arena = arena, .isl = analysis->isl, .stretch = stretch};
+    *model = (Model){.analysis = analysis,
+                     .arena = arena,
+                     .isl = analysis->isl,
+                     .stretch = stretch,
+                     .quota = quota};
     model->context = model_keep(model, domain_context(model));
     return model;
 }
@@ -77,12 +80,23 @@ isl_pw_aff *model_value(Model *model, const Unknown *unknown)
     return isl_pw_aff_param_on_domain_id(model_all(model), isl_id_copy(unknown->id));
 }
 
+/* An operation of isl is a pivot of a tableau, whose cost and count grow with the unknowns. */
+static void scale_quota(Model *model)
+{
+    enum { CHEAP_UNKNOWNS = 20 };
+    double share = (double)CHEAP_UNKNOWNS / model->unknowns.count;
+    if (share < 1)
+        isl_ctx_set_max_operations(
+            model->isl, 1 + (unsigned long)((double)model->quota * share * share * share * share));
+}
+
 Unknown *model_unknown(Model *model, Unknown description)
 {
     Unknown *unknown = arena_copy(model->arena, &description, 1, sizeof description);
     unknown->id = isl_id_alloc(model->isl, NULL, unknown);
     arena_defer(model->arena, release_id, unknown->id);
     vector_push(model->arena, &model->unknowns, unknown);
+    scale_quota(model);
     return unknown;
 }
 

@@ -45,6 +45,7 @@ typedef struct {
     Analysis *analysis;
     Arena *arena;
     isl_ctx *isl;
+    unsigned long quota;
     Stretch stretch;
     isl_set *context; /* what holds when the stretch starts */
     VECTOR(Unknown *) unknowns;

@@ -3,8 +3,8 @@
 
 #include "graph/expr.h"
 
-/* Past these a product counts as overflowed, so that nested ones cannot explode. */
-enum { PRODUCT_TERM_LIMIT = 4096, PRODUCT_DEGREE_LIMIT = 64 };
+/* Past these an index counts as overflowed, so that nested products and bounds cannot explode. */
+enum { SIZE_LIMIT = 20000, PRODUCT_TERM_LIMIT = 4096, PRODUCT_DEGREE_LIMIT = 64 };
 
 static const Index overflowed = {.overflowed = true};
 
@@ -60,21 +60,22 @@ bool indices_equal(const Index *const *left, const Index *const *right, int coun
     return true;
 }
 
-static bool atom_has_value(const Atom *atom)
-{
-    for (int k = 0; k < atom->operand_count; k++)
-        if (atom->operands[k]->has_value)
-            return true;
-    return atom->kind == ATOM_VALUE;
-}
-
 /* Keeps `terms`, which are sorted. */
 static const Index *make_sum(Arena *arena, int64_t constant, const Term *terms, int count)
 {
     Index *index = arena_new(arena, Index);
     *index = (Index){.constant = constant, .terms = terms, .term_count = count};
-    for (int k = 0; k < count; k++)
-        index->has_value |= atom_has_value(terms[k].atom);
+    for (int k = 0; k < count; k++) {
+        const Atom *atom = terms[k].atom;
+        index->has_value |= atom->kind == ATOM_VALUE;
+        index->size++;
+        for (int each = 0; each < atom->operand_count; each++) {
+            index->has_value |= atom->operands[each]->has_value;
+            index->size += atom->operands[each]->size;
+        }
+        if (index->size > SIZE_LIMIT)
+            return &overflowed;
+    }
     return index;
 }
 

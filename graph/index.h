@@ -36,6 +36,7 @@ struct Index {
     int64_t constant;
     const Term *terms;
     int term_count;
+    int size;       /* atoms at every depth */
     bool has_value; /* an ATOM_VALUE occurs at some depth */
     bool overflowed;
 };
@@ -86,7 +87,8 @@ bool index_is_linear_in(const Index *index, const Variable *symbol, int64_t *coe
 /* Cheap and incomplete: knows that sizes are not negative, and nothing about iterators. */
 bool index_is_nonnegative(const Index *index);
 
-/* A bound, free of `symbol`, on the index while `low <= symbol <= high`; or NULL. */
+/* A bound, free of `symbol`, on the index while `low <= symbol <= high`; or NULL, also if the
+   bound would be too long to be of use. */
 typedef enum { BOUND_LOWER, BOUND_UPPER } BoundSide;
 const Index *index_bound(Arena *arena, const Index *index, BoundSide side, const Variable *symbol,
                          const Index *low, const Index *high);

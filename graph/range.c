@@ -122,9 +122,11 @@ const Index *index_bound(Arena *arena, const Index *index, BoundSide side, const
                          const Index *low, const Index *high)
 {
     /* Each absorption doubles the work, so only short sums get it. */
-    enum { ABSORPTION_TERM_LIMIT = 6 };
+    enum { ABSORPTION_TERM_LIMIT = 6, BOUND_SIZE_LIMIT = 150 };
     if (!index_mentions(index, symbol))
         return index->overflowed ? NULL : index;
+    if (index->size > BOUND_SIZE_LIMIT)
+        return NULL;
     const Index *absorbed = index->term_count <= ABSORPTION_TERM_LIMIT
                                 ? absorb_into_extremum(arena, index, symbol)
                                 : NULL;
@@ -139,7 +141,7 @@ const Index *index_bound(Arena *arena, const Index *index, BoundSide side, const
             return NULL;
         sum = index_add(arena, sum, index_scale(arena, bound, term.coefficient));
     }
-    return sum->overflowed || index->overflowed ? NULL : sum;
+    return sum->overflowed || index->overflowed || sum->size > BOUND_SIZE_LIMIT ? NULL : sum;
 }
 
 Range range_create(Arena *arena, const char *name, const Index *begin, const Index *end)
