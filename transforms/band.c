@@ -3,13 +3,29 @@
 
 #include "graph/print.h"
 
-Band band_from(Arena *arena, Node *outermost)
+Band band_past_transients(Arena *arena, Node *outermost)
 {
     Band band = {0};
     for (Node *node = outermost; node && node->ranges.count && (KIND(node->kind) & KIND_ITERATION);
-         node = node->body->transients.count ? NULL : region_only_statement(node->body))
+         node = region_only_statement(node->body))
         for_each (range, node->ranges)
             vector_push(arena, &band, (Dimension){node, range});
+    return band;
+}
+
+int band_node_end(Band band, int count)
+{
+    while (count < band.count && band.items[count].node == band.items[count - 1].node)
+        count++;
+    return count;
+}
+
+Band band_from(Arena *arena, Node *outermost)
+{
+    Band band = band_past_transients(arena, outermost);
+    for (int k = 0; k < band.count; k++)
+        if (band.items[k].node->body->transients.count)
+            band.count = band_node_end(band, k + 1);
     return band;
 }
 
@@ -66,6 +82,34 @@ bool require_steady(Step *step, Band band, int count)
     return true;
 }
 
+bool require_sinkable(Step *step, Band band, int count, VariableList *sunk)
+{
+    const Node *last = band.items[count - 1].node;
+    for (int k = 0; band.items[k].node != last; k = band_node_end(band, k + 1))
+        for_each (transient, band.items[k].node->body->transients) {
+            bool is_local = proved(analysis_region_defines(step->analysis, last->body, *transient));
+            for (int inner = k + 1; inner < count; inner++)
+                is_local = is_local && !range_mentions(band.items[inner].range, *transient);
+            if (!is_local)
+                return refuse(
+                    step,
+                    "'%s', declared in '%s', may carry a value between the iterations of '%s'",
+                    (*transient)->name, band.items[k].node->label, last->label);
+            vector_push(step->scratch, sunk, *transient);
+        }
+    return true;
+}
+
+void band_replace(Graph *graph, Band band, int count, Node *nest, Region *body)
+{
+    const Node *last = band.items[count - 1].node;
+    for (int k = 0; band.items[k].node != last; k++)
+        for (const Region *region = band.items[k].node->body; region->transients.count;)
+            transient_move(graph, region->transients.items[0], body);
+    region_move_to_end(graph, last->body, body);
+    node_replace(graph, band.items[0].node, nest);
+}
+
 static const Expr *compare_sides(Step *step, Dimension dimension, Operator op)
 {
     Variable *iterator = dimension.range->iterator;
@@ -86,6 +130,13 @@ const Expr *dimension_differs(Step *step, Dimension dimension)
     return compare_sides(step, dimension, OP_NOT_EQUAL);
 }
 
+const Expr *band_carries(Step *step, Band band, int position)
+{
+    return expr_and(
+        step->scratch, band_same_prefix(step, band, position),
+        analysis_runs_before(step->analysis, step->scratch, band.items[position].range));
+}
+
 bool require_permutable(Step *step, Band band, int count)
 {
     Arena *arena = step->scratch;
@@ -102,9 +153,7 @@ bool require_permutable(Step *step, Band band, int count)
                                expr_and(arena, dimension_differs(step, band.items[inner]),
                                         expr_not(arena, forward)));
         }
-        const Expr *carried =
-            expr_and(arena, band_same_prefix(step, band, outer),
-                     analysis_runs_before(step->analysis, arena, band.items[outer].range));
+        const Expr *carried = band_carries(step, band, outer);
         Conflicts question = {nest, nest, nest, expr_and(arena, carried, reversed),
                               .updates = step_update_rule(step)};
         if (!require(step, analysis_no_conflict(step->analysis, &question)))

@@ -15,7 +15,12 @@
     GROUP("Iteration order") \
     /* Iteration order */ \
     X(fusion) \
+    X(fission) \
+    X(interchange) \
+    X(collapsing) \
+    X(map_expansion) \
     X(tiling) \
+    X(jamming) \
     \
     GROUP("Data") \
     /* Data */ \
@@ -29,6 +34,7 @@
     \
     GROUP("Threads and vectors") \
     /* Threads and vectors */ \
+    X(threading) \
     X(vectorization)
 /* clang-format on */
 

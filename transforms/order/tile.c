@@ -148,10 +148,7 @@ static bool check(Step *step)
     if (!assign_sizes(step, plan))
         return false;
     /* The later ranges of the last map are evaluated once for each tile, so they count too. */
-    int steady = plan->count;
-    while (steady < plan->band.count &&
-           plan->band.items[steady].node == plan->band.items[steady - 1].node)
-        steady++;
+    int steady = band_node_end(plan->band, plan->count);
     if (!require_steady(step, plan->band, steady) ||
         !require_permutable(step, plan->band, plan->count))
         return false;

@@ -1,0 +1,23 @@
+/* The ranges of a nest whose iterators run in another order. */
+#ifndef ANALYSIS_BOUNDS_H
+#define ANALYSIS_BOUNDS_H
+
+#include "analysis/analysis.h"
+
+typedef struct {
+    const Node *where;   /* what holds when this starts simplifies the bounds */
+    const Range *ranges; /* outermost first; any data that they read stays as it is */
+    const int *order;    /* position k gets `ranges[order[k]]` */
+    int count;
+} Permutation;
+
+/* Fills `result` with ranges, in `arena`, that visit exactly the same points. Each keeps its
+   iterator and its step. Returns NULL, or why there are none. */
+const char *bounds_permute(Analysis *analysis, Arena *arena, Arena *scratch,
+                           const Permutation *permutation, Range *result);
+
+/* Whether evaluating it where the program did not might read outside an array, read an undefined
+   value or divide by zero. */
+bool bounds_may_fault(const Index *index);
+
+#endif
