@@ -173,7 +173,7 @@ Node *box_probe(Step *step, const Box *box, bool is_store)
     Node *probe = box_copy(aside, "copy", node->location, box, local, is_store);
     region_append(aside, aside->body, probe);
     probe->state->region = node_region(node);
-    return probe;
+    return probe->state;
 }
 
 bool box_require_written(Step *step, const Box *box, const Node *probe)

@@ -30,8 +30,8 @@ bool box_is_reused(const Step *step, AccessList accesses);
 Node *box_copy(Graph *graph, const char *label, Location location, const Box *box, Variable *local,
                bool is_store);
 
-/* For questions to the analysis: a map that reads or writes the box, and that looks from inside as
-   if it stood beside the step's node. The graph does not know of it. */
+/* For questions to the analysis: a state that reads or writes the box, and that looks from inside
+   as if it stood beside the step's node. The graph does not know of it. */
 Node *box_probe(Step *step, const Box *box, bool is_store);
 
 /* Refuses unless all of the box has a value where the probe, which reads it, stands. */

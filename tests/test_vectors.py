@@ -1,0 +1,67 @@
+"""Explicit vectors and register tiles in generated code."""
+
+import shlex
+
+from harness import WeirTest
+from test_codegen import COMPILERS, STRICT, THREADED
+
+PRODUCT = """kernel k(n: size, m: size, k: size, A: {0}[n, k], B: {0}[k, m], C: {0}[n, m]) {{
+  x: for p in 0:k {{ inner: map i in 0:n, j in 0:m {{ {1} }} }}
+}}"""
+TILE = "tile x sizes=3,4 along=i,j\nvectorize inner width=2\naccumulate x\n"
+PACK = "pack x.tile array=B panel=4\npack x.tile array=A order=1,0 panel=3\n"
+
+
+class VectorTest(WeirTest):
+    def check(self, kernel, script):
+        """Returns the source, once it is known to keep the bits and to draw no warning."""
+        steps = [self.write("k.weir", kernel), "-s", self.write("k.script", script)]
+        source = self.weir("emit", *steps)
+        for compiler in COMPILERS:
+            self.execute(*compiler, *STRICT, "-fopenmp", "-c", self.write("k.c", source))
+        for compiler in COMPILERS:
+            env = {**THREADED, "CC": shlex.join(compiler)}
+            self.assertIn("bit for bit", self.weir("verify", *steps, env=env))
+        return source
+
+    def test_operators(self):
+        source = self.check(
+            """kernel k(n: size, s: f32, a: f32[n + 1], b: f64[n], c: u32[n], d: u32[n]) {
+              x: map i in 0:n {
+                var t = max(a[i], s) - a[i + 1] / 4
+                t *= -t
+                b[i] = min(f64(t), b[i])
+                d[i] += (~c[i] & 255) * 3
+                c[i] = 7
+              }
+            }""",
+            "tile x sizes=5\nvectorize x width=2",
+        )
+        for name in ("weir_f32x2_max(", "__builtin_convertvector(", "weir_u32x2_all("):
+            self.assertIn(name, source)
+
+    def test_a_long_loop_steps_by_vectors(self):
+        source = self.check(
+            "kernel k(a: f64[2, 43], b: f64[43]) { x: a[i, j] = a[i, j] * b[j] }",
+            "vectorize x width=4",
+        )
+        self.assertIn("j < 40; j += 4", source)
+
+    def test_strided_accesses_are_left_to_the_compiler(self):
+        kernel = "kernel k(a: f64[8], b: f64[16]) { x: map i in 0:8 { a[i] = b[2 * i] } }"
+        source = self.weir("emit", self.write("k.weir", kernel), "-e", "vectorize x width=4")
+        self.assertNotIn("vector_size", source)
+
+    def test_partial_tiles_of_packed_reals_use_the_registers_too(self):
+        source = self.check(
+            PRODUCT.format("f32", "C[i, j] min= A[i, p] + B[p, j]"), TILE + PACK
+        )
+        self.assertIn("weir_f32x2 C_local_2_1 =", source)
+        self.assertNotIn("simdlen", source)
+
+    def test_other_partial_tiles_keep_their_loops(self):
+        update = "C[i, j] += A[i, p] * B[p, j]"
+        for kind, script in (("f64", TILE), ("u64", TILE + PACK)):
+            source = self.check(PRODUCT.format(kind, update), script)
+            self.assertIn("C_local_2_1 +=", source)
+            self.assertRegex(source, r"C_local\[[^;]*\+=")
