@@ -2,6 +2,7 @@
    does not depend on the order in which variables were created. */
 #include "graph/print.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -25,13 +26,19 @@ static Decimal decimal_rounded(double magnitude, int count)
     for (const char *c = printed; c < exponent; c++)
         if (*c >= '0' && *c <= '9')
             decimal.digits[decimal.count++] = *c;
+    while (decimal.count > 1 && decimal.digits[decimal.count - 1] == '0')
+        decimal.digits[--decimal.count] = '\0';
     return decimal;
 }
 
 static Decimal decimal_shortest(Type type, double magnitude)
 {
     enum { ALWAYS_ENOUGH = 17 };
-    for (int count = 1;; count++) {
+    /* A normal number that has a form of at most DIG digits gives that one, padded with zeros. */
+    int count = type == TYPE_F32 ? FLT_DIG : DBL_DIG;
+    if (magnitude < (type == TYPE_F32 ? FLT_MIN : DBL_MIN))
+        count = 1;
+    for (;; count++) {
         Decimal decimal = decimal_rounded(magnitude, count);
         char plain[64];
         snprintf(plain, sizeof plain, "%se%d", decimal.digits, decimal.point - decimal.count);
