@@ -27,10 +27,23 @@
     X(packing) \
     X(accumulation) \
     X(accumulator_folding) \
+    X(scalarization) \
+    X(scalar_expansion) \
+    X(rotation) \
+    X(memory_reuse) \
+    X(relayout) \
+    X(padding) \
+    X(placement) \
     \
     GROUP("Arithmetic") \
     /* Arithmetic */ \
     X(reassociation) \
+    X(tasklet_fusion) \
+    X(value_sharing) \
+    X(hoisting) \
+    X(recognition) \
+    X(library_expansion) \
+    X(factoring) \
     \
     GROUP("Threads and vectors") \
     /* Threads and vectors */ \

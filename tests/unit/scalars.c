@@ -62,12 +62,68 @@ static void an_accumulator_that_matters_stays(void **state)
     }
 }
 
+static void an_invariant_element_lives_in_a_scalar(void **state)
+{
+    Graph *graph = kernel(*state, "o: map i in 0:n, j in 0:m { u: y[i] += z[j] }");
+    fixture_apply(*state, graph, "scalarize all");
+    assert_does(graph, "o.load", "if 0 < m: y_value = y[i]");
+    assert_does(graph, "u", "y_value += z[j]");
+    assert_does(graph, "o.store", "if 0 < m: y[i] = y_value");
+    assert_int_equal(fixture_node(graph, "o.j")->kind, NODE_MAP);
+
+    /* With n = 0 there is no x[0]. */
+    graph = kernel(*state, "o: for i in n - 1:0:-1 { u: x[0] = x[0] * x[i] + y[0] }");
+    fixture_apply(*state, graph, "scalarize o array=x");
+    assert_does(graph, "u", "x_value = x_value * x[i] + y[0]");
+}
+
+static void a_repeated_element_lives_in_a_scalar(void **state)
+{
+    Graph *graph = kernel(
+        *state, "o: map i in 0:n { x[i] += 1; u: y[i] = x[i] * 2; if y[i] > 3 { x[i] = 0 } }");
+    fixture_apply(*state, graph, "scalarize all");
+    assert_does(graph, "u", "y_value = x_value * 2.0");
+}
+
+static void an_element_that_others_may_touch_stays(void **state)
+{
+    static const char *const cases[][2] = {
+        {"for i in 0:n { o: for j in 0:n { y[i] += y[j] } }", "reads y[j]"},
+        {"map i in 0:n { o: for j in 0:n { y[0] += A[i, j] } }", "y[0]"},
+        {"o: for j in 0:n { y[0] += x[j]; if A[j, j] > 0 { return } }", "jump"},
+        {"o: for j in 0:n { if j < m { z[0] += x[j] } }", "sure to touch"},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++)
+        fixture_refuse(*state, kernel(*state, cases[k][0]), "scalarize o", cases[k][1]);
+}
+
+static void a_private_scalar_expands(void **state)
+{
+    Graph *graph = kernel(*state, "map i in 0:n { var t = x[i]; x[i] = y[i]; u: y[i] = t }");
+    fixture_apply(*state, graph, "expand_scalar t");
+    assert_does(graph, "u", "y[i] = t[i]");
+
+    graph = kernel(*state, "var t = 0.0\n a: for i in 0:n { t = x[i]; u: y[i] = t }\n"
+                           "b: for i in 0:n { t = y[i]; x[i] += t }\n"
+                           "t = 1; c: for i in 0:n { t *= 2; x[i] = t }");
+    fixture_refuse(*state, graph, "expand_scalar t", "name one with in=");
+    fixture_refuse(*state, graph, "expand_scalar t in=c", "before it is written");
+    fixture_apply(*state, graph, "expand_scalar t in=a");
+    assert_does(graph, "u", "y[i] = t[i]");
+    graph = kernel(*state, "var t = 0.0; a: for i in 0:n { t = x[i] }; y = t");
+    fixture_refuse(*state, graph, "expand_scalar t in=a", "read by");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_sum_folds_into_its_element),
         FIXTURE_TEST(each_life_folds_on_its_own),
         FIXTURE_TEST(an_accumulator_that_matters_stays),
+        FIXTURE_TEST(an_invariant_element_lives_in_a_scalar),
+        FIXTURE_TEST(a_repeated_element_lives_in_a_scalar),
+        FIXTURE_TEST(an_element_that_others_may_touch_stays),
+        FIXTURE_TEST(a_private_scalar_expands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,9 +9,11 @@ bool access_spells(const Access *access, const Expr *element)
            indices_equal(access->subscripts, element->subscripts, access->array->rank);
 }
 
-static Answer misses(Step *step, const Access *access, const Expr *element)
+Answer access_misses(Step *step, const Access *access, const Expr *element)
 {
     Arena *arena = step->scratch;
+    if (access->array != element->variable)
+        return (Answer){.verdict = VERDICT_PROVED};
     const Expr *differs = NULL;
     for (int k = 0; !access->is_exposed && k < access->array->rank; k++) {
         const Index *own = access->subscripts[k], *other = element->subscripts[k];
@@ -25,23 +27,25 @@ static Answer misses(Step *step, const Access *access, const Expr *element)
     return differs ? analysis_holds(step->analysis, access->node, differs) : (Answer){0};
 }
 
-bool require_misses(Step *step, const Access *access, const Expr *element)
+const char *access_describe(Arena *arena, const Access *access)
 {
-    if (access->array != element->variable)
-        return true;
-    Answer answer = misses(step, access, element);
-    if (proved(answer))
-        return true;
-    Arena *arena = step->scratch;
     const char *where = location_brief(arena, access->location);
     const char *touched =
         access->is_exposed
             ? arena_format(arena, "any element of '%s'", access->array->name)
             : expr_text(arena, NULL, expr_element(arena, access->array, access->subscripts));
-    return refuse(step, "%s is in use meanwhile: %s%s%s %s %s%s%s", expr_text(arena, NULL, element),
-                  node_describe(arena, access->node), where ? " at " : "", where ? where : "",
-                  access_writes(access) ? "writes" : "reads", touched,
-                  answer.reason ? ", and " : "", answer.reason ? answer.reason : "");
+    return arena_format(arena, "%s%s%s %s %s", node_describe(arena, access->node),
+                        where ? " at " : "", where ? where : "",
+                        access_writes(access) ? "writes" : "reads", touched);
+}
+
+bool require_misses(Step *step, const Access *access, const Expr *element)
+{
+    Answer answer = access_misses(step, access, element);
+    return proved(answer) ||
+           refuse(step, "%s is in use meanwhile: %s%s%s", expr_text(step->scratch, NULL, element),
+                  access_describe(step->scratch, access), answer.reason ? ", and " : "",
+                  answer.reason ? answer.reason : "");
 }
 
 static bool is_local(const Expr *expr, void *context)

@@ -7,7 +7,11 @@
 /* Whether the access spells the element just as `element` does. */
 bool access_spells(const Access *access, const Expr *element);
 
-/* Refuses unless the access never touches the element, whose symbols are bound around it. */
+/* "tasklet 'y' at solve.weir:7 reads x[j]" */
+const char *access_describe(Arena *arena, const Access *access);
+
+/* Whether the access never touches the element, whose symbols are bound around it. */
+Answer access_misses(Step *step, const Access *access, const Expr *element);
 bool require_misses(Step *step, const Access *access, const Expr *element);
 
 /* Whether the expression uses a tasklet's local. `expr` may be NULL. */

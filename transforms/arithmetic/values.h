@@ -1,0 +1,22 @@
+/* What the arithmetic steps need to know about expressions and tasklets. */
+#ifndef TRANSFORMS_ARITHMETIC_VALUES_H
+#define TRANSFORMS_ARITHMETIC_VALUES_H
+
+#include "transforms/transform.h"
+
+/* Whether an operand is evaluated only if an earlier one asks for it. */
+bool operand_is_lazy(const Expr *expr, int position);
+
+/* Whether a scalar that holds the value would save work. Tests and integers made of symbols stay
+   where they are, since the analysis understands them there. */
+bool expr_is_worth_keeping(const Expr *expr);
+
+/* A scalar of that kind for the value, declared nowhere, and named after what it holds. */
+Variable *scalar_for(Arena *arena, VariableKind kind, const Expr *value);
+
+bool tasklet_is_in_library(const Node *tasklet);
+
+/* Refuses the tasklet of a library node. */
+bool require_free_tasklet(Step *step, const Node *tasklet);
+
+#endif
