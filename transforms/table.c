@@ -20,7 +20,11 @@
     X(collapsing) \
     X(map_expansion) \
     X(tiling) \
+    X(skewing) \
+    X(reversal) \
+    X(wavefront) \
     X(jamming) \
+    X(computing_at) \
     \
     GROUP("Data") \
     /* Data */ \
