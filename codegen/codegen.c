@@ -208,6 +208,7 @@ static const char *print_source(Arena *arena, Printer *printer, const Graph *gra
     text_append(&out, "{\n");
     printer_flush(printer->lines, &out);
     text_append(&out, "}\n");
+    support_print_end(&printer->speller.support, &out);
     if (with_entry)
         print_entry(printer->arena, graph, &out);
     return text_string(&out);

@@ -26,8 +26,9 @@ typedef struct {
     bool may_overrun; /* a partial tile may run as a full one */
 
     StatementList body;
-    Variable *lane;  /* of the statement being rewritten */
-    Table registers; /* name -> the DECLARE that loads it */
+    Variable *lane;         /* of the statement being rewritten */
+    Table registers;        /* name -> the DECLARE that loads it */
+    StatementList operands; /* the DECLAREs of what the body reads from memory */
     bool has_failed;
 } Tile;
 
@@ -179,18 +180,72 @@ static const Expr *use_register(const Expr *element, void *context)
     return expr_variable(arena, load->variable);
 }
 
+static bool is_lazy(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_OPERATION && expr->op >= OP_AND && expr->op <= OP_SELECT;
+}
+
+/* Names an element that the loop does not write, so that it is spelt once for all its uses. */
+static const Expr *use_operand(const Expr *expr, void *context)
+{
+    Tile *tile = context;
+    Arena *arena = tile->arena;
+    if (expr->kind != EXPR_ELEMENT || expr->variable->rank == 0)
+        return expr;
+    const Usage *usage = table_get(&tile->summary.usages, expr->variable);
+    for (int axis = 0; axis < expr->variable->rank; axis++)
+        if (usage->is_written || expr->subscripts[axis]->has_value)
+            return expr;
+    int number = 0;
+    for_each (item, tile->operands) {
+        const Statement *operand = *item;
+        if (operand->value->variable != expr->variable)
+            continue;
+        Rewriter same_lane = {.arena = arena};
+        if (operand->lane)
+            rewriter_rename(&same_lane, operand->lane, tile->lane);
+        if (expr_equal(rewrite_expr(&same_lane, operand->value), expr))
+            return expr_variable(arena, operand->variable);
+        number++;
+    }
+    const char *name = arena_format(arena, "%s_%d", expr->variable->name, number);
+    Variable *variable = variable_create(arena, VARIABLE_TRANSIENT, name, expr->type, 0, NULL);
+    Statement *operand = tree_declare(arena, variable, expr);
+    if (expr_mentions(expr, tile->lane)) {
+        operand->lane = tile->lane;
+        operand->vector_width = tile->width;
+        table_put(arena, &tile->program->vectors, variable, operand);
+    }
+    vector_push(arena, &tile->operands, operand);
+    vector_push(arena, &tile->body, operand);
+    return expr_variable(arena, variable);
+}
+
+static void rewrite_body(Tile *tile)
+{
+    Rewriter registers = {.arena = tile->arena, .on_element = use_register, .context = tile};
+    Rewriter operands = {.arena = tile->arena, .on_value = use_operand, .context = tile};
+    StatementList unrolled = tile->body;
+    tile->body = (StatementList){0};
+    for_each (item, unrolled) {
+        Statement *statement = *item;
+        tile->lane = statement->lane;
+        statement->target = rewrite_expr(&registers, statement->target);
+        statement->value = rewrite_expr(&registers, statement->value);
+        if (!expr_find(statement->value, is_lazy, NULL))
+            statement->value = rewrite_expr(&operands, statement->value);
+        vector_push(tile->arena, &tile->body, statement);
+    }
+}
+
 /* The loop on registers, between their loads and stores; or NULL. */
 static Statement *build_kernel(Tile *tile, const Statement *loop)
 {
     Arena *arena = tile->arena;
     if (!unroll(tile, loop->body))
         return NULL;
-    Rewriter rewriter = {.arena = arena, .on_element = use_register, .context = tile};
-    for_each (statement, tile->body) {
-        tile->lane = (*statement)->lane;
-        (*statement)->value = rewrite_expr(&rewriter, (*statement)->value);
-        (*statement)->target = rewrite_expr(&rewriter, (*statement)->target);
-    }
+    rewrite_body(tile);
     if (tile->has_failed || tile->registers.entries.count > REGISTER_LIMIT)
         return NULL;
 

@@ -240,4 +240,16 @@ void support_print(const Support *support, Text *out)
         text_append(out, entry->value);
     for_each (entry, support->definitions.entries)
         text_format(out, "\n%s", (const char *)entry->value);
+    if (support->has_wide_vectors)
+        text_append(out, "\n/* Clang would otherwise cut each vector in two. */\n"
+                         "#ifdef __clang__\n"
+                         "#pragma clang attribute push(__attribute__((min_vector_width(512))), "
+                         "apply_to = function)\n"
+                         "#endif\n");
+}
+
+void support_print_end(const Support *support, Text *out)
+{
+    if (support->has_wide_vectors)
+        text_append(out, "\n#ifdef __clang__\n#pragma clang attribute pop\n#endif\n");
 }

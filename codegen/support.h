@@ -39,8 +39,9 @@ typedef struct {
     Arena *arena;
     Table prototypes, definitions; /* name -> text */
     unsigned quiet;
-    bool has_real_choice; /* a min, max or select of reals */
-    const char *clash;    /* a name that was needed for two things */
+    bool has_wide_vectors; /* explicit ones, of more than 256 bits */
+    bool has_real_choice;  /* a min, max or select of reals */
+    const char *clash;     /* a name that was needed for two things */
 } Support;
 
 const char *support_type(Type type);
@@ -55,6 +56,9 @@ const char *support_define(Support *support, const char *name, const char *defin
 bool support_has(const Support *support, const char *name);
 void support_print_quiet(unsigned quiet, Text *out);
 void support_print(const Support *support, Text *out);
+
+/* What the file needs after its kernel. */
+void support_print_end(const Support *support, Text *out);
 
 /* ---- Names (codegen/reserved.c) */
 

@@ -8,11 +8,18 @@ static bool is_written(AccessList accesses, const Variable *array)
     return effects_write(&(Effects){.accesses = accesses}, array);
 }
 
+/* A constant that the graph does not list is a nested graph's. */
+static bool is_declared_inside(const Step *step, const Variable *array)
+{
+    return array->kind == VARIABLE_CONSTANT ? !variable_list_has(step->graph->constants, array)
+                                            : variable_is_inside(array, step->nodes[0]);
+}
+
 static bool require_plain_accesses(Step *step, AccessList accesses, const Variable *array)
 {
     if (array->rank == 0)
         return refuse(step, "'%s' is a scalar", array->name);
-    if (variable_is_inside(array, step->nodes[0]))
+    if (is_declared_inside(step, array))
         return refuse(step, "'%s' is declared inside it", array->name);
     for_each (access, accesses)
         if (access->array == array && access->is_exposed)
@@ -35,7 +42,7 @@ Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bo
     Variable *chosen = NULL;
     for_each (access, accesses) {
         Variable *array = access->array;
-        bool is_shared = array->rank > 0 && !variable_is_inside(array, step->nodes[0]);
+        bool is_shared = array->rank > 0 && !is_declared_inside(step, array);
         if (name ? strcmp(array->name, name) != 0
                  : !is_shared || is_written(accesses, array) != is_output)
             continue;
