@@ -138,19 +138,24 @@ static StringList extend(Arena *arena, StringList settings, const char *key, Str
     return longer;
 }
 
-/* The required parameters alone, and then with the others that have samples. */
+static bool is_always_shown(const Parameter *parameter)
+{
+    return parameter->is_required || parameter->samples;
+}
+
+/* First without the optional parameters that the example happens to set, and then with them. */
 static StringList settings_after(Arena *arena, const char *start, const Samples *samples,
                                  const Sample *skipped, const Graph *graph, Node *node)
 {
     StringList required = {0};
     vector_push(arena, &required, start);
     for_each (sample, samples->list)
-        if (sample != skipped && sample->parameter->is_required)
+        if (sample != skipped && is_always_shown(sample->parameter))
             required = extend(arena, required, sample->parameter->name,
                               values_at(arena, sample, graph, node));
     StringList full = required;
     for_each (sample, samples->list)
-        if (!sample->parameter->is_required)
+        if (sample != skipped && !is_always_shown(sample->parameter))
             full =
                 extend(arena, full, sample->parameter->name, values_at(arena, sample, graph, node));
     if (full.items != required.items)
@@ -163,9 +168,11 @@ SampleChoices samples_at(Arena *arena, const Samples *samples, const Graph *grap
 {
     SampleChoices choices = {0};
     for_each (sample, samples->list) {
-        if (sample->source == SOURCE_FIXED || !sample->parameter->is_required)
+        bool is_choice = sample->source == SOURCE_ARRAY ||
+                         (sample->source != SOURCE_FIXED && sample->parameter->is_required);
+        StringList names = is_choice ? values_at(arena, sample, graph, node) : (StringList){0};
+        if (names.count == 0)
             continue;
-        StringList names = values_at(arena, sample, graph, node);
         for_each (name, names) {
             const char *start = arena_format(arena, " %s=%s", sample->parameter->name, *name);
             vector_push(arena, &choices,

@@ -46,7 +46,8 @@ typedef struct {
     bool is_required;
     int64_t least, most;        /* for integers */
     const char *const *choices; /* ends with NULL */
-    /* Values for `weir match` to try in turn, separated by blanks; by default the example's. */
+    /* Values for `weir match` to try in turn, separated by blanks. Without them it shows the
+       parameter only where needed, with the example's value. */
     const char *samples;
 } Parameter;
 

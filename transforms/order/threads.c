@@ -17,7 +17,7 @@ static const Parameter params[] = {
                   .most = RANK_LIMIT},
     [SCHEDULE] = {"schedule", PARAMETER_CHOICE,
                   "whether iterations are dealt out first, or taken in turn", .fallback = "auto",
-                  .choices = sharings},
+                  .choices = sharings, .samples = "dynamic"},
     [CHUNK] = {"chunk", PARAMETER_INTEGER, "iterations that a thread takes at a time", .least = 1,
                .most = 1 << 30},
     [COUNT] = {"count", PARAMETER_INTEGER, "how many threads", .least = 1, .most = 1024},
