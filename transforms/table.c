@@ -8,12 +8,10 @@
     X(simplification) \
     \
     GROUP("Control flow") \
-    /* Control flow */ \
     X(inlining) \
     X(parallelization) \
     \
     GROUP("Iteration order") \
-    /* Iteration order */ \
     X(fusion) \
     X(fission) \
     X(interchange) \
@@ -27,7 +25,6 @@
     X(computing_at) \
     \
     GROUP("Data") \
-    /* Data */ \
     X(packing) \
     X(accumulation) \
     X(accumulator_folding) \
@@ -40,7 +37,6 @@
     X(placement) \
     \
     GROUP("Arithmetic") \
-    /* Arithmetic */ \
     X(reassociation) \
     X(tasklet_fusion) \
     X(value_sharing) \
@@ -50,7 +46,6 @@
     X(factoring) \
     \
     GROUP("Threads and vectors") \
-    /* Threads and vectors */ \
     X(threading) \
     X(vectorization)
 /* clang-format on */
