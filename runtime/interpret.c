@@ -68,11 +68,16 @@ static const Node *run_block(Run *run, const Block *block)
     return NULL;
 }
 
+static bool is_unordered(const Node *node)
+{
+    return node->kind == NODE_MAP || node->is_unordered;
+}
+
 static const Node *run_iteration(Run *run, const Task *task)
 {
     run->site = task->site;
     run_spend(run, 1);
-    if (task->node->kind == NODE_MAP)
+    if (is_unordered(task->node))
         memory_enter_iteration(run);
     const Node *jump = run_block(run, task->body);
     return jump && jump->target == task->node && jump->jump == JUMP_CONTINUE ? NULL : jump;
@@ -106,15 +111,13 @@ static const Node *run_while(Run *run, const Task *task)
     return jump;
 }
 
-static void run_library(Run *run, const Task *task)
+static void run_nest(Run *run, const Task *task)
 {
-    if (task->node->is_unordered) {
-        for_each_statement (tasklet, task->node->body)
-            for_each (assignment, tasklet->assignments)
-                if (assignment->update != OP_NONE)
-                    evaluate_note_unordered(run, assignment->update, assignment->target->type);
-    }
+    if (is_unordered(task->node))
+        memory_enter_map(run, task);
     run_sweeps(run, task, 0);
+    if (is_unordered(task->node))
+        memory_leave_map(run);
 }
 
 /* Runs a scope or a nested graph. Shapes come last, since they may use any of the symbols. */
@@ -164,12 +167,8 @@ static const Node *run_task(Run *run, const Task *task)
         run_actions(run, task->actions);
         break;
     case NODE_MAP:
-        memory_enter_map(run, task);
-        run_sweeps(run, task, 0);
-        memory_leave_map(run);
-        break;
     case NODE_LIBRARY:
-        run_library(run, task);
+        run_nest(run, task);
         break;
     case NODE_NESTED:
         run_with_inputs(run, task);
