@@ -63,6 +63,17 @@ static bool is_hopeless(Model *model, __isl_keep isl_set *touched, __isl_keep is
     return model_excludes(model, working) && !model_excludes(model, failing);
 }
 
+/* A product with an iterator may take any value in the model, so a condition on it may seem to
+   hold where it never does. */
+static bool has_opaque_arithmetic(const Model *model)
+{
+    for_each (unknown, model->unknowns)
+        if ((*unknown)->doubt && (*unknown)->side != SIDE_SHARED && (*unknown)->expr &&
+            (*unknown)->expr->kind == EXPR_INDEX)
+            return true;
+    return false;
+}
+
 /* Whether the access is provably out of bounds. If so, the model holds the witness, and
    `relevant` the symbols worth naming. */
 static bool find_overrun(Model *model, const Access *access, isl_set **relevant)
@@ -80,7 +91,8 @@ static bool find_overrun(Model *model, const Access *access, isl_set **relevant)
     isl_set *reached = domain_not_skipped(model, access->node, SIDE_FIRST);
     touched = model_keep(model, isl_set_intersect(isl_set_copy(touched), reached));
     *relevant = model_keep(model, isl_set_subtract(isl_set_copy(touched), isl_set_copy(inside)));
-    return is_hopeless(model, touched, inside) && witness_choose(model, isl_set_copy(*relevant));
+    return !has_opaque_arithmetic(model) && is_hopeless(model, touched, inside) &&
+           witness_choose(model, isl_set_copy(*relevant));
 }
 
 static bool evidently_inside(Arena *arena, const Access *access)
