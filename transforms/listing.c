@@ -78,7 +78,7 @@ static void try_step(Search *search, const Transform *transform)
     const Slot *pattern = transform->pattern;
     Arena *arena = search->arena;
     PlaceList firsts = matcher_places(arena, search->matcher.optimizer->graph, pattern[0].kinds);
-    if (!pattern[0].role)
+    if (!pattern[0].role || transform->takes_graph)
         vector_push(arena, &firsts, (Place){0});
     if (firsts.count == 0)
         return;

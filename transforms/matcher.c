@@ -185,7 +185,7 @@ const char *matcher_try(Matcher *matcher, const Command *command, const Place *p
 const char *command_line(Arena *arena, const Command *command, const Place *places)
 {
     const char *targets[TARGET_LIMIT] = {"", ""};
-    int slots = transform_slot_count(command->transform);
+    int slots = places && places[0].name ? transform_slot_count(command->transform) : 0;
     /* No label is `all`, but a transient may be, and only a glob can name it. */
     for (int k = 0; k < slots; k++)
         targets[k] = strcmp(places[k].name, "all") == 0 ? "[a]ll" : places[k].name;

@@ -125,7 +125,7 @@ static void write_usage(Writer *writer, const Transform *transform)
     for (int k = 0; k < transform_slot_count(transform); k++) {
         const Slot *slot = &transform->pattern[k];
         const char *role = in_capitals(arena, slot->role);
-        text_format(&usage, k == 0 ? " %s" : " [%s]", role);
+        text_format(&usage, k == 0 && !transform->takes_graph ? " %s" : " [%s]", role);
         text_format(&targets, "%s is a %s. ", role, kinds_text(arena, slot->kinds));
     }
     for (const Parameter *parameter = transform->params; parameter && parameter->name; parameter++)

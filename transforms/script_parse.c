@@ -195,7 +195,7 @@ static bool add_commands(Reader *reader, Command command, WordList targets, Scri
         return report_error(
             reader->diagnostics, targets.items[slots].location, "'%s' %s", transform->name,
             slots ? "takes at most two targets" : "works on the whole graph, and takes no target");
-    if (slots && targets.count == 0)
+    if (slots && targets.count == 0 && !transform->takes_graph)
         return report_error(reader->diagnostics, command.location,
                             "'%s' needs a target: a label, a glob or 'all'", transform->name);
     for (int k = 0; k < targets.count; k++) {

@@ -201,10 +201,11 @@ static bool sweep(Matcher *matcher, const Command *command)
 
 static bool run_command(Matcher *matcher, const Command *command)
 {
+    const Place nowhere[TARGET_LIMIT] = {0};
     if (command->target_count == 0) {
-        const char *reason = matcher_try(matcher, command, NULL, ATTEMPT_APPLY);
+        const char *reason = matcher_try(matcher, command, nowhere, ATTEMPT_APPLY);
         if (reason)
-            report_refusal(matcher, command, severity_of(command), NULL, reason);
+            report_refusal(matcher, command, severity_of(command), nowhere, reason);
         return !reason;
     }
     if (!is_all(command->targets[0]) && !is_all(command->targets[command->target_count - 1]))
@@ -212,6 +213,8 @@ static bool run_command(Matcher *matcher, const Command *command)
     for (int k = 0; k < command->target_count; k++)
         if (!is_all(command->targets[k]) && resolve(matcher, command, k).count == 0)
             return false;
+    if (command->transform->takes_graph)
+        matcher_try(matcher, command, nowhere, ATTEMPT_SWEEP);
     while (sweep(matcher, command) && !command->transform->sweeps_once)
         continue;
     return true;

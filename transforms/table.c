@@ -9,7 +9,17 @@
     \
     GROUP("Control flow") \
     X(inlining) \
+    X(outlining) \
     X(parallelization) \
+    X(sequentialization) \
+    X(structuring) \
+    X(counting) \
+    X(state_splitting) \
+    X(peeling) \
+    X(unrolling) \
+    X(range_splitting) \
+    X(unswitching) \
+    X(specialization) \
     \
     GROUP("Iteration order") \
     X(fusion) \

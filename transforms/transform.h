@@ -95,6 +95,8 @@ struct Transform {
     /* Cannot fail once `check` has passed. */
     void (*apply)(Step *step);
 
+    /* Given no target, it works on the graph's own body, with `nodes[0]` NULL; `all` tries that. */
+    bool takes_graph;
     /* Its result would match again, so `all` takes only what matched at the start. */
     bool sweeps_once;
     /* `apply` calls `uses_note` on all that it makes or changes, which spares a new count. */

@@ -144,7 +144,7 @@ static const char *random_value(Chooser *chooser, const Parameter *parameter)
 
 static const char *random_targets(Chooser *chooser, const Transform *transform)
 {
-    if (!transform->pattern[0].role)
+    if (!transform->pattern[0].role || (transform->takes_graph && below(chooser, 3) == 0))
         return "";
     PlaceList places = matcher_places(chooser->arena, chooser->graph, transform->pattern[0].kinds);
     if (places.count == 0)
