@@ -39,7 +39,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz reference bench-chain
+	format clean test-fuzz fuzz reference bench-chain bench-product
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -151,6 +151,11 @@ $(BENCH_VENV)/installed: bench/requirements.txt
 
 bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain docs/performance.md
+
+# `make bench-product PRODUCT="--sizes 2000,2000,2000"` passes options to the benchmark.
+bench-product: $(BUILD)/weir
+	@tools/install-packages libopenblas-openmp-dev
+	@$(PYTHON) bench/product/product.py $< $(BUILD)/bench-product $(PRODUCT)
 
 clean:
 	rm -rf $(BUILD)

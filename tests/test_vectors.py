@@ -53,9 +53,7 @@ class VectorTest(WeirTest):
         self.assertNotIn("vector_size", source)
 
     def test_partial_tiles_of_packed_reals_use_the_registers_too(self):
-        source = self.check(
-            PRODUCT.format("f32", "C[i, j] min= A[i, p] + B[p, j]"), TILE + PACK
-        )
+        source = self.check(PRODUCT.format("f32", "C[i, j] min= A[i, p] + B[p, j]"), TILE + PACK)
         self.assertIn("weir_f32x2 C_local_2_1 =", source)
         self.assertNotIn("simdlen", source)
 
