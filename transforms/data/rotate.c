@@ -97,6 +97,16 @@ static const Expr *may_follow(Step *step, Plan *plan, const Access *write, const
     return is_in_machine ? expr_bool(arena, true) : follows;
 }
 
+static bool is_enough(Step *step, const Expr *premise, const Index *lag, int64_t size)
+{
+    Arena *arena = step->scratch;
+    if (!lag || lag->has_value)
+        return false;
+    const Expr *claim = expr_or(arena, expr_not(arena, premise),
+                                expr_relation(arena, lag, OP_LESS, index_constant(arena, size)));
+    return proved(analysis_holds_inside(step->analysis, step->transient->region, claim));
+}
+
 /* Raises the size until it is enough for this pair, or refuses. */
 static bool make_room(Step *step, Plan *plan, const Access *write, const Access *later,
                       int direction)
@@ -116,34 +126,33 @@ static bool make_room(Step *step, Plan *plan, const Access *write, const Access 
     }
     const Setting *given = &step->settings[SIZE];
     int64_t most = given->is_set ? given->integer : SIZE_SEARCH_LIMIT;
-    /* The present size first, as it is nearly always enough; then a bisection. */
-    int64_t low = plan->size, high = most + 1;
-    for (int64_t size = low; lag && !lag->has_value && low < high; size = (low + high) / 2) {
-        const Expr *claim =
-            expr_or(arena, expr_not(arena, premise),
-                    expr_relation(arena, lag, OP_LESS, index_constant(arena, size)));
-        if (proved(analysis_holds_inside(step->analysis, step->transient->region, claim)))
-            high = size;
-        else
-            low = size + 1;
+    if (is_enough(step, premise, lag, plan->size))
+        return true;
+    if (plan->size == most || !is_enough(step, premise, lag, most))
+        return refuse(step, "%d slices of dimension %d may be too few: %s, and after that %s",
+                      (int)most, plan->dimension, access_describe(arena, write),
+                      access_describe(arena, later));
+    for (int64_t too_few = plan->size; most - too_few > 1;) {
+        int64_t middle = (too_few + most) / 2;
+        *(is_enough(step, premise, lag, middle) ? &most : &too_few) = middle;
     }
-    plan->size = high;
-    return high <= most ||
-           refuse(step, "%d slices of dimension %d may be too few: %s, and after that %s",
-                  (int)most, plan->dimension, access_describe(arena, write),
-                  access_describe(arena, later));
+    plan->size = most;
+    return true;
 }
 
 static bool find_size(Step *step, Plan *plan, int direction)
 {
     plan->size = step->settings[SIZE].is_set ? step->settings[SIZE].integer : 1;
+    int64_t extent;
+    if (!index_is_constant(step->transient->shape[plan->dimension], &extent))
+        extent = INT64_MAX;
     for_each (write, plan->accesses)
-        for_each (later, plan->accesses)
-            if (access_writes(write) && !make_room(step, plan, write, later, direction))
+        for_each (later, plan->accesses) {
+            if (plan->size < extent && access_writes(write) &&
+                !make_room(step, plan, write, later, direction))
                 return false;
-    const Index *extent = step->transient->shape[plan->dimension];
-    int64_t constant;
-    return !index_is_constant(extent, &constant) || constant > plan->size ||
+        }
+    return plan->size < extent ||
            refuse(step, "dimension %d would not get shorter", plan->dimension);
 }
 
