@@ -23,4 +23,31 @@ typedef struct {
 bool codegen_generate(Arena *arena, const Graph *graph, const CodegenOptions *options,
                       GeneratedCode *code, Diagnostics *diagnostics);
 
+/* ---- Kernels that go into the file that they were read from (codegen/embed.c) */
+
+/* What the kernels of one file share. */
+typedef struct Embedding Embedding;
+
+/* Names at file scope start with `prefix`, such as "weir_"; none in the file may. */
+Embedding *codegen_embedding(Arena *arena, const CodegenOptions *options, const char *prefix);
+
+typedef struct {
+    /* Whole lines, for file scope just before the function. They include no header, and use what
+       the preludes of earlier calls defined. Callbacks must be declared by then. */
+    const char *prelude;
+    /* Whole lines, one statement, for the top of the body. It names the C parameters and globals,
+       and returns from the function if the kernel ran. */
+    const char *dispatch;
+    /* Those in the prelude that a macro of the user's must not replace. The dispatch has only
+       keywords, names with the prefix, and the names of the links. */
+    StringList identifiers;
+    /* If not NULL, why no call could be shown safe; there is no code, and the function stays. */
+    const char *obstacle;
+} EmbeddedCode;
+
+/* Call in the order of the file. The graph is valid, has a linkage, and has no nested graphs
+   (runtime/lower.h takes any graph). */
+bool codegen_embed(Embedding *embedding, const Graph *graph, EmbeddedCode *code,
+                   Diagnostics *diagnostics);
+
 #endif

@@ -17,6 +17,7 @@
 #define NODE_LIMIT 1000000
 
 typedef struct Graph Graph;
+typedef struct Linkage Linkage;
 typedef struct Node Node;
 
 /* `if guard: target update= value`, evaluated in the order guard, value, target. */
@@ -144,6 +145,7 @@ struct Graph {
     FunctionList functions;
     Region *body;
     bool may_reassociate; /* the user allowed steps that change floating-point rounding */
+    Linkage *linkage;     /* of an entry graph that was read from C (graph/linkage.h), else NULL */
     Table labels;         /* private to graph/label.c */
 };
 

@@ -5,7 +5,7 @@
 #define GRAPH_VARIABLE_H
 
 #include "base/diagnostic.h"
-#include "graph/type.h"
+#include "graph/c_type.h"
 
 typedef struct Index Index;
 typedef struct Expr Expr;
@@ -42,6 +42,9 @@ typedef struct Variable {
     int rank;              /* 0 for a scalar */
     const Index **shape;   /* free of data; indices start at 0; an extent below 1 makes it empty */
     const Index **strides; /* in elements; NULL for row-major with no padding */
+    /* An array parameter behind a C pointer. Its first extent only says how much to allocate for a
+       trial run: the caller's memory may be longer or shorter. */
+    bool is_open;
 
     Region *region;    /* that declares a transient */
     Storage storage;   /* asked for a transient */
@@ -71,6 +74,10 @@ bool variable_list_has(VariableList list, const Variable *variable);
 typedef struct {
     Type type;
     bool is_pointer; /* takes an EXPR_ADDRESS of an element of that type */
+    /* How C declares the value, or what the pointer points to (C_VOID too). A string is a constant
+       array of i8 that ends in 0, passed by address as a const C_CHAR. */
+    CType c_type;
+    bool is_const; /* what the pointer points to */
 } FunctionParameter;
 
 /* A C function outside the graph. A pure one only reads its arguments and may be called any number
@@ -83,6 +90,10 @@ typedef struct Function {
     Type result;
     VECTOR(FunctionParameter) parameters;
     bool is_pure;
+    CType c_result;
+    /* If not 0, C declares only so many parameters, and then `...`. Each list of further argument
+       types is a Function of its own, with the same name. */
+    int fixed_count;
 } Function;
 
 typedef VECTOR(Function *) FunctionList;

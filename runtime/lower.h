@@ -8,4 +8,8 @@
 bool lower_graph(Arena *arena, const Graph *graph, const CodegenOptions *options,
                  GeneratedCode *code, Diagnostics *diagnostics);
 
+/* The same for a kernel that goes into the file that it was read from. */
+bool lower_embedded(Arena *arena, Embedding *embedding, const Graph *graph, EmbeddedCode *code,
+                    Diagnostics *diagnostics);
+
 #endif
