@@ -259,7 +259,8 @@ static bool declare_function(Reader *reader, const Element *element)
     for_each (word, words) {
         const char *type = arena_substring(reader->scratch, *word, strcspn(*word, "*"));
         vector_push(reader->arena, &function->parameters,
-                    (FunctionParameter){type_named(type, TYPE_VOID), strchr(*word, '*') != NULL});
+                    (FunctionParameter){.type = type_named(type, TYPE_VOID),
+                                        .is_pointer = strchr(*word, '*') != NULL});
     }
     vector_push(reader->arena, &reader->graph->functions, function);
     return names_bind_function(&reader->names, attribute(element, "name"), function) ||

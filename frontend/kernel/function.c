@@ -187,7 +187,8 @@ static Function *import_function(Builder *builder, const Statement *declaration)
     function->location = declaration->location;
     for_each (parameter, declaration->parameters)
         vector_push(builder->arena, &function->parameters,
-                    (FunctionParameter){parameter->type.type, parameter->type.is_array});
+                    (FunctionParameter){.type = parameter->type.type,
+                                        .is_pointer = parameter->type.is_array});
     table_put(builder->arena, &builder->imports, declaration, function);
     vector_push(builder->arena, &builder->graph->functions, function);
     return function;

@@ -33,11 +33,14 @@ static Parser *parser_create(Fixture *fixture, bool reverses_serials)
         }
     }
     Function *trace = function_create(arena, "trace", TYPE_VOID, false);
-    vector_push(arena, &trace->parameters, (FunctionParameter){TYPE_I32, false});
-    vector_push(arena, &trace->parameters, (FunctionParameter){TYPE_F64, true});
+    vector_push(arena, &trace->parameters,
+                (FunctionParameter){.type = TYPE_I32, .is_pointer = false});
+    vector_push(arena, &trace->parameters,
+                (FunctionParameter){.type = TYPE_F64, .is_pointer = true});
     names_declare_function(parser->names, trace);
     Function *bessel = function_create(arena, "j0", TYPE_F64, true);
-    vector_push(arena, &bessel->parameters, (FunctionParameter){TYPE_F64, false});
+    vector_push(arena, &bessel->parameters,
+                (FunctionParameter){.type = TYPE_F64, .is_pointer = false});
     names_declare_function(parser->names, bessel);
     return parser;
 }
