@@ -1,7 +1,6 @@
 /* skew, reverse, wavefront and compute_at, and the recipes that they complete. */
 #include "tests/support/fixture.h"
 
-#include "graph/edit.h"
 #include "graph/print.h"
 
 static const char seidel[] =
@@ -100,14 +99,9 @@ static void a_temporary_of_the_time_loop_is_no_obstacle(void **state)
         "time: for t in 0:m {\n"
         "  u: A[1:n + 1, 1:m + 1] = 0.3 * (A[0:n, 1:m + 1] + A[2:n + 2, 1:m + 1] + A[1:n + 1, 0:m])\n"
         "}");
-    fixture_apply(*state, graph, "expand u");
-    Node *rows = fixture_node(graph, "u"),
-         *loop = loop_create(graph, NULL, rows->location, rows->ranges.items[0]);
-    region_move_to_end(graph, rows->body, loop->body);
-    node_replace(graph, rows, loop);
-    node_set_label(graph, loop, "u");
     fixture_apply(*state, graph,
-                  "fuse u u.copy\nskew time by=2\ntile time sizes=2,3\nwavefront time.tile");
+                  "expand u\nsequentialize u\nfuse u u.copy\n"
+                  "skew time by=2\ntile time sizes=2,3\nwavefront time.tile");
     assert_fronts(graph, "time.tile");
 }
 
