@@ -112,7 +112,13 @@ Answer analysis_last_iteration_covers(Analysis *analysis, const Node *loop, cons
 
 /* ---- Validation */
 
+/* An access that fits only for some sizes states a precondition. In a source, one that can never
+   run and fit is a mistake. Steps may isolate such an access in code that the precondition never
+   reaches, so in a saved graph only one that overruns for all sizes is. */
+typedef enum { BOUNDS_OF_SOURCE, BOUNDS_OF_SAVED_GRAPH } BoundsRule;
+
 /* Reports maps with a provable race and accesses provably out of bounds, with witnesses. */
-bool analysis_validate(Analysis *analysis, const Graph *graph, Diagnostics *diagnostics);
+bool analysis_validate(Analysis *analysis, const Graph *graph, BoundsRule rule,
+                       Diagnostics *diagnostics);
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     Analysis *analysis;
     Arena *arena;
     Diagnostics *diagnostics;
+    BoundsRule rule;
     Table reported; /* so that a kernel called from many places is reported once */
 } Validator;
 
@@ -46,11 +47,12 @@ static isl_set *with_telling_sizes(Model *model, isl_set *set)
 
 /* Whether no choice of parameters runs the access and keeps it inside. If some choice does, the
    access only states a precondition. */
-static bool is_hopeless(Model *model, __isl_keep isl_set *touched, __isl_keep isl_set *inside)
+static bool is_hopeless(Model *model, BoundsRule rule, __isl_keep isl_set *touched,
+                        __isl_keep isl_set *inside)
 {
     isl_set *within =
         model_keep(model, isl_set_intersect(isl_set_copy(touched), isl_set_copy(inside)));
-    if (model_excludes(model, within))
+    if (rule == BOUNDS_OF_SOURCE && model_excludes(model, within))
         return true;
     isl_set *outside =
         model_keep(model, isl_set_subtract(isl_set_copy(touched), isl_set_copy(inside)));
@@ -58,7 +60,9 @@ static bool is_hopeless(Model *model, __isl_keep isl_set *touched, __isl_keep is
         return false;
     isl_set *failing = for_some_iteration(model, isl_set_copy(outside));
     failing = model_keep(model, with_telling_sizes(model, failing));
-    isl_set *running = with_telling_sizes(model, for_some_iteration(model, isl_set_copy(touched)));
+    isl_set *running = with_telling_sizes(
+        model, rule == BOUNDS_OF_SOURCE ? for_some_iteration(model, isl_set_copy(touched))
+                                        : model_all(model));
     isl_set *working = model_keep(model, isl_set_subtract(running, isl_set_copy(failing)));
     return model_excludes(model, working) && !model_excludes(model, failing);
 }
@@ -76,7 +80,7 @@ static bool has_opaque_arithmetic(const Model *model)
 
 /* Whether the access is provably out of bounds. If so, the model holds the witness, and
    `relevant` the symbols worth naming. */
-static bool find_overrun(Model *model, const Access *access, isl_set **relevant)
+static bool find_overrun(Model *model, BoundsRule rule, const Access *access, isl_set **relevant)
 {
     isl_set *touched = domain_access(model, access, SIDE_FIRST);
     touched =
@@ -85,13 +89,13 @@ static bool find_overrun(Model *model, const Access *access, isl_set **relevant)
         model_keep(model, domain_array(model, access->array, (Place){SIDE_FIRST, access->node}));
     isl_set *outside =
         model_keep(model, isl_set_subtract(isl_set_copy(touched), isl_set_copy(inside)));
-    if (model_excludes(model, outside) || !is_hopeless(model, touched, inside))
+    if (model_excludes(model, outside) || !is_hopeless(model, rule, touched, inside))
         return false;
     /* Jumps are costly to find, so they are only looked for to confirm an error. */
     isl_set *reached = domain_not_skipped(model, access->node, SIDE_FIRST);
     touched = model_keep(model, isl_set_intersect(isl_set_copy(touched), reached));
     *relevant = model_keep(model, isl_set_subtract(isl_set_copy(touched), isl_set_copy(inside)));
-    return !has_opaque_arithmetic(model) && is_hopeless(model, touched, inside) &&
+    return !has_opaque_arithmetic(model) && is_hopeless(model, rule, touched, inside) &&
            witness_choose(model, isl_set_copy(*relevant));
 }
 
@@ -114,7 +118,7 @@ static void check_access(Validator *validator, Arena *arena, const Access *acces
     Arena *scratch = arena_create(arena);
     Model *model = model_open(validator->analysis, scratch, (Stretch){0}, VALIDATION_QUOTA);
     isl_set *relevant = NULL;
-    if (find_overrun(model, access, &relevant) &&
+    if (find_overrun(model, validator->rule, access, &relevant) &&
         is_news(validator, "bounds", access->location, access->node)) {
         const Variable *array = access->array;
         const char *iteration = witness_iteration(model, access, SIDE_FIRST);
@@ -189,11 +193,13 @@ static void check_region(Validator *validator, const Region *region, bool as_cal
     }
 }
 
-bool analysis_validate(Analysis *analysis, const Graph *graph, Diagnostics *diagnostics)
+bool analysis_validate(Analysis *analysis, const Graph *graph, BoundsRule rule,
+                       Diagnostics *diagnostics)
 {
     int errors_before = diagnostics->error_count;
     bool wanted = analysis_want_witnesses(analysis, true);
-    Validator validator = {analysis, arena_create(analysis->arena), diagnostics, {{0}, NULL, 0}};
+    Validator validator = {
+        analysis, arena_create(analysis->arena), diagnostics, rule, {{0}, NULL, 0}};
     GraphList family = graph_family(validator.arena, graph);
     for_each (member, family) {
         check_region(&validator, (*member)->body, *member == graph);

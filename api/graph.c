@@ -47,10 +47,12 @@ static Graph *read_graph(WeirSession *session, const char *path, const char *ker
     return NULL;
 }
 
-static bool check_races_and_bounds(WeirSession *session, const Graph *graph)
+static bool check_races_and_bounds(WeirSession *session, const char *path, const Graph *graph)
 {
+    BoundsRule rule =
+        strcasecmp(path_extension(path), ".xml") == 0 ? BOUNDS_OF_SAVED_GRAPH : BOUNDS_OF_SOURCE;
     Arena *scratch = arena_create(session->arena);
-    bool is_valid = analysis_validate(analysis_create(scratch), graph, &session->diagnostics);
+    bool is_valid = analysis_validate(analysis_create(scratch), graph, rule, &session->diagnostics);
     arena_destroy(scratch);
     return is_valid;
 }
@@ -66,7 +68,7 @@ WeirStatus weir_load(WeirSession *session, const char *path, const char *kernel,
 {
     SESSION_ENTER(session);
     Graph *loaded = read_graph(session, path, kernel);
-    if (!loaded || !check_races_and_bounds(session, loaded))
+    if (!loaded || !check_races_and_bounds(session, path, loaded))
         return session_leave(session, false);
     *graph = wrap(session, loaded);
     return session_leave(session, true);

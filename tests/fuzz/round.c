@@ -159,7 +159,8 @@ static const char *find_fault(Round *round, const Graph *graph, bool compiles)
     const char *difference = results_difference(arena, round->original, loaded);
     if (difference)
         return difference;
-    if (analysis_validate(analysis_create(arena), loaded, &diagnostics) && compiles)
+    if (analysis_validate(analysis_create(arena), loaded, BOUNDS_OF_SAVED_GRAPH, &diagnostics) &&
+        compiles)
         compare_compiled(arena, round->original, loaded, &diagnostics);
     return diagnostics.error_count ? diagnostics_render(&diagnostics) : NULL;
 }

@@ -257,7 +257,8 @@ static void reports_provable_faults(void **state)
     Analysis *analysis = analysis_create(fixture->arena);
     for (const Case *each = cases; each < cases + COUNT_OF(cases); each++) {
         Diagnostics diagnostics = {.arena = fixture->arena};
-        bool is_valid = analysis_validate(analysis, kernel(fixture, each->body), &diagnostics);
+        bool is_valid = analysis_validate(analysis, kernel(fixture, each->body), BOUNDS_OF_SOURCE,
+                                          &diagnostics);
         assert_int_equal(diagnostics.error_count, !is_valid);
         expect(each, (Answer){is_valid ? VERDICT_PROVED : VERDICT_REFUTED,
                               diagnostics_render(&diagnostics), NULL});
@@ -282,7 +283,7 @@ static void settles_a_chain_of_maps_without_isl(void **state)
     assert_true(proved(analysis_no_conflict(analysis, &question)));
     question.when = expr_relation(arena, first, OP_GREATER, second);
     assert_true(proved(analysis_no_conflict(analysis, &question)));
-    assert_true(analysis_validate(analysis, graph, &fixture->diagnostics));
+    assert_true(analysis_validate(analysis, graph, BOUNDS_OF_SOURCE, &fixture->diagnostics));
     assert_true(proved(analysis_covers_reads(analysis, producer, consumer, array)));
     assert_true(proved(analysis_dead_after(analysis, statement_previous(producer), array)));
     assert_true(proved(analysis_region_defines(analysis, graph->body, array)));

@@ -73,7 +73,8 @@ static const char *runs_cleanly(Arena *arena, const Graph *graph)
 static const char *passes_analysis(Arena *arena, const Graph *graph)
 {
     Diagnostics diagnostics = {.arena = arena};
-    bool is_valid = analysis_validate(analysis_create(arena), graph, &diagnostics);
+    bool is_valid =
+        analysis_validate(analysis_create(arena), graph, BOUNDS_OF_SOURCE, &diagnostics);
     return is_valid ? NULL : diagnostics_render(&diagnostics);
 }
 

@@ -52,7 +52,8 @@ static bool require_valid_copy(Step *step, Variable *size)
     trial->functions = step->graph->functions;
     region_append(trial, trial->body, special_case(step, trial, step->graph->body, size));
     Diagnostics faults = {.arena = step->scratch};
-    return (graph_validate(trial, &faults) && analysis_validate(step->analysis, trial, &faults)) ||
+    return (graph_validate(trial, &faults) &&
+            analysis_validate(step->analysis, trial, BOUNDS_OF_SOURCE, &faults)) ||
            refuse(step, "with that value, %s", faults.list.items[0].message);
 }
 
