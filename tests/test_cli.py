@@ -155,7 +155,7 @@ class MainJobTest(WeirTest):
     def test_a_saved_graph_opens_though_a_step_isolated_a_precondition(self):
         self.write("k.weir", "kernel k(n: size, m: size, x: f64[n]) { for i in 0:m { x[i] = 1 } }")
         self.weir("opt", "k.weir", "-e", "split x at=n", "-o", "k.xml")
-        self.assertIn("2 loops", self.weir("check", "k.xml").stdout)
+        self.assertIn("2 loops", self.weir("check", "k.xml"))
 
     def test_try_reports_and_goes_on(self):
         done = self.execute(WEIR, "check", SHARPEN, "-e", "try inline nowhere")
