@@ -299,7 +299,7 @@ static Part cut(Part *part, const Index *at, const char *suffix)
     const Index *before = range_count(arena, &(Range){NULL, head->begin, at, head->step});
     tail->begin = pieces_value_at(arena, head,
                                   choose(step, node, ATOM_MAX, before, index_constant(arena, 0)));
-    int64_t stride;
+    int64_t stride = 0;
     if (!index_is_constant(head->step, &stride))
         head->end =
             pieces_value_at(arena, head, index_min(arena, before, range_count(arena, head)));
