@@ -22,10 +22,10 @@ Function *generate_function(const Surroundings *here, const char *name)
         bool is_pure;
         FunctionParameter parameters[2];
     } known[] = {
-        {"fdim", TYPE_F64, true, {{TYPE_F64, false}, {TYPE_F64, false}}},
-        {"observe", TYPE_VOID, false, {{TYPE_I64, false}, {TYPE_F64, false}}},
-        {"consult", TYPE_I32, false, {{TYPE_I64, false}}},
-        {"nudge", TYPE_VOID, false, {{TYPE_F64, true}}},
+        {"fdim", TYPE_F64, true, {{.type = TYPE_F64}, {.type = TYPE_F64}}},
+        {"observe", TYPE_VOID, false, {{.type = TYPE_I64}, {.type = TYPE_F64}}},
+        {"consult", TYPE_I32, false, {{.type = TYPE_I64}}},
+        {"nudge", TYPE_VOID, false, {{.type = TYPE_F64, .is_pointer = true}}},
     };
     for_each (function, here->graph->functions)
         if (strcmp((*function)->name, name) == 0)
