@@ -150,7 +150,7 @@ static const char *random_targets(Chooser *chooser, const Transform *transform)
     if (places.count == 0)
         return NULL;
     chooser->place = places.items[below(chooser, places.count)];
-    if (below(chooser, 10) == 0)
+    if (below(chooser, chooser->place.transient ? 2 : 6) == 0)
         return " all";
     if (!transform->pattern[1].role || (chooser->place.node && below(chooser, 4)))
         return arena_format(chooser->arena, " %s", chooser->place.name);

@@ -196,6 +196,36 @@ static void sliding_window(Writer *writer)
     close_loop(writer);
 }
 
+/* Temporaries of one shape, each dead once the next is made. */
+static void relay(Writer *writer)
+{
+    const char *source = "x";
+    for (int count = random_between(writer->random, 3, 4); count > 0; count--) {
+        const char *target = arena_format(writer->arena, "w%d", ++writer->temporaries);
+        line(writer, arena_format(writer->arena, "var %s = a * %s + a * %s", target, source,
+                                  chance(writer, 80) ? "y" : "x"));
+        source = target;
+    }
+    line(writer, arena_format(writer->arena, "z = %s", source));
+}
+
+/* Each element of a matrix is an inner product, which may read that matrix too. */
+static void product(Writer *writer)
+{
+    const char *target = PICK(writer, "C[i, j]", "C[i, j]", "C[j, i]", "A[i, j]");
+    open_loop(writer, range(writer));
+    open_loop(writer, range(writer));
+    line(writer, arena_format(writer->arena, "t = %s", chance(writer, 50) ? "0" : target));
+    open_loop(writer, range(writer));
+    line(writer,
+         arena_format(writer->arena, "t += %s * %s", PICK(writer, "A[i, k]", "A[k, i]", "x[k]"),
+                      PICK(writer, "B[k, j]", "B[j, k]")));
+    close_loop(writer);
+    line(writer, arena_format(writer->arena, "%s = t", target));
+    close_loop(writer);
+    close_loop(writer);
+}
+
 static void counting_while(Writer *writer)
 {
     int number = ++writer->temporaries;
@@ -220,13 +250,17 @@ Nests nests_generate(Arena *arena, Random *random)
                 type, type, row, row, plane);
     const char *over = range(&writer);
     for (int count = random_between(random, 1, 3); count > 0; count--) {
-        int kind = random_between(random, 0, 19);
+        int kind = random_between(random, 0, 24);
         if (kind < 4)
             stages(&writer);
-        else if (kind == 4)
+        else if (kind < 7)
             sliding_window(&writer);
-        else if (kind == 5)
+        else if (kind < 9)
             counting_while(&writer);
+        else if (kind < 11)
+            relay(&writer);
+        else if (kind < 13)
+            product(&writer);
         else
             nest(&writer, chance(&writer, 70) ? over : range(&writer));
     }

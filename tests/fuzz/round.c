@@ -88,7 +88,7 @@ static bool prepare(Round *round)
         const char *name, *line;
         int percent;
     } openings[] = {
-        {"reassociate", "reassociate", 40},
+        {"reassociate", "reassociate", 60},
         {"inline", "inline all", 50},
         {"simplify", "simplify", 50},
         {"parallelize", "parallelize all", 35},
