@@ -129,7 +129,7 @@ static void assignment(Writer *writer)
     if (writer->depth && chance(writer, 10))
         text = arena_format(arena, "if %s %s { %s }", pick(writer, iterators, writer->depth),
                             PICK(writer, "> 1", "== 0", "< n - 1", ">= m"), text);
-    else if (chance(writer, 5))
+    else if (chance(writer, 12))
         text = arena_format(arena, "if %s { %s }", PICK(writer, "n > 2", "p[1] % 2 == 0"), text);
     else if (!writer->is_smooth && chance(writer, 6))
         text = arena_format(arena, "if %s < %s { %s = %s }", source, target, target, source);

@@ -88,10 +88,10 @@ static bool prepare(Round *round)
         const char *name, *line;
         int percent;
     } openings[] = {
-        {"reassociate", "reassociate", 60},
-        {"inline", "inline all", 50},
-        {"simplify", "simplify", 50},
-        {"parallelize", "parallelize all", 35},
+        {"reassociate", "reassociate", 60}, {"inline", "inline all", 50},
+        {"simplify", "simplify", 50},       {"parallelize", "parallelize all", 35},
+        {"structure", "structure all", 15}, {"collapse", "collapse all", 10},
+        {"factor", "factor all", 15},
     };
     for (int k = round->may_round ? 0 : 1; k < COUNT_OF(openings); k++) {
         int kind = kind_named(openings[k].name);

@@ -456,7 +456,7 @@ void generate_statements(Surroundings *here, int count)
         {generate_reduction, 3, true, true},  {generate_tally, 1, true, true},
         {generate_library, 3, true, true},    {generate_loop, 8, true, true},
         {generate_while, 2, true, false},     {generate_branch, 3, true, false},
-        {generate_scope, 2, true, false},     {generate_machine, 2, true, false},
+        {generate_scope, 2, true, false},     {generate_machine, 4, true, false},
         {generate_nested, 6, true, false},
     };
     while (count > 0) {

@@ -24,7 +24,8 @@ static bool may_fault(const Expr *expr, void *context)
     case EXPR_INDEX:
         return !index_never_faults(expr->index);
     case EXPR_ELEMENT:
-        return expr->variable->rank > 0;
+        /* A transient may not have been written where the nest would not have read it. */
+        return expr->variable->rank > 0 || expr->variable->kind == VARIABLE_TRANSIENT;
     case EXPR_CAST:
         return type_is(expr->type, CLASS_INTEGER) &&
                type_is(expr->operands[0]->type, CLASS_FLOATING);
