@@ -120,8 +120,7 @@ static void invariant_conditions_are_tested_once(void **state)
                    kernel(*state, "l: for i in 0:n { if i < m and 9 // m > 2 { x[i] = 0 } }"),
                    "unswitch l", "could fault");
     /* `holds` is written only if the loop runs. */
-    after(*state, "l: for i in 0:m { x[i] = 2 * x[i] if 9 // m > 2 else 2.0 }",
-          "hoist l\nunswitch l");
+    after(*state, "l: for i in 0:m { x[i] = x[i] if A[0, 0] > 1 else 2.0 }", "hoist l\nunswitch l");
 }
 
 static void a_size_becomes_a_constant_in_a_copy(void **state)
