@@ -38,7 +38,7 @@ headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h test
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
-.PHONY: all deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
+.PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
 	format clean test-fuzz fuzz reference bench-chain bench-product
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -47,6 +47,7 @@ all: $(BUILD)/weir
 
 deps:
 	@tools/install-packages $(APT_PACKAGES)
+	@tools/install-libclang
 	@pkg-config --print-errors --exists 'igraph >= 0.10'
 
 deps-lint: $(VENV)/installed
@@ -73,6 +74,11 @@ $(BUILD)/objects/serialize/document.o: $(BUILD)/weir_xsd.inc
 $(BUILD)/weir_xsd.inc: serialize/weir.xsd
 	@mkdir -p $(@D)
 	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+
+# Looked for on every run, so that installing libclang later is noticed. LLVM=PREFIX names another.
+$(call objects,$(wildcard frontend/c/clang*.c)): $(BUILD)/libclang.h
+$(BUILD)/libclang.h: always | $(filter deps,$(MAKECMDGOALS))
+	@tools/find-libclang $(BUILD) $(LLVM)
 
 $(BUILD)/libweir.a: $(call objects,$(library_sources))
 $(BUILD)/libsupport.a: $(call objects,$(support_sources))
