@@ -34,6 +34,9 @@ fuzz_sources := $(wildcard tests/fuzz/*.c)
 sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) \
 	$(fuzz_sources) tools/no_arpack.c
 headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/*/*.h)
+# C that weir reads or that stands beside it, rather than C that it is made of.
+bench_kernels := $(wildcard bench/polybench/*.c)
+samples := $(bench_kernels) $(wildcard bench/polybench/*.h tests/hazards/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
@@ -128,7 +131,8 @@ test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 		test-unit test-command ONLY=test_cli
 
 lint: lint-python $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
-	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers)
+	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers) $(samples)
+	@$(CC) -std=c11 $(WARNINGS) -Werror -Wno-unknown-pragmas -fsyntax-only $(bench_kernels)
 
 $(BUILD)/lint/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
 	@mkdir -p $(@D)
@@ -142,7 +146,7 @@ lint-python: $(VENV)/installed
 	$(VENV)/bin/mypy --no-error-summary .
 
 format: $(VENV)/installed
-	$(CLANG_FORMAT) -i $(sources) $(headers)
+	$(CLANG_FORMAT) -i $(sources) $(headers) $(samples)
 	$(VENV)/bin/ruff format --quiet
 
 reference: $(BUILD)/weir
