@@ -202,6 +202,9 @@ bool analysis_validate(Analysis *analysis, const Graph *graph, BoundsRule rule,
         analysis, arena_create(analysis->arena), diagnostics, rule, {{0}, NULL, 0}};
     GraphList family = graph_family(validator.arena, graph);
     for_each (member, family) {
+        /* An outlined callee may rely on a guard in its caller. */
+        if (rule == BOUNDS_OF_SAVED_GRAPH && *member != graph)
+            continue;
         check_region(&validator, (*member)->body, *member == graph);
         check_transitions(&validator, validator.arena, (*member)->body);
     }

@@ -36,7 +36,7 @@ typedef VECTOR(Assignment) AssignmentList;
 typedef struct {
     Node *from, *to;
     const Expr *condition;      /* NULL always holds */
-    AssignmentList assignments; /* to scalars, in order, after the test */
+    AssignmentList assignments; /* in order, after the test; none defines a local */
     Location location;
 } Transition;
 

@@ -102,9 +102,8 @@ static bool check_transition(Validator *validator, const Region *region,
         return false;
     for_each (assignment, transition->assignments) {
         const Expr *target = assignment->target;
-        if (!target || target->kind != EXPR_ELEMENT || target->variable->rank ||
-            target->variable->kind == VARIABLE_LOCAL)
-            return validator_fail(validator, "a transition may only assign scalars");
+        if (!target || target->kind != EXPR_ELEMENT || target->variable->kind == VARIABLE_LOCAL)
+            return validator_fail(validator, "a transition may only assign scalars and elements");
     }
     return check_assignments(validator, transition->assignments);
 }

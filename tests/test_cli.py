@@ -156,6 +156,9 @@ class MainJobTest(WeirTest):
         self.write("k.weir", "kernel k(n: size, m: size, x: f64[n]) { for i in 0:m { x[i] = 1 } }")
         self.weir("opt", "k.weir", "-e", "split x at=n", "-o", "k.xml")
         self.assertIn("2 loops", self.weir("check", "k.xml"))
+        self.write("k.weir", "kernel k(n: size, x: f64[n]) { if n < 0 { last: x[n] = 1 } }")
+        self.weir("opt", "k.weir", "-e", "outline last", "-o", "k.xml")
+        self.assertIn("1 nested graph", self.weir("check", "k.xml"))
 
     def test_try_reports_and_goes_on(self):
         done = self.execute(WEIR, "check", SHARPEN, "-e", "try inline nowhere")
