@@ -42,7 +42,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz reference bench-chain bench-product
+	format clean test-fuzz fuzz fuzz-c reference bench-chain bench-product
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -122,6 +122,11 @@ test-fuzz: $(BUILD)/fuzz
 FUZZ ?= -n 20000 -c 1 -l 200
 fuzz: $(BUILD)/fuzz
 	$< $(FUZZ)
+
+# The first seed, how many C functions to try, and any flags for the C compiler.
+FUZZ_C ?= 1000 5000 -O1
+fuzz-c: $(BUILD)/weir
+	WEIR=$< $(PYTHON) tests/test_c_random.py $(FUZZ_C)
 
 $(BUILD)/tests/%.run: $(BUILD)/tests/%
 	@$<

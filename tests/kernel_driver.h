@@ -1,4 +1,4 @@
-/* The fixed part of the programs that test_kernels.py builds. It follows a kernel's C twin in one
+/* The fixed part of the programs that twins.py builds. It follows a kernel's C twin in one
    file, so every name here has a prefix.
 
        program TITLE VARIANT [n m k steps]...                                                     */

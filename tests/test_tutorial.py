@@ -2,8 +2,9 @@
 
 import re
 
-from harness import CC, EXAMPLES, ROOT, WeirTest
 from test_codegen import COMPILERS, SANITIZED, STRICT, THREADED
+
+from harness import CC, EXAMPLES, ROOT, WeirTest
 
 KERNEL = EXAMPLES / "matmul.weir"
 

@@ -2,8 +2,9 @@
 
 import shlex
 
-from harness import WeirTest
 from test_codegen import COMPILERS, STRICT, THREADED
+
+from harness import WeirTest
 
 PRODUCT = """kernel k(n: size, m: size, k: size, A: {0}[n, k], B: {0}[k, m], C: {0}[n, m]) {{
   x: for p in 0:k {{ inner: map i in 0:n, j in 0:m {{ {1} }} }}

@@ -1,0 +1,229 @@
+"""What `weir emit` does to a whole C file: what it replaces, keeps, checks and refuses."""
+
+import re
+
+from c_input import EMITTED_FLAGS, STRONGEST_STEPS, WholeFileTest
+from harness import CC, EXAMPLES, WEIR
+
+# A test turns this into a statement that prints, to see which bodies run as they were written.
+MARKER = "/* original */"
+RAN_ORIGINAL = "ran the original\n"
+
+HEAD = "// Caf\u00e9, \t odd   spacing.\n#include <stdio.h>\n#include <stdlib.h>\n\n"
+SMOOTH = """static void smooth(int n, double *to, const double *from)
+{
+    int i;
+    /* original */
+    for (i = 1; i < n; i++)
+        to[i] = 0.5 * (from[i - 1] + from[i]) + 1;
+}
+"""
+WITH_ASSEMBLY = """void fenced(int n, double *x)
+{
+    for (int i = 0; i < n; i++) {
+        __asm__ volatile("" ::: "memory");
+        x[i] += 1;
+    }
+}
+"""
+
+
+def program(functions, calls):
+    """Its main prints `x` and `y`, and has no loop that weir could take."""
+    values = ", ".join(str(i * i % 11) for i in range(40))
+    return f"""{HEAD}{functions}
+double x[40] = {{{values}}}, y[40];
+
+static void show(const double *values, int count)
+{{
+    if (count > 0) {{ printf("%a ", *values); show(values + 1, count - 1); }}
+}}
+
+int main(void)
+{{
+    {calls}
+    show(x, 40);  show(y, 40);
+    return 0;
+}}"""
+
+
+class FileTest(WholeFileTest):
+    def emit(self, source, *options):
+        """Returns weir's notes."""
+        self.write("user.c", source)
+        return self.execute(WEIR, "emit", "user.c", *STRONGEST_STEPS, *options, "-o", "f.c").stderr
+
+    def original_runs(self, *flags):
+        """Checks that both files print the same, and counts the calls that fell back."""
+        wanted = self.build_and_run("user.c", *flags)
+        self.instrument("f.c", MARKER, f'puts("{RAN_ORIGINAL.strip()}");')
+        strict = ["-Wall", "-Wextra", "-Werror", "-Wno-unknown-pragmas"]
+        got = self.build_and_run("f.c", *strict, *flags, *EMITTED_FLAGS)
+        self.assertEqual(got.replace(RAN_ORIGINAL, ""), wanted)
+        return got.count(RAN_ORIGINAL)
+
+    def test_separate_arrays_take_the_fast_path(self):
+        calls = "smooth(40, y, x); smooth(20, x + 20, x); smooth(-3, y, x); smooth(0, NULL, NULL);"
+        self.emit(program(SMOOTH, calls))
+        self.assertIn("#pragma omp", self.read("f.c"))
+        self.assertLessEqual(self.original_runs(), 2)  # either path will do for no work
+
+    def test_overlapping_arrays_run_the_original(self):
+        calls = "smooth(40, x, x); smooth(30, x + 3, x); smooth(30, x, x + 3); smooth(9, x + 7, x);"
+        self.emit(program(SMOOTH, f"{calls} smooth(40, y, x);"))
+        self.assertEqual(self.original_runs(), 4)
+
+    def test_an_argument_may_overlap_a_global(self):
+        kernel = """extern double x[40];
+            void reverse(int n, double *to) {
+                int i; /* original */
+                for (i = 0; i < n; i++) to[i] = x[n - 1 - i] + 1;
+            }"""
+        self.emit(program(kernel, "reverse(40, y); reverse(40, x);"))
+        self.assertEqual(self.original_runs(), 1)
+
+    def test_a_saved_graph_allows_overlap_too(self):
+        self.write("smooth.c", SMOOTH.replace("static ", ""))
+        self.weir("opt", "smooth.c", "--kernel", "smooth", *STRONGEST_STEPS, "-o", "smooth.xml")
+        self.weir("emit", "smooth.xml", "-o", "f.c")
+        declaration = "void smooth(int n, double *to, const double *from);"
+        self.write("main.c", program(declaration, "smooth(40, y, x); smooth(30, x + 3, x);"))
+        self.assertEqual(
+            self.build_and_run("-include", "f.c", "main.c", *EMITTED_FLAGS),
+            self.build_and_run("main.c", "smooth.c"),
+        )
+
+    def test_flat_rows_may_run_into_each_other(self):
+        kernel = """void add(int n, int m, int pitch, double *A) {
+                int i; /* original */
+                for (i = 0; i < n; i++)
+                    for (int j = 0; j < m; j++) A[i * pitch + j] = 0.5 * A[i * pitch + j] + i;
+            }"""
+        self.emit(program(kernel, "add(4, 5, 6, x); add(6, 9, 2, x); add(3, 4, -3, y + 20);"))
+        self.assertLessEqual(self.original_runs(), 2)
+
+    def test_other_macro_values(self):
+        kernel = """#ifndef STEP
+            #define STEP 2
+            #endif
+            #ifndef REAL
+            #define REAL double
+            #endif
+            typedef REAL Real;
+            enum { FIRST = START };
+            static Real third(Real value) { return value / 3; }
+            void thin(int n, double *to, const double *from) {
+                int i; /* original */
+                for (i = FIRST; i < n; i += STEP) {
+                    to[i] = third(from[i]);
+            #ifdef NEGATE
+                    to[i] = -to[i];
+            #endif
+                }
+            }"""
+        source = program(kernel, "thin(40, y, x);")
+        self.emit(source, "-DSTART=1")
+        emitted = self.read("f.c")
+        self.assertEqual(self.original_runs("-DSTART=1", "-DUNRELATED"), 0)
+        for other in ("-DSTEP=3", "-DREAL=float", "-DNEGATE", "-DSTART=2"):
+            self.write("f.c", emitted)
+            flags = {"-DSTART=2" if "START" in other else "-DSTART=1", other}
+            self.assertEqual(self.original_runs(*flags), 1, other)
+
+    def test_include_folders_and_standards(self):
+        (self.folder / "include").mkdir()
+        self.write("include/scale.h", "#define SCALE (__STDC_VERSION__ % 100)\n")
+        source = program(
+            f"#include <scale.h>\n{SMOOTH.replace('0.5', 'SCALE')}", "smooth(9, y, x);"
+        )
+        self.emit(source, "-I", "include", "-std=c99")
+        self.assertEqual(self.original_runs("-Iinclude", "-std=c99"), 0)
+
+    def test_callbacks_keep_their_order(self):
+        kernel = """void chatter(int n, double *restrict v) {
+                int i; /* original */
+                for (i = 0; i < n; i++) { v[i] += 1; putchar('a' + i); }
+                for (i = 0; i < n; i++) if (v[i] > 4 && putchar('A' + i) % 2) putchar('-');
+            }"""
+        self.emit(program(kernel, "chatter(26, x);"), "--kernel", "chatter")
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_a_callback_may_change_what_the_kernel_reads(self):
+        self.write("bump.c", "extern double x[]; void bump(int i) { x[i + 1] += x[i]; }")
+        kernel = """void bump(int i);
+            void copy(int n, double *to, const double *from) {
+                int i; /* original */
+                for (i = 0; i < n; i++) { to[i] = from[i + 1]; bump(i); to[i] += from[i + 1]; }
+            }"""
+        self.emit(program(kernel, "copy(30, y, x);"))
+        self.original_runs("bump.c")
+
+    def test_which_functions_are_kernels(self):
+        marked = SMOOTH.replace("smooth", "marked").replace("    for", "#pragma scop\n    for")
+        marked = marked.replace("+ 1;\n", "+ 1;\n#pragma endscop\n")
+        calls = "smooth(9, y, x); marked(9, x, y); marked(9, y, x);"
+        self.emit(program(SMOOTH + marked, calls), "--kernel", "smooth")
+        self.assertEqual(self.original_runs(), 2)
+        self.emit(program(SMOOTH + marked, calls))
+        self.assertEqual(self.original_runs(), 1)
+        self.emit(program(SMOOTH + SMOOTH.replace("smooth", "marked"), calls))
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_a_function_beyond_weir_is_left_with_a_note(self):
+        source = program(WITH_ASSEMBLY + SMOOTH, "fenced(40, x); smooth(40, y, x);")
+        self.assertRegex(self.emit(source), r"user\.c:8:\d+: note: .*(asm|assembly)")
+        self.assertIn(WITH_ASSEMBLY, self.read("f.c"))
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_naming_such_a_function_is_an_error(self):
+        self.write("user.c", WITH_ASSEMBLY)
+        self.write("f.c", "older")
+        message = self.refusal("emit", "user.c", "--kernel", "fenced", "-o", "f.c")
+        self.assertRegex(message, r"user\.c:4:\d+: error: .*(asm|assembly)")
+        self.assertEqual(self.read("f.c"), "older")
+
+    def test_naming_a_missing_function_is_an_error(self):
+        self.write("user.c", SMOOTH)
+        for command in ("emit", "opt"):
+            self.assertRegex(self.refusal(command, "user.c", "--kernel", "smoth"), "error: .*smoth")
+
+    def test_bad_c_gets_the_diagnostics_of_clang(self):
+        self.write("user.c", SMOOTH.replace("from[i])", "form[i])"))
+        message = self.refusal("emit", "user.c", "-o", "f.c")
+        self.assertIn("user.c:6:38: error: use of undeclared identifier 'form'", message)
+        self.assertFalse((self.folder / "f.c").exists())
+        self.write("user.c", '#include "absent.h"\n')
+        self.assertIn("'absent.h' file not found", self.refusal("emit", "user.c"))
+
+    def assert_only_added_to(self, source):
+        """Every line is still there, in order and byte for byte, and so is all after the kernel."""
+        emitted = (self.folder / "f.c").read_bytes().decode()
+        self.assertTrue(emitted.endswith(source[source.index("double x[40]") :]))
+        position = 0
+        for line in re.findall(r"[^\r\n]+", source):
+            position = emitted.index(line, position) + len(line)
+
+    def test_other_text_is_untouched(self):
+        source = program(SMOOTH, 'smooth(40, y, x); printf("line %d\\n", __LINE__);')
+        self.emit(source)
+        self.assert_only_added_to(source)
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_crlf_and_a_byte_order_mark(self):
+        clean = program(SMOOTH, "smooth(40, y, x);")
+        self.emit(clean)
+        wanted = self.read("f.c")
+        source = "\ufeff" + clean.replace("\n", "\r\n")
+        self.emit(source)
+        self.assert_only_added_to(source)
+        self.assertEqual(self.read("f.c"), "\ufeff" + wanted)
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_without_libclang(self):
+        self.write("absent.c", "void *dlopen(const char *name, int flags) { return 0; }")
+        self.execute(*CC, "-shared", "-fPIC", "absent.c", "-o", "absent.so")
+        without = {"LD_PRELOAD": str(self.folder / "absent.so")}
+        self.write("user.c", SMOOTH)
+        message = self.refusal("emit", "user.c", status=3, env=without)
+        self.assertRegex(message, "install libclang")
+        self.assertIn("matmul", self.weir("emit", EXAMPLES / "matmul.weir", env=without))
