@@ -115,6 +115,7 @@ Graph *graph_clone(Arena *arena, const Graph *graph)
     for_each (parameter, copy->parameters)
         rewrite_shape(&rewriter, *parameter);
     region_clone(copy, &rewriter, graph->body, body, NULL);
+    graph_inherit_numbering(copy, graph);
     arena_destroy(rewriter.scratch);
     return copy;
 }

@@ -182,6 +182,9 @@ bool label_is_valid(const char *label);
 /* Gives the node `label`, or `label_2`, `label_3`, ... if another node has that. */
 void node_set_label(Graph *graph, Node *node, const char *label);
 
+/* Makes a clone number its labels from where the original would, so a script means the same. */
+void graph_inherit_numbering(Graph *clone, const Graph *original);
+
 /* The node that holds a label, or NULL. */
 Node *graph_find(const Graph *graph, const char *label);
 

@@ -46,6 +46,15 @@ void node_set_label(Graph *graph, Node *node, const char *label)
     node->label = given->text;
 }
 
+void graph_inherit_numbering(Graph *clone, const Graph *original)
+{
+    for_each (entry, original->labels.entries) {
+        const Label *label = entry->value;
+        if (label->last_suffix > 1)
+            intern(clone, label->text)->last_suffix = label->last_suffix;
+    }
+}
+
 Node *graph_find(const Graph *graph, const char *label)
 {
     const Label *found = table_get_text(&graph->labels, label);

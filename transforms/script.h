@@ -28,19 +28,26 @@ typedef struct {
     void *context;
 } Watcher;
 
+/* A pipeline's account of one of its decisions. */
+typedef struct {
+    Location location;
+    const char *text;
+} Remark;
+
 typedef struct {
     Graph *graph;
     Target target;
     Diagnostics *diagnostics;
-    StringList applied; /* lines that replay what has been done; in the graph's arena */
-    Watcher watcher;    /* optional */
+    StringList applied;     /* lines that replay what has been done; in the graph's arena */
+    VECTOR(Remark) remarks; /* likewise in the graph's arena */
+    Watcher watcher;        /* optional */
 } Optimizer;
 
 /* Stops at the first command that is refused, which changes nothing at the place it refuses. */
 bool script_run(Optimizer *optimizer, Script script);
 
 /* Runs the steps of -O<level>, from 0 to PIPELINE_LEVEL_LIMIT. */
-#define PIPELINE_LEVEL_LIMIT 1
+#define PIPELINE_LEVEL_LIMIT 3
 bool pipeline_run(Optimizer *optimizer, int level);
 
 /* Every transformation, in the order of the reference. */

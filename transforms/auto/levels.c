@@ -1,0 +1,40 @@
+/* The -O levels, as sequences of ordinary steps. */
+#include "transforms/auto/passes.h"
+
+static void optimize(Planner *planner)
+{
+    (void)planner;
+    /* normalize */
+
+    /* stencils */
+
+    /* dependent */
+
+    /* contractions */
+
+    /* recurrences */
+
+    /* pipelines */
+
+    /* nests */
+}
+
+bool pipeline_run(Optimizer *optimizer, int level)
+{
+    Arena *arena = arena_create(optimizer->graph->arena);
+    Planner planner = {.optimizer = optimizer,
+                       .graph = optimizer->graph,
+                       .target = &optimizer->target,
+                       .arena = arena,
+                       .analysis = analysis_create(arena)};
+    if (level >= 3 && !optimizer->graph->may_reassociate)
+        plan_step(&planner, "reassociate");
+    if (level >= 1) {
+        plan_step(&planner, "inline all");
+        plan_step(&planner, "simplify");
+    }
+    if (level >= 2)
+        optimize(&planner);
+    arena_destroy(arena);
+    return true;
+}

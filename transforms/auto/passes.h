@@ -1,0 +1,26 @@
+/* The passes of -O2 and -O3, in the order in which they run. Each lives in the file of its name.
+
+   The first leaves a normal form for the others: everything is inlined; scalars are private to the
+   innermost loop that can own them, and accumulators are folded into the elements they are stored
+   to; `x = x + y` is an update; nests are distributed as far as dependences and memory allow; and
+   every loop that can be a map is one. The last finishes whatever no other pass has settled. */
+#ifndef TRANSFORMS_AUTO_PASSES_H
+#define TRANSFORMS_AUTO_PASSES_H
+
+#include "transforms/auto/planner.h"
+
+/* normalize.c */
+
+/* stencils.c: stencils in a time loop are tiled in time. */
+
+/* dependent.c: factorizations, solves and dynamic programs are blocked. */
+
+/* contractions.c: products get register tiles and packed operands. */
+
+/* recurrences.c: independent chains share vector lanes or are interleaved. */
+
+/* pipelines.c: producers are fused into consumers, and passes over one array into one. */
+
+/* nests.c: the order of loops, vectors and threads. */
+
+#endif
