@@ -141,6 +141,8 @@ isl_set *domain_array(Model *model, const Variable *array, Place place)
 {
     isl_set *inside = model_all(model);
     for (int d = 0; d < array->rank; d++) {
+        if (variable_is_open_in(array, d))
+            continue;
         isl_pw_aff *element = model_value(model, model_element(model, d));
         inside = isl_set_intersect(inside, isl_pw_aff_nonneg_set(isl_pw_aff_copy(element)));
         isl_pw_aff *extent = translate_index(model, place, array->shape[d]);

@@ -144,6 +144,8 @@ bool intervals_written(Arena *arena, const Node *statement, const Variable *arra
 
 bool intervals_are_whole(Arena *arena, const Intervals *box, const Variable *array)
 {
+    if (array->is_open)
+        return false;
     Intervals whole = intervals_of_array(arena, array);
     for (int d = 0; d < array->rank; d++)
         if (!interval_ordered(arena, NULL, 0, box->low[d], whole.low[d]) ||

@@ -105,7 +105,7 @@ static bool evidently_inside(Arena *arena, const Access *access)
         return true;
     Intervals whole = intervals_of_array(arena, access->array);
     for (int d = 0; d < access->array->rank; d++)
-        if (!access->subscripts[d]->has_value &&
+        if (!access->subscripts[d]->has_value && !variable_is_open_in(access->array, d) &&
             !intervals_hold_subscript(arena, &whole, access, d))
             return false;
     return true;

@@ -23,10 +23,15 @@ void printer_excuse(Printer *printer, const Spelling *spelling)
 static int find_break(const char *text, int width, bool is_directive)
 {
     int best = 0, best_cost = 0, brackets = 0;
+    bool is_quoted = false, is_escaped = false;
     for (int i = 1; text[0] && text[i]; i++) {
         if (i > width && best)
             return best;
         char before = text[i - 1];
+        is_quoted ^= before == '"' && !is_escaped;
+        is_escaped = before == '\\' && !is_escaped;
+        if (is_quoted)
+            continue;
         brackets += (before == '(' || before == '[') - (before == ')' || before == ']');
         bool follows_operator = i > 1 && text[i - 2] == ' ' && strchr("+-*/?:&|^", before);
         bool may_break = is_directive ? before == ')'

@@ -19,8 +19,9 @@ const char *printer_parameter(Arena *arena, const Variable *variable, const char
     const char *type = support_type(variable->type);
     if (!is_pointer)
         return arena_format(arena, "%s %s", type, name);
-    return arena_format(arena, "%s%s *%s %s", is_written ? "" : "const ", type, restrict_word,
-                        name);
+    return arena_format(arena, "%s%s *%s%s%s%s", is_written ? "" : "const ", type,
+                        variable->is_row_table ? "const *" : "", restrict_word,
+                        *restrict_word ? " " : "", name);
 }
 
 static bool is_in_memory(const Variable *variable)

@@ -263,6 +263,10 @@ Code spell_element(Speller *speller, const Expr *element, bool is_written)
             return spell_code(speller, LEVEL_PREFIX, "*%s", name);
         return (Code){name, LEVEL_ATOM};
     }
+    if (array->is_row_table)
+        return spell_code(speller, LEVEL_ATOM, "%s[%s][%s]", name,
+                          spell_index(speller, element->subscripts[0]).text,
+                          spell_index(speller, element->subscripts[1]).text);
     const Index *const *shape = tree_shape(speller->program, array);
     Offset offset = offset_of(speller, index_constant(speller->arena, 0));
     for (int i = 0; i < array->rank; i++) {

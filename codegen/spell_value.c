@@ -254,11 +254,56 @@ static Code spell_address(Speller *speller, const Expr *expr)
     return spell_code(speller, LEVEL_PREFIX, "&%s", element.text);
 }
 
+/* The literal for the address of a constant that is a string, or NULL. */
+static const char *string_literal(Speller *speller, const Expr *address)
+{
+    const Variable *array = address->variable;
+    if (array->kind != VARIABLE_CONSTANT || array->rank != 1 || type_size(array->type) != 1 ||
+        !index_is(address->subscripts[0], 0))
+        return NULL;
+    int64_t length = variable_constant_size(array) - 1;
+    if (length < 0 || array->data[length].bits != 0)
+        return NULL;
+    Text text = {.arena = speller->arena};
+    for (int64_t k = 0; k < length; k++) {
+        unsigned char byte = (unsigned char)array->data[k].bits;
+        if (byte == '\n')
+            text_append(&text, "\\n");
+        else if (byte < ' ' || byte > '~')
+            text_format(&text, "\\%03o", byte);
+        else
+            text_format(&text, "%s%c", strchr("\"\\?", byte) ? "\\" : "", byte);
+    }
+    return arena_format(speller->arena, "\"%s\"", text_string(&text));
+}
+
+/* C converts a value to a declared parameter's type, but neither a pointer nor what `...` takes. */
+static Code spell_argument(Speller *speller, const Expr *call, int position)
+{
+    const Function *function = call->function;
+    const FunctionParameter *parameter = &function->parameters.items[position];
+    const Expr *argument = call->operands[position];
+    const char *literal =
+        parameter->is_pointer && parameter->is_const && parameter->c_type == C_CHAR
+            ? string_literal(speller, argument)
+            : NULL;
+    if (literal)
+        return (Code){literal, LEVEL_ATOM};
+    Code code = spell_expr(speller, argument);
+    bool is_extra = function->fixed_count && position >= function->fixed_count;
+    if (parameter->is_pointer ? !parameter->c_type : !is_extra)
+        return code;
+    return spell_code(speller, LEVEL_PREFIX, "(%s)%s",
+                      support_parameter_type(speller->arena, parameter),
+                      spell_at(speller, code, LEVEL_PREFIX));
+}
+
 static Code spell_compound(Speller *speller, const Expr *expr)
 {
     Code *operands = arena_array(speller->arena, Code, expr->operand_count);
     for (int i = 0; i < expr->operand_count; i++)
-        operands[i] = spell_expr(speller, expr->operands[i]);
+        operands[i] = expr->kind == EXPR_CALL ? spell_argument(speller, expr, i)
+                                              : spell_expr(speller, expr->operands[i]);
     if (expr->kind == EXPR_CALL)
         return call(speller, support_external(&speller->support, expr->function), operands,
                     expr->operand_count);

@@ -139,6 +139,14 @@ const char *support_define(Support *support, const char *name, const char *defin
     return name;
 }
 
+void support_align(Support *support, int alignment)
+{
+    if (alignment > support->alignment)
+        support->alignment = alignment;
+    support_define(support, "WEIR_ALIGNMENT",
+                   arena_format(support->arena, "#define WEIR_ALIGNMENT %d\n", support->alignment));
+}
+
 bool support_has(const Support *support, const char *name)
 {
     return table_get_text(&support->prototypes, name) ||
@@ -157,14 +165,28 @@ const char *support_math(Support *support, const char *name, Type result, Type o
     return support_declare(support, name, text_string(&text));
 }
 
+const char *support_parameter_type(Arena *arena, const FunctionParameter *parameter)
+{
+    return arena_format(
+        arena, "%s%s%s", parameter->is_const && parameter->is_pointer ? "const " : "",
+        parameter->c_type ? c_type_name(parameter->c_type) : support_type(parameter->type),
+        parameter->is_pointer ? " *" : "");
+}
+
 const char *support_external(Support *support, const Function *function)
 {
     Text text = {.arena = support->arena};
-    text_format(&text, "%s %s(", support_type(function->result), function->name);
-    for_each (parameter, function->parameters)
-        text_format(&text, "%s%s%s", parameter == function->parameters.items ? "" : ", ",
-                    support_type(parameter->type), parameter->is_pointer ? " *" : "");
-    text_append(&text, function->parameters.count ? ");\n" : "void);\n");
+    int count = function->fixed_count ? function->fixed_count : function->parameters.count;
+    text_format(&text, "%s %s(",
+                function->c_result ? c_type_name(function->c_result)
+                                   : support_type(function->result),
+                function->name);
+    for (int k = 0; k < count; k++)
+        text_format(&text, "%s%s", k ? ", " : "",
+                    support_parameter_type(support->arena, &function->parameters.items[k]));
+    text_append(&text, function->fixed_count ? ", ...);\n" : count ? ");\n" : "void);\n");
+    if (function->fixed_count)
+        support->quiet |= QUIET_FORMAT;
     if (reserved_by_library(function->name))
         support->quiet |= QUIET_LIBRARY_NAME;
     return support_declare(support, function->name, text_string(&text));
@@ -198,6 +220,15 @@ static const struct {
     {QUIET_BOUNDS, FOR_GCC, "stringop-overread"},
     {QUIET_BOUNDS, FOR_GCC, "aggressive-loop-optimizations"},
     {QUIET_LANES, FOR_CLANG, "pass-failed"},
+    {QUIET_GUEST, FOR_BOTH, "pedantic"},
+    {QUIET_GUEST, FOR_BOTH, "shadow"},
+    {QUIET_GUEST, FOR_BOTH, "cast-qual"},
+    {QUIET_GUEST, FOR_BOTH, "conversion"},
+    {QUIET_GUEST, FOR_BOTH, "sign-conversion"},
+    {QUIET_GUEST, FOR_BOTH, "declaration-after-statement"},
+    {QUIET_GUEST, FOR_CLANG, "c11-extensions"},
+    {QUIET_FORMAT, FOR_BOTH, "format"},
+    {QUIET_FORMAT, FOR_BOTH, "format-security"},
     {QUIET_OPENMP, WITHOUT_OPENMP, "unknown-pragmas"},
     {QUIET_CLAUSES, WITHOUT_OPENMP, "unused-function"},
 };

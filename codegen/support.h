@@ -32,6 +32,8 @@ enum {
     QUIET_LANES = 64,
     QUIET_OPENMP = 128,
     QUIET_CLAUSES = 256, /* a helper that only a directive calls */
+    QUIET_FORMAT = 512,
+    QUIET_GUEST = 1024, /* matters of style, in a file that is the user's */
 };
 
 /* Start with `Support support = {.arena = arena}`. */
@@ -41,10 +43,14 @@ typedef struct {
     unsigned quiet;
     bool has_wide_vectors; /* explicit ones, of more than 256 bits */
     bool has_real_choice;  /* a min, max or select of reals */
+    int alignment;         /* of allocations */
     const char *clash;     /* a name that was needed for two things */
 } Support;
 
 const char *support_type(Type type);
+
+/* As C declares it; for a pointer, with the star. */
+const char *support_parameter_type(Arena *arena, const FunctionParameter *parameter);
 
 /* These return the name to call. */
 const char *support_helper(Support *support, Helper helper, Type type);
@@ -52,6 +58,9 @@ const char *support_math(Support *support, const char *name, Type result, Type o
 const char *support_external(Support *support, const Function *function);
 const char *support_declare(Support *support, const char *name, const char *prototype);
 const char *support_define(Support *support, const char *name, const char *definition);
+
+/* Allocations are aligned at least so. */
+void support_align(Support *support, int alignment);
 
 bool support_has(const Support *support, const char *name);
 void support_print_quiet(unsigned quiet, Text *out);

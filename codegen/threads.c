@@ -1,5 +1,6 @@
 /* Choosing the loops that threads share, how they share them, and what protects their updates. */
 #include "codegen/passes.h"
+#include "graph/linkage.h"
 
 enum {
     ITERATIONS_PER_THREAD = 16, /* with fewer, an uneven split is felt */
@@ -123,8 +124,9 @@ static void protect(const Planner *planner, Team *team, const Usage *usage)
     if (rest.touches.count == 0)
         return;
     /* Merging a copy touches every element, and the gaps between them if there were any. */
-    Operator op =
-        rest.array->strides || rest.array->rank == 0 ? OP_NONE : updates_sole_operator(&rest);
+    bool is_whole = !rest.array->strides && rest.array->rank > 0 &&
+                    linkage_reaches_all(planner->arena, planner->program->graph, rest.array);
+    Operator op = is_whole ? updates_sole_operator(&rest) : OP_NONE;
     if (op)
         vector_push(planner->arena, &team->copies, (Copy){.array = rest.array, .op = op});
     for_each (touch, rest.touches) {

@@ -1,5 +1,6 @@
 /* Copying nodes, regions and graphs, with new identities for all that they declare. */
 #include "graph/edit.h"
+#include "graph/linkage.h"
 #include "graph/rewrite.h"
 
 #define copy_vector(arena, vector)                                                       \
@@ -93,6 +94,31 @@ void region_clone(Graph *graph, Rewriter *rewriter, const Region *source, Region
     }
 }
 
+static Linkage *clone_linkage(Rewriter *rewriter, const Linkage *linkage)
+{
+    Arena *arena = rewriter->arena;
+    Linkage *copy = arena_copy(arena, linkage, 1, sizeof *linkage);
+    copy_vector(arena, copy->links);
+    copy_vector(arena, copy->scans);
+    copy_vector(arena, copy->requirements);
+    for_each (link, copy->links) {
+        copy_vector(arena, link->row_extents);
+        for_each (extent, link->row_extents)
+            *extent = rewrite_index(rewriter, *extent);
+        link->origin = rewrite_index(rewriter, link->origin);
+        link->begin = rewrite_index(rewriter, link->begin);
+        link->end = rewrite_index(rewriter, link->end);
+    }
+    for_each (scan, copy->scans) {
+        scan->begin = rewrite_index(rewriter, scan->begin);
+        scan->end = rewrite_index(rewriter, scan->end);
+        scan->condition = rewrite_expr(rewriter, scan->condition);
+    }
+    for_each (requirement, copy->requirements)
+        *requirement = rewrite_expr(rewriter, *requirement);
+    return copy;
+}
+
 Graph *graph_clone(Arena *arena, const Graph *graph)
 {
     Graph *copy = graph_create(arena, graph->name);
@@ -114,6 +140,8 @@ Graph *graph_clone(Arena *arena, const Graph *graph)
     }
     for_each (parameter, copy->parameters)
         rewrite_shape(&rewriter, *parameter);
+    if (graph->linkage)
+        copy->linkage = clone_linkage(&rewriter, graph->linkage);
     region_clone(copy, &rewriter, graph->body, body, NULL);
     graph_inherit_numbering(copy, graph);
     arena_destroy(rewriter.scratch);

@@ -20,3 +20,17 @@ void linkage_require(Graph *graph, const Expr *condition)
             return;
     vector_push(graph->arena, &graph->linkage->requirements, condition);
 }
+
+bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array)
+{
+    for (int k = 0; graph->linkage && k < graph->parameters.count; k++) {
+        const Link *link = &graph->linkage->links.items[k];
+        if (graph->parameters.items[k] != array)
+            continue;
+        const Index *size =
+            index_multiply(arena, array->shape[0], variable_stride(arena, array, 0));
+        return !array->is_open && link->end && link->form != FORM_ROW_TABLE &&
+               index_equal(index_subtract(arena, link->end, link->begin), size);
+    }
+    return true;
+}

@@ -42,7 +42,7 @@ typedef struct {
     /* The rest is filled by `shapes_recover` (frontend/c/shapes.h). Offsets count elements from
        where the C pointer points. */
     const Index *origin;      /* where the graph's array starts; NULL for 0 */
-    const Index *begin, *end; /* every access lies in begin:end; NULL if no bound is known */
+    const Index *begin, *end; /* of all accesses, or those to a table's row; NULL if not known */
 } Link;
 
 /* The least and the greatest of the elements begin:end of an array of integers, measured on entry
@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     int parameter;
     const Index *begin, *end;
+    const Expr *condition; /* under which the graph reads them; NULL for always */
     Variable *least, *greatest;
 } Scan;
 
@@ -71,5 +72,8 @@ void linkage_add(Graph *graph, Variable *parameter, Link link);
 /* Records an assumption. One made before `shapes_recover` binds the general graph too, so that a
    function emitted on its own can only abort when it fails: make none that valid C could break. */
 void linkage_require(Graph *graph, const Expr *condition);
+
+/* Whether every element of the array is surely memory that the graph may touch. */
+bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array);
 
 #endif

@@ -87,6 +87,8 @@ static bool check_function(Validator *validator, const Function *function)
         return validator_fail(validator, "'%s' is not a valid name for a function", function->name);
     if (function->is_pure && function->result == TYPE_VOID)
         return validator_fail(validator, "the pure function '%s' has no result", function->name);
+    if (function->fixed_count < 0 || function->fixed_count > function->parameters.count)
+        return validator_fail(validator, "'%s' has fewer parameters than it fixes", function->name);
     for_each (parameter, function->parameters)
         if (parameter->type == TYPE_VOID)
             return validator_fail(validator, "a parameter of '%s' has no type", function->name);
@@ -117,7 +119,7 @@ static bool check_interface(Validator *validator)
     for_each (function, graph->functions)
         if (!check_function(validator, *function))
             return false;
-    return true;
+    return !graph->linkage || validate_linkage(validator);
 }
 
 bool graph_validate(const Graph *graph, Diagnostics *diagnostics)

@@ -37,5 +37,6 @@ bool validate_declaration(Validator *validator, const Variable *variable, Variab
 void validator_hide(Validator *validator, const Variable *variable);
 
 bool validate_region(Validator *validator, const Region *region);
+bool validate_linkage(Validator *validator);
 
 #endif

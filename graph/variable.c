@@ -52,6 +52,11 @@ int64_t variable_constant_size(const Variable *array)
     return size;
 }
 
+bool variable_is_open_in(const Variable *array, int dimension)
+{
+    return array->is_open && (dimension == 0 || index_is(array->shape[dimension], 0));
+}
+
 bool variable_list_has(VariableList list, const Variable *variable)
 {
     for_each (member, list)

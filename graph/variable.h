@@ -43,8 +43,10 @@ typedef struct Variable {
     const Index **shape;   /* free of data; indices start at 0; an extent below 1 makes it empty */
     const Index **strides; /* in elements; NULL for row-major with no padding */
     /* An array parameter behind a C pointer. Its first extent only says how much to allocate for a
-       trial run: the caller's memory may be longer or shorter. */
+       trial run: the caller's memory may be longer or shorter. Shape recovery clears this where
+       it proves the extent. */
     bool is_open;
+    bool is_row_table; /* reached through a pointer for each row; only code generation sets it */
 
     Region *region;    /* that declares a transient */
     Storage storage;   /* asked for a transient */
@@ -68,6 +70,10 @@ const Index *variable_stride(Arena *arena, const Variable *array, int dimension)
 
 /* The number of elements, or -1 if it depends on a symbol or overflows. */
 int64_t variable_constant_size(const Variable *array);
+
+/* Whether the extent of that dimension binds nothing: the first of an open array, and a row of a
+   table of pointers that has no length yet. */
+bool variable_is_open_in(const Variable *array, int dimension);
 
 bool variable_list_has(VariableList list, const Variable *variable);
 

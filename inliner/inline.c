@@ -21,11 +21,13 @@ static bool constants_match(const Variable *left, const Variable *right)
 static bool functions_match(const Function *left, const Function *right)
 {
     if (strcmp(left->name, right->name) != 0 || left->result != right->result ||
-        left->is_pure != right->is_pure || left->parameters.count != right->parameters.count)
+        left->is_pure != right->is_pure || left->fixed_count != right->fixed_count ||
+        left->parameters.count != right->parameters.count)
         return false;
     for (int p = 0; p < left->parameters.count; p++) {
         FunctionParameter one = left->parameters.items[p], other = right->parameters.items[p];
-        if (one.type != other.type || one.is_pointer != other.is_pointer)
+        if (one.type != other.type || one.is_pointer != other.is_pointer ||
+            one.c_type != other.c_type || one.is_const != other.is_const)
             return false;
     }
     return true;

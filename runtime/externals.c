@@ -45,8 +45,14 @@ static Prepared *prepare(Linker *linker, const Function *function)
         FunctionParameter parameter = function->parameters.items[k];
         types[k] = parameter.is_pointer ? &ffi_type_pointer : foreign_type(parameter.type);
     }
-    if (!prepared->address || ffi_prep_cif(&prepared->signature, FFI_DEFAULT_ABI, (unsigned)count,
-                                           foreign_type(function->result), types) != FFI_OK)
+    ffi_cif *signature = &prepared->signature;
+    ffi_type *result = foreign_type(function->result);
+    ffi_status status =
+        function->fixed_count
+            ? ffi_prep_cif_var(signature, FFI_DEFAULT_ABI, (unsigned)function->fixed_count,
+                               (unsigned)count, result, types)
+            : ffi_prep_cif(signature, FFI_DEFAULT_ABI, (unsigned)count, result, types);
+    if (!prepared->address || status != FFI_OK)
         return NULL;
     table_put(linker->arena, &linker->prepared, function, prepared);
     return prepared;

@@ -8,6 +8,7 @@
 #define FORMAT_VERSION 1
 
 /* The words for the values of an enumeration, in its order; then NULL. */
+extern const char *const format_roles[], *const format_forms[];
 extern const char *const format_storages[], *const format_threadings[], *const format_sharings[];
 extern const char *const format_jumps[], *const format_libraries[];
 

@@ -5,6 +5,7 @@
 #include "serialize/xml.h"
 
 #include "graph/edit.h"
+#include "graph/linkage.h"
 #include "graph/parse.h"
 #include "graph/rewrite.h"
 #include "graph/validate.h"
@@ -76,6 +77,13 @@ static Type type_named(const char *name, Type fallback)
 {
     Type type;
     return name && type_from_name(name, &type) ? type : fallback;
+}
+
+static CType c_type_attribute(const Element *element, const char *name)
+{
+    const char *text = attribute(element, name);
+    CType type;
+    return text && c_type_from_name(text, &type) ? type : C_UNSPECIFIED;
 }
 
 static StringList list_attribute(Reader *reader, const Element *element, const char *name)
@@ -197,6 +205,7 @@ static Variable *declare_variable(Reader *reader, const Element *element, Variab
     Variable *variable = variable_create(reader->arena, kind, own_name(element),
                                          type_named(attribute(element, "type"), TYPE_I64), 0, NULL);
     variable->is_size = element_is(element, "size");
+    variable->is_open = flag_attribute(element, "open");
     variable->storage = (Storage)word_attribute(element, "storage", format_storages);
     variable->alignment = count_attribute(element, "alignment");
     locate(reader, &variable->location, element, NULL);
@@ -261,6 +270,16 @@ static bool declare_function(Reader *reader, const Element *element)
         vector_push(reader->arena, &function->parameters,
                     (FunctionParameter){.type = type_named(type, TYPE_VOID),
                                         .is_pointer = strchr(*word, '*') != NULL});
+    }
+    function->c_result = c_type_attribute(element, "returns");
+    function->fixed_count = count_attribute(element, "fixed");
+    int position = 0;
+    for_each_child (child, element) {
+        if (position == words.count)
+            return report_error(reader->diagnostics, child->location, "'%s' has only %d parameters",
+                                function->name, words.count);
+        function->parameters.items[position].c_type = c_type_attribute(child, "type");
+        function->parameters.items[position++].is_const = flag_attribute(child, "const");
     }
     vector_push(reader->arena, &reader->graph->functions, function);
     return names_bind_function(&reader->names, attribute(element, "name"), function) ||
@@ -395,6 +414,88 @@ static bool read_call(Reader *reader, const Element *element, Node *node)
             return report_error(reader->diagnostics, element->location,
                                 "nothing is passed to parameter '%s' of graph '%s'",
                                 callee->parameter_spellings.items[i], callee->graph->name);
+    return true;
+}
+
+/* ---- Linkage */
+
+static bool read_bound(Reader *reader, const Element *element, const char *name,
+                       const Index **index)
+{
+    return !attribute(element, name) || read_index(reader, element_attribute(element, name), index);
+}
+
+static bool read_link(Reader *reader, const Element *element, Linkage *linkage)
+{
+    const char *name = attribute(element, "name");
+    Link link = {
+        .role = (LinkRole)word_attribute(element, "role", format_roles),
+        .form = (LinkForm)word_attribute(element, "form", format_forms),
+        .name = arena_string(reader->arena, name ? name : ""),
+        .type = c_type_attribute(element, "type"),
+        .is_const = flag_attribute(element, "const"),
+        .is_restrict = flag_attribute(element, "restrict"),
+        .is_static = flag_attribute(element, "static"),
+        .has_const_rows = flag_attribute(element, "const-rows"),
+    };
+    if (!read_indices(reader, element_attribute(element, "rows"), &link.row_extents) ||
+        !read_bound(reader, element, "origin", &link.origin) ||
+        !read_bound(reader, element, "begin", &link.begin) ||
+        !read_bound(reader, element, "end", &link.end))
+        return false;
+    vector_push(reader->arena, &linkage->links, link);
+    return true;
+}
+
+static bool declare_extreme(Reader *reader, const Element *element, const char *which,
+                            Variable **symbol)
+{
+    const char *name = attribute(element, which);
+    *symbol = symbol_create(reader->arena, name);
+    return names_bind(&reader->names, name, *symbol) ||
+           refuse_name(reader, name, attribute_location(element, which));
+}
+
+static bool read_scan(Reader *reader, const Element *element, const ReadGraph *read)
+{
+    const char *name = attribute(element, "array");
+    const char **spelling = table_get_text(&read->parameter_positions, name);
+    if (!spelling)
+        return report_error(reader->diagnostics, attribute_location(element, "array"),
+                            "graph '%s' has no parameter '%s'", read->graph->name, name);
+    Scan scan = {.parameter = (int)(spelling - read->parameter_spellings.items)};
+    if (!read_bound(reader, element, "begin", &scan.begin) ||
+        !read_bound(reader, element, "end", &scan.end) ||
+        !read_expr(reader, element_attribute(element, "if"), &scan.condition) ||
+        !declare_extreme(reader, element, "least", &scan.least) ||
+        !declare_extreme(reader, element, "greatest", &scan.greatest))
+        return false;
+    vector_push(reader->arena, &read->graph->linkage->scans, scan);
+    return true;
+}
+
+static bool read_linkage(Reader *reader, const Element *element, const ReadGraph *read)
+{
+    Linkage *linkage = linkage_create(read->graph);
+    if (attribute(element, "general")) {
+        ReadGraph *general = find_graph(reader, attribute(element, "general"),
+                                        attribute_location(element, "general"), "above this one");
+        if (!general)
+            return false;
+        general->is_called = true;
+        linkage->general = general->graph;
+    }
+    int scope = names_enter(&reader->names);
+    for_each_child (child, element) {
+        const Expr *requirement = NULL;
+        if ((element_is(child, "link") && !read_link(reader, child, linkage)) ||
+            (element_is(child, "scan") && !read_scan(reader, child, read)) ||
+            !read_expr(reader, element_attribute(child, "that"), &requirement))
+            return false;
+        if (requirement)
+            linkage_require(read->graph, requirement);
+    }
+    names_leave(&reader->names, scope);
     return true;
 }
 
@@ -666,7 +767,12 @@ static bool read_graph(Reader *reader, const Element *element)
     reader->source = read_source(reader, element);
     locate(reader, &graph->location, element, NULL);
     graph->may_reassociate = flag_attribute(element, "reassociate");
-    if (!read_declarations(reader, element, read) || !read_region(reader, element, graph->body))
+    if (!read_declarations(reader, element, read))
+        return false;
+    for_each_child (child, element)
+        if (element_is(child, "linkage") && !read_linkage(reader, child, read))
+            return false;
+    if (!read_region(reader, element, graph->body))
         return false;
     derive_labels(graph);
     table_put_text(reader->scratch, &reader->graphs, name, read);

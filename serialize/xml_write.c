@@ -1,6 +1,7 @@
 /* Writing a graph as XML. Whatever has its default value is left out. */
 #include "serialize/xml.h"
 
+#include "graph/linkage.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
 #include "serialize/format.h"
@@ -144,6 +145,7 @@ static void begin_variable(Writer *writer, const char *element, const Variable *
         attribute(writer, "type", type_name(variable->type));
     indices_attribute(writer, "shape", variable->shape, variable->rank);
     indices_attribute(writer, "strides", variable->strides, variable->rank);
+    flag_attribute(writer, "open", variable->is_open);
     if (variable->kind == VARIABLE_TRANSIENT) {
         word_attribute(writer, "storage", format_storages, (int)variable->storage);
         count_attribute(writer, "alignment", variable->alignment);
@@ -197,8 +199,74 @@ static void write_function(Writer *writer, const Function *function)
     attribute(writer, "parameters", parameters.length ? text_string(&parameters) : NULL);
     attribute(writer, "result", function->result == TYPE_VOID ? NULL : type_name(function->result));
     flag_attribute(writer, "pure", function->is_pure);
+    attribute(writer, "returns", c_type_name(function->c_result));
+    count_attribute(writer, "fixed", function->fixed_count);
     write_location(writer, function->location);
+    bool is_declared = false;
+    for_each (parameter, function->parameters)
+        is_declared |= parameter->c_type || parameter->is_const;
+    for (int k = 0; is_declared && k < function->parameters.count; k++) {
+        begin(writer, "takes");
+        attribute(writer, "type", c_type_name(function->parameters.items[k].c_type));
+        flag_attribute(writer, "const", function->parameters.items[k].is_const);
+        end(writer);
+    }
     end(writer);
+}
+
+/* ---- Linkage */
+
+static void index_attribute(Writer *writer, const char *name, const Index *index)
+{
+    indices_attribute(writer, name, &index, index != NULL);
+}
+
+static void write_link(Writer *writer, const Link *link)
+{
+    begin(writer, "link");
+    attribute(writer, "name", link->role == LINK_RESULT ? NULL : link->name);
+    word_attribute(writer, "role", format_roles, (int)link->role);
+    word_attribute(writer, "form", format_forms, (int)link->form);
+    attribute(writer, "type", c_type_name(link->type));
+    indices_attribute(writer, "rows", link->row_extents.items, link->row_extents.count);
+    flag_attribute(writer, "const", link->is_const);
+    flag_attribute(writer, "const-rows", link->has_const_rows);
+    flag_attribute(writer, "restrict", link->is_restrict);
+    flag_attribute(writer, "static", link->is_static);
+    index_attribute(writer, "origin", link->origin);
+    index_attribute(writer, "begin", link->begin);
+    index_attribute(writer, "end", link->end);
+    end(writer);
+}
+
+static void write_linkage(Writer *writer, const Linkage *linkage)
+{
+    int scope = names_enter(writer->names);
+    begin(writer, "linkage");
+    if (linkage->general) {
+        const WrittenGraph *general = table_get(&writer->written, linkage->general);
+        attribute(writer, "general", general->name);
+    }
+    for_each (requirement, linkage->requirements) {
+        begin(writer, "require");
+        expr_attribute(writer, "that", *requirement);
+        end(writer);
+    }
+    for_each (scan, linkage->scans) {
+        begin(writer, "scan");
+        attribute(writer, "array",
+                  names_of(writer->names, writer->graph->parameters.items[scan->parameter]));
+        index_attribute(writer, "begin", scan->begin);
+        index_attribute(writer, "end", scan->end);
+        expr_attribute(writer, "if", scan->condition);
+        attribute(writer, "least", names_declare(writer->names, scan->least));
+        attribute(writer, "greatest", names_declare(writer->names, scan->greatest));
+        end(writer);
+    }
+    for_each (link, linkage->links)
+        write_link(writer, link);
+    end(writer);
+    names_leave(writer->names, scope);
 }
 
 /* ---- Nodes */
@@ -412,8 +480,26 @@ static void write_graph(Writer *writer, const Graph *graph)
         begin_variable(writer, "constant", *constant, false);
         end_with_text(writer, table_text(writer->arena, *constant));
     }
+    if (graph->linkage)
+        write_linkage(writer, graph->linkage);
     write_region(writer, graph->body);
     end(writer);
+}
+
+/* Each once, and after those that it refers to. */
+static GraphList graphs_to_write(Arena *arena, const Graph *graph)
+{
+    GraphList family = graph_family(arena, graph);
+    if (!graph->linkage || !graph->linkage->general)
+        return family;
+    GraphList all = graph_family(arena, graph->linkage->general);
+    Table known = {0};
+    for_each (member, all)
+        table_put(arena, &known, *member, *member);
+    for_each (member, family)
+        if (!table_get(&known, *member))
+            vector_push(arena, &all, *member);
+    return all;
 }
 
 static void release_buffer(void *buffer)
@@ -439,7 +525,7 @@ void xml_write(const Graph *graph, Text *out)
     xmlBufferSetAllocationScheme(buffer, XML_BUFFER_ALLOC_DOUBLEIT);
 
     /* The entry is named first, so that it keeps its name. */
-    GraphList family = graph_family(arena, graph);
+    GraphList family = graphs_to_write(arena, graph);
     name_graph(&writer, graph);
     for_each (member, family)
         if (*member != graph)

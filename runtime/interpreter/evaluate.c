@@ -68,7 +68,7 @@ static bool locate_directly(Run *run, const Formula *element, Place *place)
     for (int d = 0; d < slot->variable->rank; d++) {
         int64_t subscript = place->subscripts[d] = evaluate_sum(run, &element->indices[d]);
         if (subscript < 0 || subscript >= slot->shape[d])
-            is_inside = false;
+            is_inside &= slot->view && variable_is_open_in(slot->variable, d);
         else if (is_inside && !slot->view)
             place->offset += subscript * slot->strides[d];
     }

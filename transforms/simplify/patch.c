@@ -118,5 +118,5 @@ bool patch_is_whole(Arena *arena, const Patch *patch)
         whole.begin[d] = index_constant(arena, 0);
         whole.end[d] = patch->array->shape[d];
     }
-    return patch_contains(arena, patch, &whole);
+    return !patch->array->is_open && patch_contains(arena, patch, &whole);
 }
