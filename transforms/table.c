@@ -39,6 +39,7 @@
     X(accumulation) \
     X(accumulator_folding) \
     X(scalarization) \
+    X(privatization) \
     X(scalar_expansion) \
     X(rotation) \
     X(memory_reuse) \
@@ -48,6 +49,7 @@
     \
     GROUP("Arithmetic") \
     X(reassociation) \
+    X(update_forming) \
     X(tasklet_fusion) \
     X(value_sharing) \
     X(hoisting) \

@@ -3,8 +3,7 @@
 
 static void optimize(Planner *planner)
 {
-    (void)planner;
-    /* normalize */
+    normalize(planner);
 
     /* stencils */
 

@@ -1,15 +1,18 @@
 /* The passes of -O2 and -O3, in the order in which they run. Each lives in the file of its name.
 
    The first leaves a normal form for the others: everything is inlined; scalars are private to the
-   innermost loop that can own them, and accumulators are folded into the elements they are stored
-   to; `x = x + y` is an update; nests are distributed as far as dependences and memory allow; and
-   every loop that can be a map is one. The last finishes whatever no other pass has settled. */
+   innermost loop that can own them; `x = x + y` is an update; every loop that can be a map is one,
+   and perfectly nested maps are one map. A product, and a reduction that runs across rows, has its
+   accumulator in an array and a perfect nest of its own, as far as dependences and memory allow.
+   Other nests stay whole, unless parting them turns a loop into a map. The last pass finishes
+   whatever no other has settled. */
 #ifndef TRANSFORMS_AUTO_PASSES_H
 #define TRANSFORMS_AUTO_PASSES_H
 
 #include "transforms/auto/planner.h"
 
 /* normalize.c */
+void normalize(Planner *planner);
 
 /* stencils.c: stencils in a time loop are tiled in time. */
 

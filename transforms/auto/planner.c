@@ -1,6 +1,8 @@
 /* What the passes of the pipelines share. */
 #include "transforms/auto/planner.h"
 
+#include "transforms/matcher.h"
+
 /* A refusal's first line only repeats the step; the reason follows. */
 static const char *reason_of(Arena *arena, const Diagnostics *diagnostics)
 {
@@ -53,6 +55,18 @@ Node *plan_find(const Planner *planner, const char *label)
 {
     Node *node = graph_find(planner->graph, label);
     return node && node_is_attached(planner->graph, node) ? node : NULL;
+}
+
+const char *plan_transient_name(Planner *planner, const Variable *transient)
+{
+    Arena *scratch = arena_create(planner->arena);
+    PlaceList places = matcher_places(scratch, planner->graph, KIND_TRANSIENT);
+    const char *name = transient->name;
+    for_each (place, places)
+        if (place->transient == transient)
+            name = arena_string(planner->arena, place->name);
+    arena_destroy(scratch);
+    return name;
 }
 
 StringList plan_labels(Planner *planner, unsigned kinds)

@@ -33,6 +33,9 @@ void plan_restore(Planner *planner, Checkpoint checkpoint);
 /* The node with that label, or NULL if it is gone. */
 Node *plan_find(const Planner *planner, const char *label);
 
+/* What a script calls a transient now. Costs a walk over the graph. */
+const char *plan_transient_name(Planner *planner, const Variable *transient);
+
 /* The labels of the nodes of those kinds that are not settled, each before those inside it. */
 StringList plan_labels(Planner *planner, unsigned kinds);
 
