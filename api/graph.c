@@ -38,17 +38,21 @@ static Graph *read_graph(WeirSession *session, const char *path, const char *ker
         return read_kernel(session, path, kernel);
     if (strcasecmp(extension, ".xml") == 0)
         return read_saved(session, path, kernel);
-    const char *problem = strcasecmp(extension, ".c") == 0 ? "this version of weir does not read C"
-                          : strcasecmp(extension, ".sdfg") == 0
+    if (strcasecmp(extension, ".c") == 0)
+        return session_read_c(session, path, kernel);
+    const char *problem = strcasecmp(extension, ".sdfg") == 0
                               ? "this version of weir does not read DaCe graphs"
                               : "cannot tell from its name what this file holds";
     report_error(&session->diagnostics, (Location){.file = arena_string(session->arena, path)},
-                 "%s; give a .weir or .xml file", problem);
+                 "%s; give a .c, .weir or .xml file", problem);
     return NULL;
 }
 
 static bool check_races_and_bounds(WeirSession *session, const char *path, const Graph *graph)
 {
+    /* C has no parallel loops of its own, and says nothing of how far a pointer reaches. */
+    if (strcasecmp(path_extension(path), ".c") == 0)
+        return true;
     BoundsRule rule =
         strcasecmp(path_extension(path), ".xml") == 0 ? BOUNDS_OF_SAVED_GRAPH : BOUNDS_OF_SOURCE;
     Arena *scratch = arena_create(session->arena);

@@ -11,6 +11,7 @@ struct WeirSession {
     int first_unread;   /* diagnostic that `weir_messages` has not returned */
     int first_of_call;  /* diagnostic of the call in progress */
     StringList sources; /* files that have been read and must not be written */
+    StringList c_options;
     jmp_buf on_exhaustion;
     bool is_exhausted;
 };
@@ -43,6 +44,13 @@ const char *session_add_source(WeirSession *session, const char *path);
 /* An optimizer that carries on from the steps that `graph` has had, and running it there. */
 Optimizer session_optimizer(const WeirGraph *graph);
 bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimizer);
+
+/* Applies steps to the kernels of one file. A step that names a label passes over those that lack
+   it, unless all do. */
+bool session_apply_across(const WeirSteps *steps, Optimizer *kernels, int count);
+
+/* The graph of one function of a C file; `kernel` may be NULL. */
+Graph *session_read_c(WeirSession *session, const char *path, const char *kernel);
 
 static inline WeirBytes session_bytes(const Text *text)
 {

@@ -101,6 +101,43 @@ bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimize
     return succeeded && (steps->stages.count == 0 || check_result(graph->session, graph->graph));
 }
 
+static bool run_across(WeirSession *session, Command *command, Optimizer *kernels, int count)
+{
+    Script script = {.items = command, .count = 1};
+    bool has_run = false;
+    for (int i = 0; i < count; i++) {
+        if (!script_finds_targets(kernels[i].graph, command))
+            continue;
+        has_run = true;
+        if (!script_run(&kernels[i], script))
+            return count > 1 && report(&session->diagnostics, SEVERITY_NOTE, NOWHERE,
+                                       "that was in the kernel '%s'", kernels[i].graph->name);
+    }
+    if (has_run)
+        return true;
+    if (count > 0)
+        return script_run(&kernels[0], script); /* which says what is missing */
+    return command->is_optional || script_finds_targets(NULL, command) ||
+           report_error(&session->diagnostics, command->location,
+                        "the file has no kernel for this step to apply to");
+}
+
+bool session_apply_across(const WeirSteps *steps, Optimizer *kernels, int count)
+{
+    for_each (stage, steps->stages) {
+        for_each (command, stage->script)
+            if (!run_across(steps->session, command, kernels, count))
+                return false;
+        for (int i = 0; i < count; i++)
+            if (!pipeline_run(&kernels[i], stage->level))
+                return false;
+    }
+    for (int i = 0; i < count; i++)
+        if (!check_result(steps->session, kernels[i].graph))
+            return false;
+    return true;
+}
+
 WeirStatus weir_apply(WeirGraph *graph, const WeirSteps *steps)
 {
     SESSION_ENTER(graph->session);

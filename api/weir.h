@@ -59,8 +59,8 @@ WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count);
 
 typedef struct WeirGraph WeirGraph;
 
-/* Reads a .weir or .xml file and validates it, for races and bounds too. `kernel` names the entry;
-   NULL takes the last. */
+/* Reads a .weir, .xml or .c file and validates it. `kernel` names the entry; NULL takes the last,
+   or in C the only one. */
 WeirStatus weir_load(WeirSession *session, const char *path, const char *kernel, WeirGraph **graph);
 
 /* A graph that steps can change while this one stays as it is. */
@@ -125,6 +125,16 @@ typedef struct {
 /* Lists where steps apply, as lines of a script, and the near misses as comments. With a `step`
    or a `target` it lists every refusal. */
 WeirStatus weir_match(const WeirGraph *graph, const WeirMatchOptions *options, WeirBytes *text);
+
+/* ---- C files */
+
+/* Adds -IFOLDER, -DNAME[=VALUE], -UNAME or -std=NAME for the C files that are read afterwards. */
+WeirStatus weir_add_c_option(WeirSession *session, const char *option);
+
+/* The whole of a C file, with `steps` applied to its kernels. `kernels` are names that end with
+   NULL. If there are none, weir chooses, and leaves with a note any that it cannot represent. */
+WeirStatus weir_rewrite_c(WeirSession *session, const char *path, const char *const *kernels,
+                          const WeirSteps *steps, WeirBytes *source);
 
 /* ---- Running and verifying. Both compile with $CC, for this machine. */
 

@@ -26,6 +26,10 @@ typedef enum {
     OPTION_SCRIPT,
     OPTION_STEP,
     OPTION_LEVEL,
+    OPTION_INCLUDE,
+    OPTION_DEFINE,
+    OPTION_UNDEFINE,
+    OPTION_STANDARD,
     OPTION_HELP,
     OPTION_VERSION,
     OPTION_COUNT
@@ -34,7 +38,7 @@ typedef enum {
 #define TAKES(option) (1U << (option))
 #define TAKEN_BY_ALL                                                                          \
     (TAKES(OPTION_KERNEL) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_STEP) | TAKES(OPTION_LEVEL) | \
-     TAKES(OPTION_HELP))
+     TAKES(OPTION_INCLUDE) | TAKES(OPTION_DEFINE) | TAKES(OPTION_UNDEFINE) | TAKES(OPTION_STANDARD) | TAKES(OPTION_HELP))
 
 /* One option with its value, or one other word, of the command line. */
 typedef struct {
@@ -98,6 +102,11 @@ WeirStatus request_out_of_memory(void);
 
 /* Prints the session's messages so far. */
 void request_report(const Request *request);
+
+bool request_reads_c(const Request *request);
+
+/* Passes on the options for C, and reads the steps. */
+WeirStatus request_prepare(const Request *request, WeirSteps **steps);
 
 /* Reads the steps, and loads the input as it is. */
 WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **graph);

@@ -34,8 +34,8 @@ static WeirStatus print_overview(void)
 {
     puts("usage: weir COMMAND INPUT [STEPS] [OPTIONS]\n\n"
          "Turns a kernel into a dataflow graph, transforms it, and writes C with OpenMP.\n"
-         "INPUT is a kernel (.weir) or a saved graph (.xml). STEPS are any of -s, -e and -O,\n"
-         "applied in the order given.\n\n"
+         "INPUT is C (.c), a kernel (.weir) or a saved graph (.xml). STEPS are any of -s, -e\n"
+         "and -O, applied in the order given.\n\n"
          "commands:");
     for (int i = 0; i < COMMAND_COUNT; i++)
         printf("  %-8s%s\n", commands[i]->name, commands[i]->summary);
@@ -121,7 +121,7 @@ static WeirStatus dispatch(Request *request, char **words, int count)
     TRY(options_check(request));
     request->input = plain_word(request, 1);
     if (!request->input)
-        return request_misuse(request, "'%s' needs an input: a .weir or .xml file", name);
+        return request_misuse(request, "'%s' needs an input: a .c, .weir or .xml file", name);
     if (plain_word(request, 2))
         return request_misuse(request, "'%s' takes one input, but got '%s' and '%s'", name,
                               request->input, plain_word(request, 2));

@@ -3,7 +3,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 WeirStatus request_misuse(const Request *request, const char *format, ...)
 {
@@ -30,7 +32,27 @@ void request_report(const Request *request)
     fputs(weir_messages(request->session), stderr);
 }
 
-static WeirStatus read_steps(const Request *request, WeirSteps **steps)
+bool request_reads_c(const Request *request)
+{
+    const char *dot = strrchr(request->input, '.');
+    return dot && strcasecmp(dot, ".c") == 0;
+}
+
+static WeirStatus add_c_option(const Request *request, const Given *given)
+{
+    static const char *const spellings[] = {"-I", "-D", "-U", "-std="};
+    const char *spelling = spellings[given->option - OPTION_INCLUDE];
+    if (!request_reads_c(request))
+        return request_misuse(request, "%s is for C, which '%s' is not", spelling, request->input);
+    char *option;
+    if (asprintf(&option, "%s%s", spelling, given->value) < 0)
+        return request_out_of_memory();
+    WeirStatus status = weir_add_c_option(request->session, option);
+    free(option);
+    return status;
+}
+
+WeirStatus request_prepare(const Request *request, WeirSteps **steps)
 {
     TRY(weir_steps_create(request->session, steps));
     for (int i = 0; i < request->given_count; i++) {
@@ -41,13 +63,19 @@ static WeirStatus read_steps(const Request *request, WeirSteps **steps)
             TRY(weir_steps_add_text(*steps, given->value));
         else if (given->option == OPTION_LEVEL)
             TRY(weir_steps_add_level(*steps, (int)given->number));
+        else if (given->option >= OPTION_INCLUDE && given->option <= OPTION_STANDARD)
+ TRY(add_c_option(request, given));
     }
     return WEIR_OK;
 }
 
 WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **graph)
 {
-    TRY(read_steps(request, steps));
+    for (int i = 0; i < request->given_count; i++)
+        if (request->given[i].option == OPTION_KERNEL &&
+            &request->given[i] != options_find(request, OPTION_KERNEL))
+            return request_misuse(request, "--kernel is given twice; only 'emit' of a C file takes several");
+    TRY(request_prepare(request, steps));
     return weir_load(request->session, request->input, options_value(request, OPTION_KERNEL),
                      graph);
 }

@@ -313,9 +313,8 @@ class RefusalTest(WeirTest):
             (["empty.weir"], "kernel"),
             ([MATMUL, "-s", "absent.script"], "absent.script"),
             ([MATMUL, "--kernel", "matmull"], "matmull"),
-            ([EXAMPLES / "matmul.c"], "does not read C"),
             (["graph.sdfg"], "does not read DaCe graphs"),
-            ([SCRIPT], "give a .weir or .xml file"),
+            ([SCRIPT], "give a .c, .weir or .xml file"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(reason, self.refusal("check", *arguments))

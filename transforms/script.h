@@ -46,6 +46,9 @@ typedef struct {
 /* Stops at the first command that is refused, which changes nothing at the place it refuses. */
 bool script_run(Optimizer *optimizer, Script script);
 
+/* Whether each label or glob of `command` names something in `graph`, which may be NULL. */
+bool script_finds_targets(const Graph *graph, const Command *command);
+
 /* Runs the steps of -O<level>, from 0 to PIPELINE_LEVEL_LIMIT. */
 #define PIPELINE_LEVEL_LIMIT 3
 bool pipeline_run(Optimizer *optimizer, int level);

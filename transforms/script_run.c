@@ -220,6 +220,29 @@ static bool run_command(Matcher *matcher, const Command *command)
     return true;
 }
 
+static bool finds_target(const Graph *graph, const char *target, unsigned kinds)
+{
+    const Node *node = kinds == KIND_TRANSIENT ? NULL : graph_find(graph, target);
+    if (node && node_is_attached(graph, node))
+        return true;
+    Arena *scratch = arena_create(graph->arena);
+    PlaceList known = matcher_places(scratch, graph, kinds);
+    bool is_found = false;
+    for_each (place, known)
+        is_found |= selects(target, place);
+    arena_destroy(scratch);
+    return is_found;
+}
+
+bool script_finds_targets(const Graph *graph, const Command *command)
+{
+    for (int k = 0; k < command->target_count; k++)
+        if (!is_all(command->targets[k]) &&
+            !(graph && finds_target(graph, command->targets[k], command->transform->pattern[k].kinds)))
+            return false;
+    return true;
+}
+
 bool script_run(Optimizer *optimizer, Script script)
 {
     Matcher matcher = matcher_start(optimizer);

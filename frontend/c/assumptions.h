@@ -3,35 +3,29 @@
 #ifndef FRONTEND_C_ASSUMPTIONS_H
 #define FRONTEND_C_ASSUMPTIONS_H
 
-#include "frontend/c/tree.h"
+#include "frontend/c/lower.h"
 
 typedef struct {
     const char *name;
     const char *definition; /* what follows `#define` */
 } CMacro;
 
-/* A line and a file's name as __LINE__ and __FILE__ have them. */
 typedef struct {
-    int line;
-    const char *file;
-} CPresumed;
-
-typedef struct {
-    size_t offset; /* before the function, its attributes and its comment */
-    CPresumed at_offset, at_body;
+    size_t offset;          /* before the function, its attributes and its comment */
+    Location at_offset;     /* as __FILE__ and __LINE__ have them */
+    Location at_body;       /* of the opening brace, likewise */
+    StringList late_names;  /* of globals and functions that are not visible from the body's top */
+    StringList texts;       /* of the file, the user's headers and the -D options */
+    const Table *user_names; /* by text: all that those define as macros, under any options */
 
     /* These cover the function, and the user's declarations that it depends on. */
-    StringList uses;       /* of macros: "N", "SCALE(0.5)" */
-    VECTOR(CMacro) macros; /* the user's own that `uses` may expand */
+    StringList uses;       /* of macros, with stand-ins for arguments: "N", "MAX(1, 2)" */
+    VECTOR(CMacro) macros; /* all of the user's that `uses` expand */
     StringList conditions; /* for #if; each held */
-    StringList plain;      /* names that were not macros */
-
-    const Table *user_macros; /* by text: each name that the user's files define or test */
 } CAssumptions;
 
-/* `function` is one that `file` lists. Refuses one that cannot be replaced safely: its assumptions
-   cannot be tested, or ignoring its OpenMP directives would change what it does. */
+/* `function` is one that `file` lists. It is refused if its assumptions cannot be tested. */
 bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions *assumptions,
-                            Diagnostics *diagnostics);
+                            CRefusal *refusal);
 
 #endif

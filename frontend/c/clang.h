@@ -17,7 +17,7 @@
     X(Cursor_isFunctionInlined) X(Cursor_isNull) X(EvalResult_dispose) X(EvalResult_getAsDouble)   \
     X(EvalResult_getAsLongLong) X(EvalResult_getKind) X(File_isEqual) X(Location_isInSystemHeader) \
     X(Type_getSizeOf) X(createIndex) X(disposeDiagnostic) X(disposeIndex)                          \
-    X(disposeSourceRangeList) X(disposeString) X(disposeTokens) X(disposeTranslationUnit)          \
+    X(disposeSourceRangeList) X(disposeString) X(disposeTranslationUnit)                           \
     X(equalRanges) X(getArraySize) X(getCString) X(getCanonicalCursor) X(getCanonicalType)         \
     X(getChildDiagnostics) X(getCursorBinaryOperatorKind) X(getCursorDefinition)                   \
     X(getCursorExtent) X(getCursorLinkage) X(getCursorLocation) X(getCursorPrettyPrinted)          \
@@ -27,11 +27,11 @@
     X(getDiagnosticSpelling) X(getElementType) X(getEnumDeclIntegerType) X(getExpansionLocation)   \
     X(getFile) X(getFileContents) X(getFileLocation) X(getFileName) X(getIncludedFile)             \
     X(getLocationForOffset) X(getNumDiagnostics) X(getNumDiagnosticsInSet) X(getPointeeType)       \
-    X(getPresumedLocation) X(getRange) X(getRangeEnd) X(getRangeStart) X(getSkippedRanges)         \
-    X(getTokenExtent) X(getTokenKind) X(getTokenSpelling) X(getTranslationUnitCursor)              \
+    X(getPresumedLocation) X(getRangeEnd) X(getRangeStart) X(getSkippedRanges)                     \
+    X(getCursor) X(getTranslationUnitCursor)                                                       \
     X(getTypeDeclaration) X(getTypeSpelling) X(getUnqualifiedType) X(isConstQualifiedType)         \
     X(isCursorDefinition) X(isExpression) X(isFunctionTypeVariadic) X(isRestrictQualifiedType)     \
-    X(isVolatileQualifiedType) X(parseTranslationUnit2) X(toggleCrashRecovery) X(tokenize)         \
+    X(isVolatileQualifiedType) X(parseTranslationUnit2) X(toggleCrashRecovery)                     \
     X(visitChildren)
 /* clang-format on */
 
@@ -61,6 +61,7 @@ struct CReader {
     CXIndex index;
     CXTranslationUnit unit;
     CXFile main_file;
+    StringList options;
     Cursors top_level;  /* declarations and preprocessing, outside system headers */
     Table file_names;   /* by CXFile */
     Table declarations; /* CVariable or CFunction by reader_identity; a body by its CFunction */

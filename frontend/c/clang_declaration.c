@@ -1,5 +1,5 @@
 /* Types, variables and functions, from libclang's cursors. */
-#include "frontend/c/clang.h"
+#include "frontend/c/clang_source.h"
 
 #ifdef LIBCLANG_LIBRARY
 
@@ -133,6 +133,11 @@ static const CType *with_extents(CReader *reader, const CType *type, CXType leve
         if (!copy->extent || copy->extent->type->kind != C_TYPE_NUMBER)
             *copy = (CType){.kind = C_TYPE_UNSUPPORTED, .spelling = type->spelling, .length = -1};
     }
+    /* To clang, the 4 of `A[4][n]` is variable too. */
+    if (copy->extent && copy->extent->kind == C_EXPR_CONSTANT) {
+        copy->length = copy->extent->value.integer;
+        copy->extent = NULL;
+    }
     CXType inner =
         level.kind == CXType_Pointer ? clang->getPointeeType(level) : clang->getElementType(level);
     if (copy->target)
@@ -194,6 +199,9 @@ const CVariable *reader_variable(CReader *reader, CXCursor declaration)
         .is_thread_local = clang->getCursorTLSKind(declaration) != CXTLS_None,
     };
     table_put(reader->arena, &reader->declarations, identity, variable);
+    if (variable->storage >= C_STORAGE_STATIC_LOCAL &&
+        table_get_text(&reader_preprocessed(reader)->thread_private, variable->name))
+        variable->is_thread_local = true;
     variable->is_restrict = variable->type->kind == C_TYPE_ARRAY
                                 ? has_restrict_brackets(reader, type)
                                 : variable->type->is_restrict;

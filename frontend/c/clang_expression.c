@@ -261,6 +261,9 @@ static const CExpr *call(CReader *reader, CXCursor cursor, Cursors children)
     CFunction *function = reader_function(reader, target);
     if (is_constant_builtin(function->name))
         return constant(reader, cursor);
+    if (strncmp(function->name, "omp_", 4) == 0 && strcmp(function->name, "omp_get_wtime") != 0)
+        return unsupported(reader, cursor,
+                           arena_format(reader->arena, "a call of '%s'", function->name));
     CExpr *made = node_of(reader, C_EXPR_CALL, cursor, children, children.count - 1);
     made->function = function;
     return made;
@@ -329,11 +332,14 @@ static const CExpr *size_of_written(CReader *reader, const CExpr *at, Cursors ex
 {
     int element = written_element_size(reader);
     const CExpr *size = element ? integer(reader, at->location, at->type, element) : NULL;
-    Table seen = {0};
-    for_each (extent, extents) {
-        if (size && !table_get(&seen, extent->data[1]))
-            size = size_product(reader, size, reader_expression(reader, *extent));
-        table_put(reader->arena, &seen, extent->data[1], extent);
+    const Clang *clang = &reader->clang;
+    for (int i = 0; size && i < extents.count; i++) {
+        CXSourceRange range = clang->getCursorExtent(extents.items[i]);
+        bool is_repeated = false;
+        for (int k = 0; k < i; k++)
+            is_repeated |= clang->equalRanges(range, clang->getCursorExtent(extents.items[k]));
+        if (!is_repeated)
+            size = size_product(reader, size, reader_expression(reader, extents.items[i]));
     }
     return size;
 }

@@ -134,7 +134,7 @@ CFile *c_file_parse(Arena *arena, const char *path, const char *text, StringList
                     Diagnostics *diagnostics)
 {
     CReader *reader = arena_new(arena, CReader);
-    *reader = (CReader){.arena = arena, .diagnostics = diagnostics};
+    *reader = (CReader){.arena = arena, .diagnostics = diagnostics, .options = options};
     CFile *file = arena_new(arena, CFile);
     *file = (CFile){.path = path, .text = text, .reader = reader};
     Offsets scops = {0};

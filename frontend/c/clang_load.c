@@ -25,10 +25,9 @@ const CStatement *c_function_body(CFile *file, CFunction *function)
     return NULL;
 }
 
-bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions *assumptions,
-                            Diagnostics *diagnostics)
+bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions *assumptions, CRefusal *refusal)
 {
-    (void)file, (void)function, (void)assumptions, (void)diagnostics;
+    (void)file, (void)function, (void)assumptions, (void)refusal;
     return false;
 }
 

@@ -1,5 +1,5 @@
 /* Statements and function bodies, from libclang's cursors. */
-#include "frontend/c/clang.h"
+#include "frontend/c/clang_source.h"
 
 #ifdef LIBCLANG_LIBRARY
 
@@ -231,6 +231,13 @@ const CStatement *c_function_body(CFile *file, CFunction *function)
         if (child->kind == CXCursor_CompoundStmt)
             body = statement(reader, *child);
     reader_check_sizes(reader);
+    const CStatement *objection = reader_check_openmp(reader, reader->body.cursor);
+    if (objection) {
+        CStatement *block = arena_new(reader->arena, CStatement);
+        *block = (CStatement){.kind = C_STATEMENT_BLOCK, .location = objection->location};
+        vector_push(reader->arena, &block->statements, objection);
+        body = block;
+    }
     table_put(reader->arena, &reader->declarations, function, body);
     return body;
 }
