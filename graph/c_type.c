@@ -27,14 +27,14 @@ static const struct {
     [C_DOUBLE_COMPLEX] = {"double _Complex", TYPE_C128},
 };
 
-const char *c_type_name(CType type)
+const char *c_type_name(CBuiltin type)
 {
     return c_types[type].name;
 }
 
-bool c_type_from_name(const char *name, CType *type)
+bool c_type_from_name(const char *name, CBuiltin *type)
 {
-    for (CType candidate = C_VOID; candidate < C_TYPE_COUNT; candidate++)
+    for (CBuiltin candidate = C_VOID; candidate < C_TYPE_COUNT; candidate++)
         if (strcmp(c_types[candidate].name, name) == 0) {
             *type = candidate;
             return true;
@@ -42,7 +42,7 @@ bool c_type_from_name(const char *name, CType *type)
     return false;
 }
 
-Type c_type_values(CType type)
+Type c_type_values(CBuiltin type)
 {
     return c_types[type].values;
 }

@@ -25,13 +25,13 @@ typedef enum {
     C_FLOAT_COMPLEX,
     C_DOUBLE_COMPLEX,
     C_TYPE_COUNT
-} CType;
+} CBuiltin;
 
 /* As C spells it: "unsigned long". NULL for C_UNSPECIFIED. */
-const char *c_type_name(CType type);
-bool c_type_from_name(const char *name, CType *type);
+const char *c_type_name(CBuiltin type);
+bool c_type_from_name(const char *name, CBuiltin *type);
 
 /* The Type with the same values on this machine; TYPE_VOID for the first two. */
-Type c_type_values(CType type);
+Type c_type_values(CBuiltin type);
 
 #endif

@@ -82,7 +82,7 @@ typedef struct {
     bool is_pointer; /* takes an EXPR_ADDRESS of an element of that type */
     /* How C declares the value, or what the pointer points to (C_VOID too). A string is a constant
        array of i8 that ends in 0, passed by address as a const C_CHAR. */
-    CType c_type;
+    CBuiltin c_type;
     bool is_const; /* what the pointer points to */
 } FunctionParameter;
 
@@ -96,7 +96,7 @@ typedef struct Function {
     Type result;
     VECTOR(FunctionParameter) parameters;
     bool is_pure;
-    CType c_result;
+    CBuiltin c_result;
     /* If not 0, C declares only so many parameters, and then `...`. Each list of further argument
        types is a Function of its own, with the same name. */
     int fixed_count;

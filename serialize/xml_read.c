@@ -79,10 +79,10 @@ static Type type_named(const char *name, Type fallback)
     return name && type_from_name(name, &type) ? type : fallback;
 }
 
-static CType c_type_attribute(const Element *element, const char *name)
+static CBuiltin c_type_attribute(const Element *element, const char *name)
 {
     const char *text = attribute(element, name);
-    CType type;
+    CBuiltin type;
     return text && c_type_from_name(text, &type) ? type : C_UNSPECIFIED;
 }
 
