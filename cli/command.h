@@ -38,7 +38,8 @@ typedef enum {
 #define TAKES(option) (1U << (option))
 #define TAKEN_BY_ALL                                                                          \
     (TAKES(OPTION_KERNEL) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_STEP) | TAKES(OPTION_LEVEL) | \
-     TAKES(OPTION_INCLUDE) | TAKES(OPTION_DEFINE) | TAKES(OPTION_UNDEFINE) | TAKES(OPTION_STANDARD) | TAKES(OPTION_HELP))
+     TAKES(OPTION_INCLUDE) | TAKES(OPTION_DEFINE) | TAKES(OPTION_UNDEFINE) |                  \
+     TAKES(OPTION_STANDARD) | TAKES(OPTION_HELP))
 
 /* One option with its value, or one other word, of the command line. */
 typedef struct {

@@ -50,10 +50,11 @@ const Command emit_command = {
     .name = "emit",
     .summary = "write the graph as C with OpenMP",
     .usage = "[-o KERNEL.c]",
-    .description = "Writes C with OpenMP. With -o KERNEL.c it also writes KERNEL.h, for callers;\n"
-                   "KERNEL.c compiles without it.\n\n"
-"Given C, it writes the whole file with its kernels replaced, and no header. They\n"
-"are those of each --kernel; else those with '#pragma scop'; else those with a loop.",
+    .description =
+        "Writes C with OpenMP. With -o KERNEL.c it also writes KERNEL.h, for callers;\n"
+        "KERNEL.c compiles without it.\n\n"
+        "Given C, it writes the whole file with its kernels replaced, and no header. They\n"
+        "are those of each --kernel; else those with '#pragma scop'; else those with a loop.",
     .options = TAKES(OPTION_OUTPUT),
     .run = emit,
 };

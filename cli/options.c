@@ -38,16 +38,20 @@ static const OptionInfo table[OPTION_COUNT] = {
                      .may_repeat = true},
     [OPTION_EACH] = {"--each", NULL, .help = "name the first step that changes a result"},
     [OPTION_VERBOSE] = {"--verbose", NULL, "list the sizes that were compared", .letter = 'v'},
-    [OPTION_KERNEL] = {"--kernel", "NAME", .help = "the entry kernel, or the function of a C file", .may_repeat = true},
+    [OPTION_KERNEL] = {"--kernel", "NAME", .help = "the entry kernel, or the function of a C file",
+                       .may_repeat = true},
     [OPTION_SCRIPT] = {"--script", "FILE", "apply the steps in FILE", .letter = 's',
                        .may_repeat = true},
     [OPTION_STEP] = {"--apply", "STEP", "apply one step, as in -e 'fuse all'", .letter = 'e',
                      .may_repeat = true},
     [OPTION_LEVEL] = {NULL, "LEVEL", "-O0 changes nothing; -O1 inlines and simplifies", .most = 3,
                       .letter = 'O', .may_repeat = true},
-    [OPTION_INCLUDE] = {NULL, "FOLDER", "for C: search FOLDER for headers", .letter = 'I', .may_repeat = true},
-    [OPTION_DEFINE] = {NULL, "NAME[=VALUE]", "for C: define a macro", .letter = 'D', .may_repeat = true},
-    [OPTION_UNDEFINE] = {NULL, "NAME", "for C: undefine a macro", .letter = 'U', .may_repeat = true},
+    [OPTION_INCLUDE] = {NULL, "FOLDER", "for C: search FOLDER for headers", .letter = 'I',
+                        .may_repeat = true},
+    [OPTION_DEFINE] = {NULL, "NAME[=VALUE]", "for C: define a macro", .letter = 'D',
+                       .may_repeat = true},
+    [OPTION_UNDEFINE] = {NULL, "NAME", "for C: undefine a macro", .letter = 'U',
+                         .may_repeat = true},
     [OPTION_STANDARD] = {"-std", "NAME", "for C: the dialect, as in -std=c99", .may_repeat = true},
     [OPTION_HELP] = {"--help", NULL, "print this help", .letter = 'h', .may_repeat = true},
     [OPTION_VERSION] = {"--version", NULL, "print the version", .may_repeat = true},
@@ -78,7 +82,8 @@ static Option option_spelled(const char *spelling)
 {
     for (Option option = OPTION_OUTPUT; option < OPTION_COUNT; option++) {
         const OptionInfo *info = &table[option];
-        if ((spelling[1] == info->letter && !spelling[2]) || (info->name && strcmp(spelling, info->name) == 0))
+        if ((spelling[1] == info->letter && !spelling[2]) ||
+            (info->name && strcmp(spelling, info->name) == 0))
             return option;
     }
     return OPTION_WORD;

@@ -64,7 +64,7 @@ WeirStatus request_prepare(const Request *request, WeirSteps **steps)
         else if (given->option == OPTION_LEVEL)
             TRY(weir_steps_add_level(*steps, (int)given->number));
         else if (given->option >= OPTION_INCLUDE && given->option <= OPTION_STANDARD)
- TRY(add_c_option(request, given));
+            TRY(add_c_option(request, given));
     }
     return WEIR_OK;
 }
@@ -74,7 +74,8 @@ WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **g
     for (int i = 0; i < request->given_count; i++)
         if (request->given[i].option == OPTION_KERNEL &&
             &request->given[i] != options_find(request, OPTION_KERNEL))
-            return request_misuse(request, "--kernel is given twice; only 'emit' of a C file takes several");
+            return request_misuse(request,
+                                  "--kernel is given twice; only 'emit' of a C file takes several");
     TRY(request_prepare(request, steps));
     return weir_load(request->session, request->input, options_value(request, OPTION_KERNEL),
                      graph);

@@ -32,7 +32,7 @@ typedef struct {
     LinkRole role;
     LinkForm form;
     const char *name; /* in C */
-    CBuiltin type;       /* of the scalar, or of the elements */
+    CBuiltin type;    /* of the scalar, or of the elements */
     bool is_const;    /* the scalar, or the elements */
     bool is_restrict;
     bool is_static;        /* a global that other files cannot name */

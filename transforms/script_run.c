@@ -238,7 +238,8 @@ bool script_finds_targets(const Graph *graph, const Command *command)
 {
     for (int k = 0; k < command->target_count; k++)
         if (!is_all(command->targets[k]) &&
-            !(graph && finds_target(graph, command->targets[k], command->transform->pattern[k].kinds)))
+            !(graph &&
+              finds_target(graph, command->targets[k], command->transform->pattern[k].kinds)))
             return false;
     return true;
 }

@@ -11,11 +11,11 @@ typedef struct {
 } CMacro;
 
 typedef struct {
-    size_t offset;          /* before the function, its attributes and its comment */
-    Location at_offset;     /* as __FILE__ and __LINE__ have them */
-    Location at_body;       /* of the opening brace, likewise */
-    StringList late_names;  /* of globals and functions that are not visible from the body's top */
-    StringList texts;       /* of the file, the user's headers and the -D options */
+    size_t offset;           /* before the function, its attributes and its comment */
+    Location at_offset;      /* as __FILE__ and __LINE__ have them */
+    Location at_body;        /* of the opening brace, likewise */
+    StringList late_names;   /* of globals and functions that are not visible from the body's top */
+    StringList texts;        /* of the file, the user's headers and the -D options */
     const Table *user_names; /* by text: all that those define as macros, under any options */
 
     /* These cover the function, and the user's declarations that it depends on. */

@@ -193,9 +193,9 @@ static void note_macro(Finder *finder, const Directive *definition, int time, bo
 static bool is_indifferent(const char *name)
 {
     static const char *const words[] = {
-        "break", "case",    "const",    "continue", "default", "do",     "else",    "enum",
-        "extern", "for",    "goto",     "if",       "inline",  "register", "restrict", "return",
-        "sizeof", "static", "struct",   "switch",   "typedef", "void",   "while",   "defined"};
+        "break",  "case",   "const",  "continue", "default", "do",       "else",     "enum",
+        "extern", "for",    "goto",   "if",       "inline",  "register", "restrict", "return",
+        "sizeof", "static", "struct", "switch",   "typedef", "void",     "while",    "defined"};
     for (int i = 0; i < COUNT_OF(words); i++)
         if (strcmp(name, words[i]) == 0)
             return true;
@@ -330,12 +330,14 @@ static size_t note_declared(Finder *finder)
     const void *self = reader_function_cursor(finder->function).data[0];
     size_t end = 0;
     for_each (cursor, reader->top_level) {
-        if (cursor->kind >= CXCursor_FirstPreprocessing && cursor->kind <= CXCursor_LastPreprocessing)
+        if (cursor->kind >= CXCursor_FirstPreprocessing &&
+            cursor->kind <= CXCursor_LastPreprocessing)
             continue;
         if (cursor->data[0] == self)
             break;
         table_put(finder->arena, &finder->declared, reader_identity(reader, *cursor), finder);
-        if (reader_place(reader, reader->clang.getCursorLocation(*cursor)).file == reader->main_file)
+        if (reader_place(reader, reader->clang.getCursorLocation(*cursor)).file ==
+            reader->main_file)
             end = reader_span(reader, *cursor).end;
     }
     return end;
@@ -379,8 +381,8 @@ static Location presumed(CReader *reader, size_t offset)
     CXString file;
     unsigned line;
     reader->clang.getPresumedLocation(
-        reader->clang.getLocationForOffset(reader->unit, reader->main_file, (unsigned)offset), &file,
-        &line, NULL);
+        reader->clang.getLocationForOffset(reader->unit, reader->main_file, (unsigned)offset),
+        &file, &line, NULL);
     return (Location){.file = reader_string(reader, file), .line = (int)line};
 }
 

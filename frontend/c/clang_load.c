@@ -25,7 +25,8 @@ const CStatement *c_function_body(CFile *file, CFunction *function)
     return NULL;
 }
 
-bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions *assumptions, CRefusal *refusal)
+bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions *assumptions,
+                            CRefusal *refusal)
 {
     (void)file, (void)function, (void)assumptions, (void)refusal;
     return false;

@@ -166,7 +166,11 @@ const CStatement *reader_check_openmp(CReader *reader, CXCursor cursor)
     if (!source)
         return NULL;
     CSpan span = reader_span(reader, cursor);
-    Function function = {reader, cursor, file, source, source_find(source, span.start),
+    Function function = {reader,
+                         cursor,
+                         file,
+                         source,
+                         source_find(source, span.start),
                          source_find(source, span.end)};
     int team_end = 0;
     for (int i = function.first; i < function.end; i++) {

@@ -77,7 +77,8 @@ const char *words_text(Arena *arena, Words words)
 {
     Text text = {.arena = arena};
     for (int i = 0; i < words.count; i++)
-        text_format(&text, "%s%s", i > 0 && words.items[i - 1].end < words.items[i].start ? " " : "",
+        text_format(&text, "%s%s",
+                    i > 0 && words.items[i - 1].end < words.items[i].start ? " " : "",
                     words.items[i].text);
     return text_string(&text);
 }
@@ -157,8 +158,10 @@ static void follow_include(Scanner *scanner, size_t offset)
     const Clang *clang = &reader->clang;
     CXCursor cursor = clang->getCursor(
         reader->unit, clang->getLocationForOffset(reader->unit, scanner->file, (unsigned)offset));
-    CXFile file = cursor.kind == CXCursor_InclusionDirective ? clang->getIncludedFile(cursor) : NULL;
-    if (file && !clang->Location_isInSystemHeader(clang->getLocationForOffset(reader->unit, file, 0)))
+    CXFile file =
+        cursor.kind == CXCursor_InclusionDirective ? clang->getIncludedFile(cursor) : NULL;
+    if (file &&
+        !clang->Location_isInSystemHeader(clang->getLocationForOffset(reader->unit, file, 0)))
         read_source(reader, file, scanner->group);
 }
 
@@ -238,7 +241,8 @@ static void read_source(CReader *reader, CXFile file, Group *group)
             word.end = words.items[next++].end;
         if (is_directive) {
             Directive *directive = arena_new(reader->arena, Directive);
-            *directive = (Directive){.name = "", .time = ++all->time, .is_skipped = word.is_skipped};
+            *directive =
+                (Directive){.name = "", .time = ++all->time, .is_skipped = word.is_skipped};
             if (next > i + 1) {
                 directive->name = words.items[i + 1].text;
                 directive->words = (Words){.items = words.items + i + 2, .count = next - i - 2};
@@ -253,7 +257,8 @@ static void read_source(CReader *reader, CXFile file, Group *group)
 
 /* Where the user's files have a spare definition, as `#ifndef M_PI` gives, other options may bring
    it into force. So the system's definition is recorded as if it were an option. */
-static enum CXChildVisitResult note_system_macro(CXCursor cursor, CXCursor parent, CXClientData data)
+static enum CXChildVisitResult note_system_macro(CXCursor cursor, CXCursor parent,
+                                                 CXClientData data)
 {
     (void)parent;
     CReader *reader = data;
@@ -262,7 +267,8 @@ static enum CXChildVisitResult note_system_macro(CXCursor cursor, CXCursor paren
     const char *name = reader_name(reader, cursor);
     table_put_text(reader->arena, &reader->preprocessed->system_macros, name, name);
     const Directives *history = table_get_text(&reader->preprocessed->histories, name);
-    CXFile file = history ? reader_place(reader, reader->clang.getCursorLocation(cursor)).file : NULL;
+    CXFile file =
+        history ? reader_place(reader, reader->clang.getCursorLocation(cursor)).file : NULL;
     if (file && history->count == 1 && history->items[0]->is_skipped) {
         CSpan span = reader_span(reader, cursor);
         const char *text = reader->clang.getFileContents(reader->unit, file, NULL);

@@ -50,9 +50,9 @@ typedef struct {
 } Source;
 
 struct Preprocessed {
-    Table sources;       /* by CXFile */
-    Table histories;     /* by text: the Directives that define or undefine a name, skipped or not */
-    Table system_macros; /* by text */
+    Table sources;   /* by CXFile */
+    Table histories; /* by text: the Directives that define or undefine a name, skipped or not */
+    Table system_macros;  /* by text */
     Table thread_private; /* by text: the names in `#pragma omp threadprivate` */
     StringList texts;
     int time;

@@ -18,7 +18,8 @@ typedef struct {
 bool c_splice_can_name(Arena *arena, const CAssumptions *assumptions, const Graph *graph,
                        CRefusal *refusal);
 
-/* The next of "weir_", "weir2_", ... that the user's code does not contain. `*tried` starts at 0. */
+/* The next of "weir_", "weir2_", ... that the user's code does not contain. `*tried` starts at 0.
+ */
 const char *c_splice_prefix(Arena *arena, const CAssumptions *assumptions, int *tried);
 
 /* Appends the whole file. The replacements are in its order. */

@@ -8,8 +8,8 @@
 static void print_expression(const CExpr *value, Text *out)
 {
     static const char *const heads[] = {
-        [C_EXPR_UNARY] = "unary",   [C_EXPR_BINARY] = "binary",     [C_EXPR_CONDITIONAL] = "?",
-        [C_EXPR_SUBSCRIPT] = "at",  [C_EXPR_DEREFERENCE] = "*",     [C_EXPR_ADDRESS] = "&",
+        [C_EXPR_UNARY] = "unary",   [C_EXPR_BINARY] = "binary", [C_EXPR_CONDITIONAL] = "?",
+        [C_EXPR_SUBSCRIPT] = "at",  [C_EXPR_DEREFERENCE] = "*", [C_EXPR_ADDRESS] = "&",
         [C_EXPR_ASSIGN] = "assign", [C_EXPR_LIST] = "list",
     };
     if (value->kind == C_EXPR_CONSTANT && type_is(value->type->number, CLASS_FLOATING)) {
@@ -42,11 +42,11 @@ static const char *printed(Arena *arena, const CExpr *value)
 /* The last of `statements`, in a function with parameters of many types. */
 static const CStatement *last_statement(Arena *arena, const char *statements)
 {
-    const char *text = arena_format(
-        arena,
-        "enum { SEVEN = 7 }; struct cell { int x; }; float sqrtf(float);\n"
-        "void f(int n, int m, char c, float x, double A[n][m], struct cell s) { %s }",
-        statements);
+    const char *text =
+        arena_format(arena,
+                     "enum { SEVEN = 7 }; struct cell { int x; }; float sqrtf(float);\n"
+                     "void f(int n, int m, char c, float x, double A[n][m], struct cell s) { %s }",
+                     statements);
     Diagnostics *diagnostics = arena_new(arena, Diagnostics);
     diagnostics->arena = arena;
     CFile *file = c_file_parse(arena, "test.c", text, (StringList){0}, diagnostics);
