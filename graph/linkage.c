@@ -21,6 +21,15 @@ void linkage_require(Graph *graph, const Expr *condition)
     vector_push(graph->arena, &graph->linkage->requirements, condition);
 }
 
+const Index *linkage_slack(Arena *arena, const Expr *requirement)
+{
+    if (requirement->kind != EXPR_OPERATION || requirement->op != OP_LESS_EQUAL ||
+        expr_operand_type(requirement) != TYPE_I64)
+        return NULL;
+    return index_subtract(arena, index_from_expr(arena, requirement->operands[1]),
+                          index_from_expr(arena, requirement->operands[0]));
+}
+
 bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array)
 {
     for (int k = 0; graph->linkage && k < graph->parameters.count; k++) {

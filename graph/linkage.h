@@ -73,6 +73,9 @@ void linkage_add(Graph *graph, Variable *parameter, Link link);
    function emitted on its own can only abort when it fails: make none that valid C could break. */
 void linkage_require(Graph *graph, const Expr *condition);
 
+/* For a requirement `low <= high`, `high - low`; NULL for one of another form. */
+const Index *linkage_slack(Arena *arena, const Expr *requirement);
+
 /* Whether every element of the array is surely memory that the graph may touch. */
 bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array);
 

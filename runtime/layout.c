@@ -1,4 +1,5 @@
 /* From what the user gave to the sizes, shapes and strides of a call. */
+#include "graph/linkage.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
 #include "graph/syntax.h"
@@ -189,6 +190,9 @@ static bool check_sizes_known(const Layout *layout)
         bool is_needed = buffer->parameter->is_size;
         for_each (array, layout->graph->parameters)
             is_needed = is_needed || shapes_array(*array, buffer->parameter);
+        const Linkage *linkage = layout->graph->linkage;
+        for (int r = 0; linkage && r < linkage->requirements.count; r++)
+            is_needed = is_needed || expr_mentions(linkage->requirements.items[r], buffer->parameter);
         if (is_needed)
             text_format(&missing, " %s=...", buffer->parameter->name);
     }
@@ -271,6 +275,22 @@ static bool lay_out_buffer(Layout *layout, Buffer *buffer, const Tensor *tensor)
                         fault);
 }
 
+static bool check_requirements(Layout *layout)
+{
+    const Linkage *linkage = layout->graph->linkage;
+    for (int k = 0; linkage && k < linkage->requirements.count; k++) {
+        const Expr *requirement = linkage->requirements.items[k];
+        const Index *slack = linkage_slack(layout->arena, requirement);
+        int64_t value;
+        if (slack && known_value(layout, slack, &value) && value < 0)
+            return report_error(layout->diagnostics, layout->graph->location,
+                                "'%s' requires %s, which fails with %s", layout->graph->name,
+                                expr_text(layout->arena, NULL, requirement),
+                                arguments_sizes_text(layout->arena, layout->arguments));
+    }
+    return true;
+}
+
 static bool check_memory(const Layout *layout)
 {
     double needed = 0, present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
@@ -302,7 +322,7 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
             return NULL;
     while (solve_one(&layout, false) || solve_one(&layout, true))
         continue;
-    if (!check_sizes_known(&layout))
+    if (!check_sizes_known(&layout) || !check_requirements(&layout))
         return NULL;
     for (int k = 0; k < count; k++)
         if (!lay_out_buffer(&layout, &arguments->buffers[k], layout.tensors[k]))

@@ -2,6 +2,8 @@
 #include "runtime/sizes.h"
 
 #include "base/random.h"
+#include "graph/linkage.h"
+#include "graph/rewrite.h"
 
 #include <stdlib.h>
 
@@ -12,6 +14,7 @@
 typedef struct {
     Arena *arena;
     VariableList symbols;
+    const Graph *graph;
     Random random;
     VECTOR(int64_t) tiles;
     SizeChoices choices;
@@ -65,6 +68,33 @@ static void find_tiles(Chooser *chooser, const Graph *graph)
 
 /* ---- Choices */
 
+/* The graph's own parameter for a symbol, which may belong to a graph that it is a clone of. */
+static const Variable *own_symbol(const Chooser *chooser, int position)
+{
+    for_each (parameter, chooser->graph->parameters)
+        if (strcmp((*parameter)->name, chooser->symbols.items[position]->name) == 0)
+            return *parameter;
+    return chooser->symbols.items[position];
+}
+
+/* Raises a symbol, such as a leading dimension, by what a requirement lacks. */
+static void meet_requirement(Chooser *chooser, const Expr *requirement, int64_t *values)
+{
+    Arena *arena = chooser->arena;
+    const Index *slack = linkage_slack(arena, requirement);
+    Rewriter known = {.arena = arena};
+    for (int k = 0; k < chooser->symbols.count; k++)
+        rewriter_set_symbol(&known, own_symbol(chooser, k), index_constant(arena, values[k]));
+    int64_t spare, gain;
+    if (!slack || !index_is_constant(rewrite_index(&known, slack), &spare) || spare >= 0 || spare < -TILE_LIMIT)
+        return;
+    for (int k = 0; k < chooser->symbols.count; k++)
+        if (index_is_linear_in(slack, own_symbol(chooser, k), &gain) && gain > 0) {
+            values[k] += random_between(&chooser->random, 0, 2) - spare;
+            return;
+        }
+}
+
 /* Gives one symbol, or every one, a value from `low` to `high`, and the others small values. */
 static void choose(Chooser *chooser, int symbol, int64_t low, int64_t high, bool is_small)
 {
@@ -78,6 +108,9 @@ static void choose(Chooser *chooser, int symbol, int64_t low, int64_t high, bool
                               !type_is(chooser->symbols.items[k]->type, CLASS_SIGNED)))
             return;
     }
+    if (chooser->graph->linkage)
+        for_each (requirement, chooser->graph->linkage->requirements)
+            meet_requirement(chooser, *requirement, values);
     for_each (choice, chooser->choices)
         if (memcmp(choice->values, values, (size_t)count * sizeof *values) == 0)
             return;
@@ -101,7 +134,7 @@ static void choose_small(Chooser *chooser)
 SizeChoices sizes_choose(Arena *arena, const Graph *graph, VariableList symbols, uint64_t seed,
                          bool with_large)
 {
-    Chooser chooser = {.arena = arena, .symbols = symbols, .random = {seed}};
+    Chooser chooser = {.arena = arena, .symbols = symbols, .graph = graph, .random = {seed}};
     find_tiles(&chooser, graph);
     choose_small(&chooser);
     for_each (tile, chooser.tiles) {

@@ -54,6 +54,11 @@ Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bo
         refuse(step, "it touches no array called '%s'", name);
     else if (!chosen)
         refuse(step, "there is no array that it %s", is_output ? "writes" : "only reads");
+    if (chosen && chosen->is_open) {
+        refuse(step, "how far the memory behind '%s' goes is not known, and a copy might overrun it",
+               chosen->name);
+        return NULL;
+    }
     return chosen && require_plain_accesses(step, accesses, chosen) ? chosen : NULL;
 }
 

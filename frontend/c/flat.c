@@ -1,0 +1,414 @@
+/* Recovering `A[i * n + j]` as `A[i][j]`. Dividing a subscript by a stride is always an identity;
+   what must be shown, or required of the parameters, is that the remainder stays inside a row. */
+#include "frontend/c/reach.h"
+
+#include "graph/edit.h"
+#include "graph/instance.h"
+
+enum { STRIDE_LIMIT = 6 };
+
+typedef struct {
+    const Index *row, *column;
+} Cell;
+
+/* A subscript that belongs to a row beside the one that division gives, as `i * n + n - 1` does. */
+typedef struct {
+    const Index *subscript;
+    int rows;
+} Carry;
+
+typedef struct {
+    Survey *survey;
+    Variable *array, *split;
+    const Index *stride;
+    VECTOR(Carry) carries;
+    NodeList sweeps; /* loops over whole rows, as one flat range */
+} Division;
+
+/* ---- Polynomials */
+
+static IndexList factors_of(Arena *arena, const Atom *atom)
+{
+    IndexList factors = {0};
+    for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
+        vector_push(arena, &factors, atom->operands[k]);
+    if (factors.count == 0)
+        vector_push(arena, &factors, index_of_atom(arena, atom));
+    return factors;
+}
+
+/* `term / by` if that is exact, else NULL. `by` has no atom if it is a number. */
+static const Index *divide_term(Arena *arena, Term term, Term by)
+{
+    if (by.coefficient <= 0 || term.coefficient % by.coefficient != 0)
+        return NULL;
+    IndexList factors = factors_of(arena, term.atom);
+    IndexList wanted = by.atom ? factors_of(arena, by.atom) : (IndexList){0};
+    const Index *quotient = index_constant(arena, term.coefficient / by.coefficient);
+    int found = 0;
+    for_each (factor, factors) {
+        if (found < wanted.count && index_equal(*factor, wanted.items[found]))
+            found++;
+        else
+            quotient = index_multiply(arena, quotient, *factor);
+    }
+    return found == wanted.count ? quotient : NULL;
+}
+
+static Term leading_term(const Index *stride)
+{
+    Term leading = {stride->constant, NULL};
+    for (int k = 0; k < stride->term_count; k++) {
+        Term term = stride->terms[k];
+        if (!leading.atom || term.atom->operand_count > leading.atom->operand_count ||
+            leading.coefficient < 0)
+            leading = term;
+    }
+    return leading;
+}
+
+static Cell divide(Arena *arena, const Index *index, const Index *stride)
+{
+    Term leading = leading_term(stride);
+    Cell cell = {index_constant(arena, leading.atom ? 0 : index->constant / stride->constant), NULL};
+    for (int round = 0; round < 2 * index->term_count + 2; round++) {
+        cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
+        const Index *part = NULL;
+        for (int k = 0; !part && k < cell.column->term_count; k++)
+            part = divide_term(arena, cell.column->terms[k], leading);
+        if (!part)
+            return cell;
+        cell.row = index_add(arena, cell.row, part);
+    }
+    cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
+    return cell;
+}
+
+/* ---- Strides */
+
+static const Index *subscript_of(Survey *survey, const Access *access)
+{
+    return rewrite_index(&survey->bindings, access->subscripts[0]);
+}
+
+/* What multiplies one varying factor, where that is known on entry. */
+static const Index *coefficient_of(Survey *survey, const Index *index, const Index *factor)
+{
+    Arena *arena = survey->arena;
+    const Index *sum = index_constant(arena, 0);
+    for (int k = 0; k < index->term_count; k++) {
+        const Index *part = divide_term(arena, index->terms[k], (Term){1, index_as_atom(factor)});
+        if (part)
+            sum = index_add(arena, sum, part);
+    }
+    if (leading_term(sum).coefficient < 0)
+        sum = index_scale(arena, sum, -1);
+    return reach_is_fixed(survey, sum) && !index_is(sum, 0) && !index_is(sum, 1) ? sum : NULL;
+}
+
+static bool is_simpler(const Index *left, const Index *right)
+{
+    return left->size != right->size ? left->size < right->size : left->constant < right->constant;
+}
+
+/* Simplest first, since the innermost dimension is split off first. */
+static IndexList find_strides(Survey *survey, AccessList accesses)
+{
+    IndexList strides = {0};
+    for_each (access, accesses) {
+        const Index *subscript = subscript_of(survey, access);
+        for (int k = 0; k < subscript->term_count; k++) {
+            IndexList factors = factors_of(survey->arena, subscript->terms[k].atom);
+            for_each (factor, factors) {
+                const Index *stride = reach_is_fixed(survey, *factor) ? NULL : coefficient_of(survey, subscript, *factor);
+                for_each (known, strides)
+                    if (stride && index_equal(*known, stride))
+                        stride = NULL;
+                if (stride && strides.count < STRIDE_LIMIT)
+                    vector_push(survey->scratch, &strides, stride);
+            }
+        }
+    }
+    for (int k = 1; k < strides.count; k++)
+        for (int at = k; at > 0 && is_simpler(strides.items[at], strides.items[at - 1]); at--) {
+            const Index *earlier = strides.items[at - 1];
+            strides.items[at - 1] = strides.items[at];
+            strides.items[at] = earlier;
+        }
+    return strides;
+}
+
+/* ---- Showing that columns stay in their row */
+
+static Cell carried(const Division *division, Cell cell, int rows)
+{
+    Arena *arena = division->survey->arena;
+    return (Cell){index_offset(arena, cell.row, rows),
+                  index_subtract(arena, cell.column, index_scale(arena, division->stride, rows))};
+}
+
+static Cell cell_of(const Division *division, const Index *subscript)
+{
+    Cell cell = divide(division->survey->arena, subscript, division->stride);
+    for_each (carry, division->carries)
+        if (index_equal(carry->subscript, subscript))
+            return carried(division, cell, carry->rows);
+    return cell;
+}
+
+static bool is_in_row(const Division *division, const Access *access, Cell cell)
+{
+    Survey *survey = division->survey;
+    return !cell.row->overflowed && !cell.column->overflowed &&
+           reach_proves(survey, access, index_constant(survey->arena, 0), cell.column) &&
+           reach_proves(survey, access, index_offset(survey->arena, cell.column, 1), division->stride);
+}
+
+static void require_ordered(Survey *survey, const Index *low, const Index *high)
+{
+    if (!index_is_nonnegative(index_subtract(survey->arena, high, low)))
+        linkage_require(survey->graph, expr_relation(survey->arena, low, OP_LESS_EQUAL, high));
+}
+
+/* Requires only what callers can be expected to meet: that a width does not exceed a stride which
+   is independent of it, as in `m <= lda`, or that a row is not empty. */
+static bool require_in_row(const Division *division, const Access *access, Cell cell)
+{
+    Survey *survey = division->survey;
+    Arena *arena = survey->arena;
+    const Index *width = reach_bound(survey, access, index_offset(arena, cell.column, 1), BOUND_UPPER, false);
+    if (!width || reach_is_fixed(survey, cell.row))
+        return false;
+    if (index_equal(width, division->stride) && reach_is_fixed(survey, cell.column)) {
+        require_ordered(survey, index_constant(arena, 1), division->stride);
+        return true;
+    }
+    if (!reach_proves(survey, access, index_constant(arena, 0), cell.column) ||
+        index_is_constant(index_subtract(arena, width, division->stride), NULL))
+        return false;
+    VariableList used = {0};
+    index_collect_variables(survey->scratch, width, &used);
+    for_each (symbol, used)
+        if (index_mentions(division->stride, *symbol))
+            return false;
+    /* A short constant stride under a long loop is a sliding window. */
+    enum { SHORTEST_ROW = 16 };
+    if (index_is_constant(division->stride, NULL) && division->stride->constant < SHORTEST_ROW)
+        return false;
+    require_ordered(survey, width, division->stride);
+    return true;
+}
+
+/* The loop `for k in 0:rows * stride` of an access at `[k]`, or NULL. */
+static Node *sweep_of(const Division *division, const Access *access)
+{
+    Survey *survey = division->survey;
+    const Variable *iterator = index_as_symbol(subscript_of(survey, access));
+    for (Node *loop = node_parent(access->node); iterator && loop; loop = node_parent(loop)) {
+        if (loop->kind != NODE_LOOP || loop->ranges.count != 1 || loop->ranges.items[0].iterator != iterator)
+            continue;
+        Range range = rewrite_range(&survey->bindings, loop->ranges.items[0]);
+        bool is_whole = index_is(range.begin, 0) && index_is(range.step, 1) && !range.end->has_value &&
+                        index_is(divide(survey->arena, range.end, division->stride).column, 0);
+        return is_whole && !node_own_jump(loop) ? loop : NULL;
+    }
+    return NULL;
+}
+
+static bool place(Division *division, const Access *access, bool may_require)
+{
+    const Index *subscript = subscript_of(division->survey, access);
+    Cell cell = cell_of(division, subscript);
+    if (is_in_row(division, access, cell))
+        return true;
+    static const int carries[] = {-1, 1, 0, -1};
+    for (int k = 0; k < (may_require ? 4 : 2); k++) {
+        Cell moved = carried(division, cell, carries[k]);
+        if (k < 2 ? !is_in_row(division, access, moved) : !require_in_row(division, access, moved))
+            continue;
+        if (carries[k])
+            vector_push(division->survey->scratch, &division->carries, (Carry){subscript, carries[k]});
+        return true;
+    }
+    return false;
+}
+
+static bool is_swept(const Division *division, const Access *access)
+{
+    Cell cell = cell_of(division, subscript_of(division->survey, access));
+    return sweep_of(division, access) && !is_in_row(division, access, cell);
+}
+
+static bool all_agree(Division *division, AccessList accesses)
+{
+    Survey *survey = division->survey;
+    bool is_useful = !index_is_constant(division->stride, NULL);
+    /* Accesses that walk down the rows go first: they make the requirements. */
+    for (int pass = 0; pass < 2; pass++)
+        for_each (access, accesses) {
+            Cell cell = cell_of(division, subscript_of(survey, access));
+            if (reach_is_fixed(survey, cell.row) != (pass == 1))
+                continue;
+            is_useful |= pass == 0 && !reach_is_fixed(survey, cell.column);
+            if (is_swept(division, access))
+                vector_push(survey->scratch, &division->sweeps, sweep_of(division, access));
+            else if (!place(division, access, pass == 0))
+                return false;
+        }
+    /* A carry holds for its subscript wherever that stands. */
+    for_each (access, accesses)
+        if (division->carries.count > 0 && !is_swept(division, access) &&
+            !is_in_row(division, access, cell_of(division, subscript_of(survey, access))))
+            return false;
+    return is_useful;
+}
+
+/* ---- Changing the graph */
+
+static void split_sweep(const Division *division, Node *loop)
+{
+    Survey *survey = division->survey;
+    Arena *arena = survey->arena;
+    Range *flat = &loop->ranges.items[0];
+    const Index *zero = index_constant(arena, 0);
+    const Index *rows = divide(arena, rewrite_index(&survey->bindings, flat->end), division->stride).row;
+    Range outer = range_create(arena, arena_format(arena, "%s_row", flat->iterator->name), zero, rows);
+    const Index *start = index_multiply(arena, index_symbol(arena, outer.iterator), division->stride);
+    Rewriter rewriter = {.arena = arena, .scratch = survey->scratch};
+    rewriter_set_symbol(&rewriter, flat->iterator, index_add(arena, start, index_symbol(arena, flat->iterator)));
+    rewrite_region(&rewriter, loop->body);
+    flat->end = division->stride;
+    const char *label = arena_format(arena, "%s.row", loop->label);
+    node_wrap(survey->graph, loop, loop_create(survey->graph, label, loop->location, outer));
+    require_ordered(survey, zero, division->stride);
+}
+
+static void split_sweeps(const Division *division)
+{
+    Table done = {0};
+    for_each (loop, division->sweeps) {
+        if (!table_get(&done, *loop))
+            split_sweep(division, *loop);
+        table_put(division->survey->scratch, &done, *loop, *loop);
+    }
+}
+
+/* A callee has one shape for all its callers, so the calls that touch the array are dissolved. */
+static bool dissolve_calls(Survey *survey, const Variable *array)
+{
+    Graph *graph = survey->graph;
+    bool is_changed = false;
+    NodeList nodes = region_nodes(survey->scratch, graph->body);
+    for_each (item, nodes) {
+        Node *nested = *item;
+        bool is_passed = false;
+        for (int k = 0; nested->callee && k < nested->callee->parameters.count; k++) {
+            const Expr *element = nested->arguments[k].window.element;
+            is_passed |= element && element->variable == array;
+        }
+        if (!is_passed)
+            continue;
+        for_each (constant, nested->callee->constants)
+            if (!variable_list_has(graph->constants, *constant))
+                vector_push(graph->arena, &graph->constants, *constant);
+        for_each (function, nested->callee->functions) {
+            bool is_known = false;
+            for_each (known, graph->functions)
+                is_known |= *known == *function;
+            if (!is_known)
+                vector_push(graph->arena, &graph->functions, *function);
+        }
+        const char *label = nested->label;
+        Rewriter rewriter = {.arena = graph->arena, .scratch = survey->scratch};
+        Node *scope = nested_instantiate(graph, &rewriter, nested, arena_format(survey->scratch, "%s.", label));
+        node_replace(graph, nested, scope);
+        node_set_label(graph, scope, label);
+        is_changed = true;
+    }
+    return is_changed;
+}
+
+static const Expr *split_element(const Expr *element, void *context)
+{
+    const Division *division = context;
+    Arena *arena = division->survey->arena;
+    if (element->variable != division->array)
+        return element;
+    Cell cell = cell_of(division, rewrite_index(&division->survey->bindings, element->subscripts[0]));
+    const Index *subscripts[RANK_LIMIT] = {cell.row, cell.column};
+    for (int d = 1; d < division->array->rank; d++)
+        subscripts[d + 1] = element->subscripts[d];
+    return expr_element(arena, division->split, subscripts);
+}
+
+static const Index *row_count(const Division *division)
+{
+    Arena *arena = division->survey->arena;
+    const Index *size = rewrite_index(&division->survey->bindings, division->array->shape[0]);
+    Cell cell = divide(arena, size, division->stride);
+    if (index_is(cell.column, 0))
+        return cell.row;
+    return index_ceiling_divide(arena, size, index_max(arena, division->stride, index_constant(arena, 1)));
+}
+
+static Variable *split_array(Division *division)
+{
+    Graph *graph = division->survey->graph;
+    Variable *array = division->array;
+    const Index *shape[RANK_LIMIT] = {row_count(division), division->stride};
+    for (int d = 1; d < array->rank; d++)
+        shape[d + 1] = array->shape[d];
+    Variable *split = division->split = variable_copy(graph->arena, array);
+    split->rank = array->rank + 1;
+    split->shape = arena_copy(graph->arena, shape, (size_t)split->rank, sizeof *shape);
+    Rewriter rewriter = {.arena = graph->arena, .scratch = division->survey->scratch,
+                         .on_element = split_element, .context = division};
+    rewrite_region(&rewriter, graph->body);
+    if (array->kind == VARIABLE_TRANSIENT) {
+        transient_move(graph, split, array->region);
+        transient_move(graph, array, NULL);
+    }
+    for_each (parameter, graph->parameters)
+        if (*parameter == array)
+            *parameter = split;
+    return split;
+}
+
+/* The array with one more dimension, or NULL. */
+static Variable *split_once(Survey *survey, Variable *array)
+{
+    AccessList accesses = reach_accesses(survey, array);
+    for_each (access, accesses)
+        if (access->is_exposed || index_mentions(access->subscripts[0], array))
+            return NULL;
+    IndexList strides = find_strides(survey, accesses);
+    ExprList *requirements = &survey->graph->linkage->requirements;
+    int required = requirements->count;
+    for_each (stride, strides) {
+        Division division = {.survey = survey, .array = array, .stride = *stride};
+        if (!all_agree(&division, accesses)) {
+            requirements->count = required;
+            continue;
+        }
+        bool is_dissolved = dissolve_calls(survey, array);
+        if (!is_dissolved && division.sweeps.count == 0) {
+            Variable *split = split_array(&division);
+            reach_survey(survey);
+            return split;
+        }
+        if (!is_dissolved)
+            split_sweeps(&division);
+        reach_survey(survey);
+        return split_once(survey, array);
+    }
+    return NULL;
+}
+
+bool flat_recover(Survey *survey, Variable *array)
+{
+    enum { DEEPEST = 6 };
+    bool is_changed = false;
+    for (int rank = 1; rank < DEEPEST && (array = split_once(survey, array)); rank++)
+        is_changed = true;
+    return is_changed;
+}
