@@ -1,6 +1,7 @@
 /* A graph as an indented outline, after the graphs nested in it. */
 #include "viewer/view.h"
 
+#include "graph/linkage.h"
 #include "viewer/describe.h"
 
 /* How many values of a constant are shown. */
@@ -147,6 +148,11 @@ static void write_graph(Arena *arena, const Graph *graph, Text *out)
     describe_declare_graph(&outline.names, graph);
     text_format(out, "graph %s%s\n", describe_signature(&outline.names, graph),
                 graph->may_reassociate ? "  [reassociate]" : "");
+    if (graph->linkage)
+        for_each (requirement, graph->linkage->requirements) {
+            begin_line(&outline);
+            text_format(out, "requires %s\n", expr_text(arena, &outline.names, *requirement));
+        }
     for_each (function, graph->functions)
         write_function(&outline, *function);
     for_each (constant, graph->constants)
