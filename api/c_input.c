@@ -155,7 +155,7 @@ static bool generate(Rewriting *rewriting, CReplacement *replacement, const Grap
 {
     WeirSession *session = rewriting->session;
     const char *prefix = c_splice_prefix(session->arena, &replacement->assumptions, prefixes_tried);
-    CodegenOptions options = {.target = target_generic()};
+    CodegenOptions options = {.target = session->target};
     EmbeddedCode code = {0};
     if (!lower_embedded(session->arena, codegen_embedding(session->arena, &options, prefix), graph,
                         &code, &session->diagnostics))
@@ -190,6 +190,8 @@ static bool rewrite(Rewriting *rewriting, const char *const *kernels, const Weir
             return false;
     if (!session_apply_across(steps, rewriting->optimizers.items, rewriting->optimizers.count))
         return false;
+    for_each (optimizer, rewriting->optimizers)
+        session_explain(session, optimizer);
     int prefixes_tried = 0;
     for (int i = 0; i < rewriting->replacements.count; i++)
         if (!generate(rewriting, &rewriting->replacements.items[i],

@@ -77,7 +77,7 @@ WeirStatus weir_call_run(WeirCall *call, int repetitions, WeirTiming *timing)
     WeirSession *session = call->graph->session;
     SESSION_ENTER(session);
     Diagnostics *diagnostics = &session->diagnostics;
-    Program *program = program_build(session->arena, call->graph->graph, target_detect(),
+    Program *program = program_build(session->arena, call->graph->graph, session->target,
                                      call->link_inputs, diagnostics);
     Timing measured;
     if (!program || !program_time(program, call->arguments, repetitions, &measured, diagnostics))
@@ -103,7 +103,8 @@ WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy)
 
 static VerifyOptions verify_options(const WeirInputs *inputs)
 {
-    return (VerifyOptions){inputs->given, inputs->seed, target_detect(), inputs->link_inputs};
+    return (VerifyOptions){inputs->given, inputs->seed, inputs->session->target,
+                           inputs->link_inputs};
 }
 
 WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const WeirInputs *inputs,

@@ -158,7 +158,7 @@ WeirStatus weir_emit(const WeirGraph *graph, WeirBytes *source, WeirBytes *heade
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
-    CodegenOptions options = {.target = target_generic()};
+    CodegenOptions options = {.target = session->target};
     GeneratedCode code;
     if (!lower_graph(session->arena, graph->graph, &options, &code, &session->diagnostics))
         return session_leave(session, false);

@@ -20,6 +20,7 @@ WeirSession *weir_session_create(void)
     }
     WeirSession *session = arena_new(arena, WeirSession);
     session->arena = session->diagnostics.arena = arena;
+    session->target = target_detect();
     arena_on_exhaustion(arena, &session->on_exhaustion);
     return session;
 }
@@ -28,6 +29,14 @@ void weir_session_destroy(WeirSession *session)
 {
     if (session)
         arena_destroy(session->arena);
+}
+
+WeirStatus weir_set_target(WeirSession *session, const char *target)
+{
+    SESSION_ENTER(session);
+    const char *problem = target_parse(session->arena, target, &session->target);
+    return session_leave(
+        session, !problem || report(&session->diagnostics, SEVERITY_USAGE, NOWHERE, "%s", problem));
 }
 
 bool session_enter(WeirSession *session)

@@ -12,6 +12,9 @@ struct WeirSession {
     int first_of_call;  /* diagnostic of the call in progress */
     StringList sources; /* files that have been read and must not be written */
     StringList c_options;
+    Target target;
+    bool explains;
+    Text explanation; /* that `weir_explanation` has not returned */
     jmp_buf on_exhaustion;
     bool is_exhausted;
 };
@@ -51,6 +54,9 @@ bool session_apply_across(const WeirSteps *steps, Optimizer *kernels, int count)
 
 /* The graph of one function of a C file; `kernel` may be NULL. */
 Graph *session_read_c(WeirSession *session, const char *path, const char *kernel);
+
+/* Adds the remarks of an optimizer to the explanation, if one is wanted. */
+void session_explain(WeirSession *session, const Optimizer *optimizer);
 
 static inline WeirBytes session_bytes(const Text *text)
 {

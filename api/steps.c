@@ -58,9 +58,7 @@ static bool add_level(WeirSteps *steps, int level)
 {
     if (level < 0 || level > PIPELINE_LEVEL_LIMIT)
         return report(&steps->session->diagnostics, SEVERITY_USAGE, NOWHERE,
-                      "this version of weir has no -O%d; its highest level is -O%d\n"
-                      "a script can fuse, tile and vectorize: see 'weir help steps'",
-                      level, PIPELINE_LEVEL_LIMIT);
+                      "there is no -O%d; the highest level is -O%d", level, PIPELINE_LEVEL_LIMIT);
     vector_push(steps->session->arena, &steps->stages, (Stage){.level = level});
     return true;
 }
@@ -84,9 +82,10 @@ Optimizer session_optimizer(const WeirGraph *graph)
 {
     return (Optimizer){
         .graph = graph->graph,
-        .target = target_generic(),
+        .target = graph->session->target,
         .diagnostics = &graph->session->diagnostics,
         .applied = graph->applied,
+        .explains = graph->session->explains,
     };
 }
 
@@ -98,6 +97,7 @@ bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimize
                     pipeline_run(optimizer, stage->level);
     graph->graph = optimizer->graph;
     graph->applied = optimizer->applied;
+    session_explain(graph->session, optimizer);
     return succeeded && (steps->stages.count == 0 || check_result(graph->session, graph->graph));
 }
 

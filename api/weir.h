@@ -40,6 +40,16 @@ WeirSession *weir_session_create(void);
 /* `session` may be NULL. */
 void weir_session_destroy(WeirSession *session);
 
+/* The machine that steps and generated code are meant for; at first, this one. It is a preset
+   (native, generic, sse, avx2, avx512, neon), settings, or both: "avx2,l2=1M,threads=16". */
+WeirStatus weir_set_target(WeirSession *session, const char *target);
+
+/* Once they are wanted, applying steps also writes down, by source line, what -O2 and -O3 did to
+   each loop nest and which dependence stopped more. `weir_explanation` returns what has been
+   written since it was last called. */
+void weir_want_explanations(WeirSession *session);
+const char *weir_explanation(WeirSession *session);
+
 /* The errors, warnings and notes since this was last called, ready to print; "" if none. */
 const char *weir_messages(WeirSession *session);
 
@@ -87,7 +97,7 @@ typedef enum {
 
 WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, WeirBytes *result);
 
-/* C with OpenMP, the same on every machine. The source compiles without the header. */
+/* C with OpenMP, for the session's target. The source compiles without the header. */
 WeirStatus weir_emit(const WeirGraph *graph, WeirBytes *source, WeirBytes *header);
 
 /* ---- Steps */

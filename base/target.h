@@ -2,6 +2,8 @@
 #ifndef BASE_TARGET_H
 #define BASE_TARGET_H
 
+#include "base/text.h"
+
 #include <stdint.h>
 
 typedef struct {
@@ -14,5 +16,10 @@ typedef struct {
 /* A common machine, for output that must not depend on where it was made. */
 Target target_generic(void);
 Target target_detect(void);
+
+/* Reads a preset, settings, or both, as in "avx2,l2=1M,threads=16"; settings alone change this
+   machine's. Returns NULL, or what is wrong. `target_text` writes all the settings. */
+const char *target_parse(Arena *arena, const char *text, Target *target);
+const char *target_text(Arena *arena, const Target *target);
 
 #endif

@@ -26,6 +26,8 @@ typedef enum {
     OPTION_SCRIPT,
     OPTION_STEP,
     OPTION_LEVEL,
+    OPTION_TARGET,
+    OPTION_EXPLAIN,
     OPTION_INCLUDE,
     OPTION_DEFINE,
     OPTION_UNDEFINE,
@@ -39,7 +41,7 @@ typedef enum {
 #define TAKEN_BY_ALL                                                                          \
     (TAKES(OPTION_KERNEL) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_STEP) | TAKES(OPTION_LEVEL) | \
      TAKES(OPTION_INCLUDE) | TAKES(OPTION_DEFINE) | TAKES(OPTION_UNDEFINE) |                  \
-     TAKES(OPTION_STANDARD) | TAKES(OPTION_HELP))
+     TAKES(OPTION_STANDARD) | TAKES(OPTION_TARGET) | TAKES(OPTION_EXPLAIN) | TAKES(OPTION_HELP))
 
 /* One option with its value, or one other word, of the command line. */
 typedef struct {

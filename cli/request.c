@@ -30,6 +30,7 @@ WeirStatus request_out_of_memory(void)
 void request_report(const Request *request)
 {
     fputs(weir_messages(request->session), stderr);
+    fputs(weir_explanation(request->session), stderr);
 }
 
 bool request_reads_c(const Request *request)
@@ -54,6 +55,10 @@ static WeirStatus add_c_option(const Request *request, const Given *given)
 
 WeirStatus request_prepare(const Request *request, WeirSteps **steps)
 {
+    if (options_find(request, OPTION_EXPLAIN))
+        weir_want_explanations(request->session);
+    if (options_find(request, OPTION_TARGET))
+        TRY(weir_set_target(request->session, options_value(request, OPTION_TARGET)));
     TRY(weir_steps_create(request->session, steps));
     for (int i = 0; i < request->given_count; i++) {
         const Given *given = &request->given[i];

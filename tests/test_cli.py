@@ -82,7 +82,7 @@ class UsageTest(WeirTest):
             (["check", MATMUL, "--json=1"], "takes no value"),
             (["check", MATMUL, "--kernel"], "needs a value"),
             (["check", MATMUL, "n=3"], "takes no values"),
-            (["check", MATMUL, "-O2"], "highest level is -O1"),
+            (["check", MATMUL, "-O4"], "takes a number from 0 to 3"),
             (["check", MATMUL, "-Ofast"], "takes a number from 0 to 3"),
             (["emit", MATMUL, "--json"], "'emit' has no option --json"),
             (["emit", MATMUL, "-o", "a.c", "-o", "b.c"], "given twice"),

@@ -20,7 +20,8 @@ class CodegenTest(WeirTest):
     def test_examples_read_as_recorded(self):
         golden = ROOT / "tests" / "golden" / "emit"
         for name in ("columns", "histogram"):
-            self.assert_golden(golden / f"{name}.c", self.weir("emit", EXAMPLES / f"{name}.weir"))
+            code = self.weir("emit", EXAMPLES / f"{name}.weir", "--target", "generic")
+            self.assert_golden(golden / f"{name}.c", code)
 
     def test_no_compiler_warns(self):
         sources = []

@@ -34,13 +34,16 @@ typedef struct {
     const char *text;
 } Remark;
 
+typedef VECTOR(Remark) RemarkList;
+
 typedef struct {
     Graph *graph;
     Target target;
     Diagnostics *diagnostics;
-    StringList applied;     /* lines that replay what has been done; in the graph's arena */
-    VECTOR(Remark) remarks; /* likewise in the graph's arena */
-    Watcher watcher;        /* optional */
+    StringList applied; /* lines that replay what has been done; in the graph's arena */
+    RemarkList remarks; /* likewise in the graph's arena */
+    bool explains;      /* remarks are wanted enough to look for witnesses */
+    Watcher watcher;    /* optional */
 } Optimizer;
 
 /* Stops at the first command that is refused, which changes nothing at the place it refuses. */
