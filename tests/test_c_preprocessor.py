@@ -61,6 +61,17 @@ class PreprocessorTest(WeirTest):
             #define HALF(x) x##.5f"""
         self.assert_notices(kernel("v[i] *= RATE(2) + HALF(1)", above), "-DRATE_2=3")
 
+    def test_macros_that_forward_to_others(self):
+        above = """#ifdef PLUS
+            #define combine(a, b) ((a) + (b))
+            #else
+            #define combine(a, b) ((a) * (b))
+            #endif
+            #define ALIAS combine
+            #define FORWARD(...) combine(__VA_ARGS__)"""
+        for name in ("ALIAS", "FORWARD"):
+            self.assert_notices(kernel(f"v[i] = {name}(v[i], 3)", above), "-DPLUS")
+
     def test_system_macros_inside_the_users(self):
         above = """#include <float.h>
             #ifndef M_PI

@@ -19,7 +19,7 @@ typedef struct {
     const Table *user_names; /* by text: all that those define as macros, under any options */
 
     /* These cover the function, and the user's declarations that it depends on. */
-    StringList uses;       /* of macros, with stand-ins for arguments: "N", "MAX(1, 2)" */
+    StringList uses;       /* of macros, as written: "N", "MAX(a[i], 0)" */
     VECTOR(CMacro) macros; /* all of the user's that `uses` expand */
     StringList conditions; /* for #if; each held */
 } CAssumptions;

@@ -16,13 +16,14 @@ typedef struct {
     const Preprocessed *all;
     const CFunction *function;
     CAssumptions *found;
-    int time;        /* of the place of the tests */
-    Table done;      /* declarations and groups */
-    Table said;      /* by text: what is already in `found`, and the names looked at */
-    Table mentioned; /* by text: every word that ## could paste */
-    Table declared;  /* the declarations above the function */
-    Cursors pending; /* declarations that it depends on */
-    int paste_time;  /* of a use of ##; else -1 */
+    int time;           /* of the place of the tests */
+    Table done;         /* declarations and groups */
+    Table said;         /* by text: what is already in `found`, and the names looked at */
+    Table mentioned;    /* by text: every word that ## could paste */
+    Table declared;     /* the declarations above the function */
+    Cursors pending;    /* declarations that it depends on */
+    int paste_time;     /* of a use of ##; else -1 */
+    bool pastes_unseen; /* in a macro whose expansion is not compared */
     int depth;
     const char *obstacle;
 } Finder;
@@ -145,7 +146,8 @@ static void note_group(Finder *finder, const Group *group)
     }
 }
 
-/* Numbers stand in for the arguments, since ## can paste them to names and to other numbers. */
+/* A use of a macro whose arguments are not at hand. Numbers stand in for them, since ## can paste
+   those to names and to other numbers. */
 static const char *use_text(Arena *arena, Words words)
 {
     int start = replacement_start(words), count = start > 3;
@@ -164,13 +166,49 @@ static const char *use_text(Arena *arena, Words words)
     return text_string(&text);
 }
 
+static void add_use(Finder *finder, const char *text)
+{
+    if (is_new(finder, arena_format(finder->arena, "use %s", text)))
+        vector_push(finder->arena, &finder->found->uses, text);
+}
+
+/* Adds the macro at `position` with the arguments that follow it. Returns the position after them,
+   or 0 if they do not end among `words`. */
+static int add_call(Finder *finder, Words words, int position)
+{
+    Words call = {0};
+    int open = 0;
+    for (; position < words.count && (call.count == 0 || open > 0 || word_is(words, position, "("));
+         position++) {
+        if (words.items[position].directive || words.items[position].is_skipped)
+            continue;
+        open += word_is(words, position, "(") - word_is(words, position, ")");
+        vector_push(finder->arena, &call, words.items[position]);
+    }
+    if (open > 0)
+        return 0;
+    add_use(finder, words_text(finder->arena, call));
+    return position;
+}
+
+/* Words before `*compared_end` are within a call whose expansion is compared. */
+static void note_word(Finder *finder, Words words, int position, int time, int *compared_end)
+{
+    const char *name = words.items[position].text;
+    const Directive *definition = definition_at(finder, name, time);
+    if (position >= *compared_end && definition && word_is(words, position + 1, "(") &&
+        definition == definition_at(finder, name, finder->time))
+        *compared_end = add_call(finder, words, position);
+    note_name(finder, name, time, position >= *compared_end);
+}
+
 static void note_macro(Finder *finder, const Directive *definition, int time, bool is_use)
 {
     Words words = definition->words;
     const char *name = words.items[0].text;
     bool is_same = definition == definition_at(finder, name, finder->time);
-    if (is_same && is_use && is_new(finder, arena_format(finder->arena, "use %s", name)))
-        vector_push(finder->arena, &finder->found->uses, use_text(finder->arena, words));
+    if (is_same && is_use)
+        add_use(finder, use_text(finder->arena, words));
     if (is_same && is_new(finder, arena_format(finder->arena, "define %s", name)))
         vector_push(finder->arena, &finder->found->macros,
                     (CMacro){name, words_text(finder->arena, words)});
@@ -182,11 +220,15 @@ static void note_macro(Finder *finder, const Directive *definition, int time, bo
             refuse_macro(finder, name);
         note_group(finder, definition->group);
     }
-    for (int i = replacement_start(words); i < words.count; i++)
-        if (word_is(words, i, "##"))
+    int compared_end = is_same ? words.count : 0;
+    for (int i = replacement_start(words); i < words.count; i++) {
+        if (word_is(words, i, "##")) {
             finder->paste_time = time;
-        else if (!is_parameter(words, words.items[i].text))
-            note_name(finder, words.items[i].text, time, !is_same);
+            finder->pastes_unseen |= !is_same;
+        } else if (!is_parameter(words, words.items[i].text)) {
+            note_word(finder, words, i, time, &compared_end);
+        }
+    }
 }
 
 /* Keywords that -D could change without changing a result. */
@@ -246,7 +288,7 @@ static void note_pasted(Finder *finder)
                 has_tail |= has_head && table_get_text(&finder->mentioned, name + cut);
             }
             if (has_tail)
-                note_name(finder, name, finder->paste_time, true);
+                note_name(finder, name, finder->paste_time, finder->pastes_unseen);
         }
     }
 }
@@ -305,6 +347,7 @@ static void note_declaration(Finder *finder, CXCursor declaration)
     CXFile file = reader_place(reader, reader->clang.getCursorLocation(declaration)).file;
     const Source *source = table_get(&finder->all->sources, file);
     CSpan span = reader_span(reader, declaration);
+    int compared_end = 0;
     for (int i = source ? source_find(source, span.start) : 0; source && i < source->words.count;
          i++) {
         const Word *word = &source->words.items[i];
@@ -313,7 +356,7 @@ static void note_declaration(Finder *finder, CXCursor declaration)
             continue;
         if (source->is_reread && history_of(finder, word->text).count > 0)
             finder->obstacle = "a macro in a header that is read more than once";
-        note_name(finder, word->text, word->time, true);
+        note_word(finder, source->words, i, word->time, &compared_end);
         if (word->end >= span.end &&
             (word_is(source->words, i, ";") || word_is(source->words, i, "}")))
             break;
