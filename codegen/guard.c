@@ -26,7 +26,6 @@ static ReachList find_reaches(Arena *arena, const Graph *graph)
         const Link *link = &graph->linkage->links.items[k];
         bool by_value = parameter->kind != VARIABLE_ARGUMENT;
         bool is_written = !by_value && !link->is_const && effects_write(&effects, parameter);
-        /* Steps may have removed a read, and the general graph would see through it. */
         bool is_touched =
             parameter->rank == 0 || !link->end || !index_equal(link->begin, link->end);
         if (is_in_memory(link) && is_touched)
@@ -230,10 +229,10 @@ static void call_kernel(GuardPrinter *guard, const Kernel *kernel)
     printer_line(&guard->printer, "return weir_status == 0;");
 }
 
-Guard guard_print(Arena *arena, const Graph *original, KernelStyle style, Support *support,
+Guard guard_print(Arena *arena, const Graph *graph, KernelStyle style, Support *support,
                   Text *out)
 {
-    Graph *graph = graph_clone(arena, original);
+    graph = graph_clone(arena, graph);
     for (int k = 0; k < graph->parameters.count; k++)
         graph->parameters.items[k]->is_row_table =
             graph->linkage->links.items[k].form == FORM_ROW_TABLE;

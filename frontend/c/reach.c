@@ -33,7 +33,7 @@ void reach_survey(Survey *survey)
     GraphList family = graph_family(scratch, survey->graph);
     for_each (member, family)
         for_each_node (node, (*member)->body)
-            survey->has_jump |= node->kind == NODE_JUMP;
+            survey->has_jump |= node->kind == NODE_JUMP && node != (*member)->body->last;
 }
 
 AccessList reach_accesses(const Survey *survey, const Variable *array)
@@ -108,6 +108,20 @@ static bool reads_one_array(Arena *arena, const Range *range)
     return arrays <= 1;
 }
 
+/* The bounds of a remainder, say, need not be values that it takes. */
+static bool is_polynomial(const Survey *survey, const Index *index)
+{
+    for (int k = 0; k < index->term_count; k++) {
+        const Atom *atom = index->terms[k].atom;
+        bool is_plain = atom->kind == ATOM_SYMBOL || atom->kind == ATOM_PRODUCT;
+        for (int o = 0; is_plain && o < atom->operand_count; o++)
+            is_plain = is_polynomial(survey, atom->operands[o]);
+        if (!is_plain && !reach_is_fixed(survey, index_of_atom(survey->scratch, atom)))
+            return false;
+    }
+    return true;
+}
+
 /* Whether the index takes its bounds once the loops over fixed ranges run; `runs` says when. */
 static bool is_tight(Site site, const Index *index, const Expr **runs)
 {
@@ -116,6 +130,8 @@ static bool is_tight(Site site, const Index *index, const Expr **runs)
     if (site.is_conditional || survey->has_jump)
         return false;
     index = rewrite_index(&survey->bindings, index);
+    if (!is_polynomial(survey, index))
+        return false;
     VariableList steering = {0};
     index_collect_variables(survey->scratch, index, &steering);
     for (const Node *node = site.node; node; node = node_parent(node)) {
@@ -128,6 +144,8 @@ static bool is_tight(Site site, const Index *index, const Expr **runs)
         for_each (original, node->ranges) {
             Range range = rewrite_range(&survey->bindings, *original);
             const Index *count = range_count(arena, &range);
+            if (!index_is_constant(range.step, NULL))
+                return false;
             if (reach_is_fixed(survey, count))
                 *runs = expr_and(arena, expr_relation(arena, count, OP_GREATER, index_constant(arena, 0)), *runs);
             else if (!variable_list_has(steering, range.iterator) || !reads_one_array(arena, &range))
@@ -291,6 +309,12 @@ static const Index *eliminate(Site site, const Node *node, int position, const I
     there.is_conditional = false;
     const Index *low = range ? range_lowest(arena, range) : node->bindings.items[position].value;
     const Index *high = range ? range_highest(arena, range) : low;
+    int64_t step;
+    if (range && index_is_constant(range->step, &step) && (step > 1 || step < -1)) {
+        const Index *steps = index_offset(arena, range_count(arena, range), -1);
+        const Index *last = index_add(arena, range->begin, index_scale(arena, steps, step));
+        *(step > 0 ? &high : &low) = last;
+    }
     low = without_data(there, low, BOUND_LOWER);
     high = without_data(there, high, BOUND_UPPER);
     if (!low || !high)

@@ -92,6 +92,13 @@ static void infers_a_halo(void **state)
     assert_true(a[0] == 9 && a[1] == 18);
 }
 
+static void ends_where_a_strided_loop_does(void **state)
+{
+    Graph *graph = recovered(*state, FOR("i in 0:8:2", DO("A[i + 1] = B[i % 16]")));
+    assert_shape(graph, "A", "8");
+    assert_true(fixture_variable(graph, "B")->is_open);
+}
+
 static void is_right_when_assumptions_fail(void **state)
 {
     Graph *graph = recovered(*state, GRID("A[i * w + j] = A[i * w + j] * 0.5 + B[j]"));
@@ -137,6 +144,34 @@ static void scans_only_what_is_surely_read(void **state)
 
     graph = recovered(*state, FOR("i in 0:n", DO("if A[i] > 0.0: A[i] = B[i64(at[i])]")));
     assert_contains(embedded(*state, new_embedding(*state), graph).obstacle, "reaches into 'B'");
+}
+
+static void bounds_sparse_rows(void **state)
+{
+    Graph *graph = recovered(*state, FOR("i in 0:n", FOR("k in i64(at[i]):i64(at[i + 1])", DO("A[i] += B[k]"))));
+    assert_null(embedded(*state, new_embedding(*state), graph).obstacle);
+    double a[] = {1, 2, 4, 8};
+    compiled(*state, graph)(2, 0, 0, a + 2, a, (int[]){0, 1, 3});
+    assert_true(a[2] == 5 && a[3] == 15);
+}
+
+static void takes_rows_wherever_they_lie(void **state)
+{
+    Graph *graph = fixture_xml(*state,
+        "<weir version='1'><graph name='f'><symbol name='n' type='i32'/>"
+        "<symbol name='m' type='i32'/><array name='A' type='f64' shape='0, 0' open='true'/>"
+        "<linkage><link name='n' type='int'/><link name='m' type='int'/>"
+        "<link name='A' form='table' type='double'/></linkage>"
+        GRID("A[i, j] = A[i, j] * 2.0 + f64(i)") "</graph></weir>");
+    shapes_recover(graph);
+    assert_shape(graph, "A", "n, m");
+    fixture_apply(*state, graph, "parallelize all\nreverse loop");
+    void (*f)(int, int, double **) = (void (*)(int, int, double **))(void (*)(void))compiled(*state, graph);
+    double a[] = {1, 2, 3, 4};
+    f(2, 2, (double *[]){a + 2, a});
+    assert_memory_equal(a, ((double[]){3, 5, 6, 8}), sizeof a);
+    f(2, 2, (double *[]){a, a + 1});
+    assert_memory_equal(a, ((double[]){6, 21, 13, 8}), sizeof a);
 }
 
 static void embeds_kernels_side_by_side(void **state)
@@ -193,8 +228,11 @@ int main(void)
         FIXTURE_TEST(stays_flat_unless_all_agree),
         FIXTURE_TEST(splits_a_loop_over_all_rows),
         FIXTURE_TEST(infers_a_halo),
+        FIXTURE_TEST(ends_where_a_strided_loop_does),
         FIXTURE_TEST(is_right_when_assumptions_fail),
         FIXTURE_TEST(scans_only_what_is_surely_read),
+        FIXTURE_TEST(bounds_sparse_rows),
+        FIXTURE_TEST(takes_rows_wherever_they_lie),
         FIXTURE_TEST(embeds_kernels_side_by_side),
         FIXTURE_TEST(keeps_the_c_side_of_a_saved_graph),
     };
