@@ -160,6 +160,9 @@ class PreprocessorTest(WeirTest):
 
     def test_deep_nesting(self):
         self.assert_left(kernel("v[i] = " + " + ".join(["v[i]"] * 1500)), "this deeply")
+        for chain in ("v[i] = " + "- " * 5000 + "1", "if (i) v[i] = 1; else " * 9000):
+            self.write("user.c", kernel(chain))
+            self.assertRegex(self.refusal("emit", "user.c"), r"user.c:9:\d+: error: .*too long")
 
     def test_options_of_the_compiler(self):
         self.write("user.c", "void f(int *v) { *v = A + B; }\n#ifdef C\n#error no\n#endif")

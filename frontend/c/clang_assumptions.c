@@ -407,12 +407,13 @@ static size_t start_of_comment(const Source *source, int position)
     const char *at = position > 0 ? text + word[-1].end : skip_byte_order_mark(text);
     const char *start = position > 0 ? NULL : at;
     while (at < text + word->start) {
-        if (at[0] == '/' && at[1] == '*') {
-            at = strstr(at + 2, "*/") + 2;
-        } else if (*at++ == '\n' && (at < text + 2 || at[-2] != '\\')) {
+        char first = *at++;
+        if (first == '/' && *at == '*') {
+            at = strstr(at + 1, "*/") + 2;
+        } else if (first == '\n' && (at < text + 2 || at[-2] != '\\')) {
             size_t blank = strspn(at, " \t\r");
             start = at[blank] == '\n' ? at + blank + 1 : start ? start : at;
-        } else if (at[-1] == '/') {
+        } else if (first == '/') {
             at += strcspn(at, "\n");
         }
     }

@@ -1,5 +1,5 @@
 /* Parsing a file with libclang, passing on its errors, and listing the file's functions. */
-#include "frontend/c/clang.h"
+#include "frontend/c/clang_source.h"
 
 #ifdef LIBCLANG_LIBRARY
 
@@ -138,7 +138,8 @@ CFile *c_file_parse(Arena *arena, const char *path, const char *text, StringList
     CFile *file = arena_new(arena, CFile);
     *file = (CFile){.path = path, .text = text, .reader = reader};
     Offsets scops = {0};
-    if (!reader_load(&reader->clang, (Location){.file = path}, diagnostics) ||
+    if (!source_check_chains(arena, file, diagnostics) ||
+        !reader_load(&reader->clang, (Location){.file = path}, diagnostics) ||
         !parse(reader, file, options) || !read_diagnostics(reader, text, &scops))
         return NULL;
     const Clang *clang = &reader->clang;

@@ -73,6 +73,43 @@ static Words split(Arena *arena, const char *text)
     return words;
 }
 
+static Location locate(const CFile *file, size_t offset)
+{
+    Location location = {file->path, 1, 1};
+    for (const char *at = skip_byte_order_mark(file->text); at < file->text + offset; at++) {
+        location.line += *at == '\n';
+        location.column = *at == '\n' ? 1 : location.column + 1;
+    }
+    return location;
+}
+
+bool source_check_chains(Arena *arena, const CFile *file, Diagnostics *diagnostics)
+{
+    enum { PREFIX_LIMIT = 1000, OPERATOR_LIMIT = 16000, ELSE_LIMIT = 4000, LEVELS = 256 };
+    Arena *scratch = arena_create(arena);
+    Words words = split(scratch, file->text);
+    int prefixes = 0, operators = 0, elses[LEVELS] = {0}, position = 0;
+    for (unsigned level = 0; position < words.count; position++) {
+        char first = words.items[position].text[0];
+        bool is_operator = strchr("+-*/%&|^!~<>=?", first) != NULL;
+        prefixes = is_operator ? prefixes + 1 : 0;
+        operators = strchr(",;{}#", first) ? 0 : operators + is_operator;
+        level = (level + (first == '{') - (first == '}')) % LEVELS;
+        if (word_is(words, position, "if"))
+            elses[level] = word_is(words, position - 1, "else") ? elses[level] + 1 : 0;
+        if (prefixes > PREFIX_LIMIT || operators > OPERATOR_LIMIT || elses[level] > ELSE_LIMIT)
+            break;
+    }
+    bool is_short = position == words.count;
+    if (!is_short)
+        report_error(diagnostics, locate(file, words.items[position].start),
+                     "this chain is too long for clang to read\nthe limits are %d operators in an "
+                     "expression, %d in a row, and %d 'else if'",
+                     OPERATOR_LIMIT, PREFIX_LIMIT, ELSE_LIMIT);
+    arena_destroy(scratch);
+    return is_short;
+}
+
 const char *words_text(Arena *arena, Words words)
 {
     Text text = {.arena = arena};

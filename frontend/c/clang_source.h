@@ -60,6 +60,9 @@ struct Preprocessed {
 
 const Preprocessed *reader_preprocessed(CReader *reader);
 
+/* Refuses chains of operators or of `else if` so long that clang would overflow its stack. */
+bool source_check_chains(Arena *arena, const CFile *file, Diagnostics *diagnostics);
+
 /* The position of the first word that ends after `offset`. */
 int source_find(const Source *source, size_t offset);
 
@@ -73,7 +76,7 @@ static inline bool word_is(Words words, int position, const char *text)
 
 /* An UNSUPPORTED statement if a function without its OpenMP directives would do something else;
    otherwise NULL (clang_openmp.c). */
-const CStatement *reader_check_openmp(CReader *reader, CXCursor function);
+const CStatement *reader_check_openmp(CReader *reader, CXCursor cursor);
 
 #endif
 #endif
