@@ -159,7 +159,10 @@ static isl_pw_aff *translate_operation(Model *model, Place place, const Expr *ex
     } else if (expr->operand_count == 2) {
         right = translate_value(model, place, operands[1]);
     }
-    if (!is_affine(op, left, right)) {
+    /* Each operation that may wrap doubles the cases. */
+    enum { CASE_LIMIT = 4 };
+    int cases = isl_pw_aff_n_piece(left) * (right ? isl_pw_aff_n_piece(right) : 1);
+    if (!is_affine(op, left, right) || cases >= CASE_LIMIT) {
         isl_pw_aff_free(left);
         isl_pw_aff_free(right);
         return opaque(model, place, expr);

@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;
     Diagnostics *diagnostics;
     BoundsRule rule;
+    int questions;  /* about bounds, that went to isl */
     Table reported; /* so that a kernel called from many places is reported once */
 } Validator;
 
@@ -113,7 +114,10 @@ static bool evidently_inside(Arena *arena, const Access *access)
 
 static void check_access(Validator *validator, Arena *arena, const Access *access)
 {
-    if (evidently_inside(arena, access))
+    /* Unrolling makes many accesses of one, and a saved graph must open quickly. */
+    enum { SAVED_QUESTION_LIMIT = 100 };
+    if (evidently_inside(arena, access) ||
+        (validator->rule == BOUNDS_OF_SAVED_GRAPH && ++validator->questions > SAVED_QUESTION_LIMIT))
         return;
     Arena *scratch = arena_create(arena);
     Model *model = model_open(validator->analysis, scratch, (Stretch){0}, VALIDATION_QUOTA);
@@ -198,8 +202,8 @@ bool analysis_validate(Analysis *analysis, const Graph *graph, BoundsRule rule,
 {
     int errors_before = diagnostics->error_count;
     bool wanted = analysis_want_witnesses(analysis, true);
-    Validator validator = {
-        analysis, arena_create(analysis->arena), diagnostics, rule, {{0}, NULL, 0}};
+    Validator validator = {analysis,      arena_create(analysis->arena), diagnostics, rule, 0,
+                           {{0}, NULL, 0}};
     GraphList family = graph_family(validator.arena, graph);
     for_each (member, family) {
         /* An outlined callee may rely on a guard in its caller. */

@@ -31,6 +31,7 @@
     X(skewing) \
     X(reversal) \
     X(wavefront) \
+    X(time_tiling) \
     X(jamming) \
     X(computing_at) \
     \

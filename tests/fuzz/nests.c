@@ -196,6 +196,27 @@ static void sliding_window(Writer *writer)
     close_loop(writer);
 }
 
+/* Array statements in a time loop, and perhaps a boundary. */
+static void time_loop(Writer *writer)
+{
+    open_loop(writer, PICK(writer, "0:m", "m:0:-1"));
+    bool is_plane = chance(writer, 40);
+    for (int count = random_between(writer->random, 1, 3); count > 0; count--) {
+        const char *target = is_plane ? PICK(writer, "A", "B") : PICK(writer, "x", "y");
+        const char *source = is_plane ? PICK(writer, "A", "B", "C") : PICK(writer, "x", "y", "z");
+        const char *row = chance(writer, 15) ? PICK(writer, "0", "n") : "k";
+        const char *places[3];
+        for (int k = 0; k < COUNT_OF(places); k++)
+            places[k] = arena_format(writer->arena, "[%s + %d%s]", row,
+                                     random_between(writer->random, 0, 2),
+                                     is_plane ? PICK(writer, ", l", ", l + 1") : "");
+        line(writer,
+             arena_format(writer->arena, "%s%s = (%s%s + %s%s) * %s", target, places[0], source,
+                          places[1], source, places[2], writer->is_real ? "0.375" : "3"));
+    }
+    close_loop(writer);
+}
+
 /* Temporaries of one shape, each dead once the next is made. */
 static void relay(Writer *writer)
 {
@@ -250,7 +271,7 @@ Nests nests_generate(Arena *arena, Random *random)
                 type, type, row, row, plane);
     const char *over = range(&writer);
     for (int count = random_between(random, 1, 3); count > 0; count--) {
-        int kind = random_between(random, 0, 24);
+        int kind = random_between(random, 0, 26);
         if (kind < 4)
             stages(&writer);
         else if (kind < 7)
@@ -261,6 +282,8 @@ Nests nests_generate(Arena *arena, Random *random)
             relay(&writer);
         else if (kind < 13)
             product(&writer);
+        else if (kind < 15)
+            time_loop(&writer);
         else
             nest(&writer, chance(&writer, 70) ? over : range(&writer));
     }

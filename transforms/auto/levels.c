@@ -5,7 +5,7 @@ static void optimize(Planner *planner)
 {
     normalize(planner);
 
-    /* stencils */
+    plan_stencils(planner);
 
     /* dependent */
 

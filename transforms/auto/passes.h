@@ -15,6 +15,7 @@
 void normalize(Planner *planner);
 
 /* stencils.c: stencils in a time loop are tiled in time. */
+void plan_stencils(Planner *planner);
 
 /* dependent.c: factorizations, solves and dynamic programs are blocked. */
 

@@ -1,0 +1,360 @@
+/* time_tile: take a piece of a grid through several time steps while it is in cache.
+
+   The first axis is cut into one part for each thread. In a block of steps, every part first does
+   the trapezoid that needs nothing from its neighbours. The triangles left over the cuts follow.
+
+       time ^   seam \  core  / seam \  core  / seam
+            |       /          \    /          \          Both are crossed by a slanted front of
+            +------|------------|--|------------|-->      a few rows, which fits in the cache.    */
+#include "transforms/band.h"
+#include "transforms/control/decided.h"
+#include "transforms/control/pieces.h"
+#include "transforms/order/sweeps.h"
+
+enum { STEPS, SIZES, PATCH, PARTS, ABOVE };
+
+static const Parameter params[] = {
+    [STEPS] = {"steps", PARAMETER_INTEGER, "time steps in a block", .fallback = "8", .least = 1,
+               .most = 4096},
+    [SIZES] = {"sizes", PARAMETER_INTEGERS,
+               "rows that advance together, then the width of a strip of the second axis",
+               .fallback = "4", .least = 1, .most = 1 << 24},
+    [PATCH] = {"patch", PARAMETER_INTEGER,
+               "a smaller width, into which a front cuts its strip for the level 1 cache",
+               .least = 1, .most = 1 << 24},
+    [PARTS] = {"parts", PARAMETER_INTEGER, "pieces of the first axis that run in parallel",
+               .fallback = "2", .least = 1, .most = 4096},
+    [ABOVE] = {"above", PARAMETER_INTEGER,
+               "keep the plain loop for a grid of up to this many points", .least = 1,
+               .most = INT64_C(1) << 40},
+    {0},
+};
+
+/* An update of an array that the sweeps share. */
+static bool is_shared_update(const Assignment *assignment, const Node *sweep)
+{
+    return assignment->update && !variable_is_inside(assignment->target->variable, sweep);
+}
+
+/* Such updates become plain stores, or code generation would have to prove again, from the tiled
+   bounds, that threads do not meet in them. So they must not meet within a sweep either. */
+static bool require_lone_updates(Step *step, const Sweep *sweep)
+{
+    for_each (access, sweep->effects.accesses) {
+        if (access->kind != ACCESS_UPDATE || variable_is_inside(access->array, sweep->node))
+            continue;
+        for (const Node *node = access->node; node != step->nodes[0]; node = node_parent(node)) {
+            if (node->kind == NODE_NESTED || node->kind == NODE_LIBRARY)
+                return refuse(step, "%s updates '%s'; replace it by its body first",
+                              node_describe(step->scratch, node), access->array->name);
+            const Expr *apart = NULL;
+            for (int k = 0; node->kind == NODE_MAP && k < node->ranges.count; k++)
+                apart = expr_or(
+                    step->scratch, apart,
+                    dimension_differs(step, (Dimension){(Node *)node, &node->ranges.items[k]}));
+            if (apart && !require(step, analysis_no_conflict(step->analysis,
+                                                             &(Conflicts){node, node, node, apart,
+                                                                          .only = access->array})))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool check(Step *step)
+{
+    Node *loop = step->nodes[0];
+    Sweeps *sweeps = step->plan = arena_new(step->scratch, Sweeps);
+    int axis_count = step->settings[SIZES].integers.count;
+    if (!require_counted(step, loop) || !require_steady(step, band_from(step->scratch, loop), 1))
+        return false;
+    const char *fault = sweeps_describe(step->scratch, loop,
+                                        axis_count < AXIS_LIMIT ? axis_count : AXIS_LIMIT, sweeps);
+    if (fault)
+        return refuse(step, "%s", fault);
+    if (axis_count > sweeps->axis_count)
+        return refuse(step, "there are %d sizes, but only %d of its axes can be cut", axis_count,
+                      sweeps->axis_count);
+    const Setting *patch = &step->settings[PATCH];
+    if (patch->is_set &&
+        (axis_count < 2 || step->settings[SIZES].integers.items[1] % patch->integer))
+        return refuse(step, "the patch must divide a second size");
+    for_each (transient, loop->body->transients)
+        for (int k = 0; k < (*transient)->rank; k++)
+            if (index_mentions((*transient)->shape[k], loop->ranges.items[0].iterator) ||
+                !index_never_faults((*transient)->shape[k]) || (*transient)->strides)
+                return refuse(step, "'%s' must outlive a step, but its shape does not",
+                              (*transient)->name);
+    for_each (sweep, sweeps->sweeps) {
+        for_each (range, sweep->node->ranges)
+            if (effects_change_range(&sweep->effects, range))
+                return refuse(step, "a range of '%s' reads data that it writes",
+                              sweep->node->label);
+        if (!require_lone_updates(step, sweep))
+            return false;
+    }
+    return require_room(step, loop, 2, 7) && require_bounded_reach(step, sweeps);
+}
+
+static void store_updates(Step *step, Node *sweep)
+{
+    NodeList nodes = node_subtree(step->scratch, sweep);
+    for_each (node, nodes)
+        for_each (assignment, (*node)->assignments)
+            if (is_shared_update(assignment, sweep)) {
+                bool is_extremum = assignment->update == OP_MIN || assignment->update == OP_MAX;
+                const Expr *operands[] = {assignment->target, assignment->value,
+                                          assignment->target};
+                assignment->value =
+                    expr_operation(step->graph->arena, assignment->update, operands + is_extremum);
+                assignment->update = OP_NONE;
+            }
+}
+
+/* A half-open stretch of an axis. */
+typedef struct {
+    const Index *begin, *end;
+} Stretch;
+
+static Stretch stretch_of(Arena *arena, const Sweep *sweep, int axis)
+{
+    const Placing *placing = &sweep->axes[axis];
+    if (placing->range < 0)
+        return (Stretch){index_copy(arena, placing->position),
+                         index_offset(arena, index_copy(arena, placing->position), 1)};
+    const Range *range = &sweep->node->ranges.items[placing->range];
+    return (Stretch){range->begin, range->end};
+}
+
+/* What the two phases share. Positions along an axis are slanted: a point's own plus its `ahead`.
+ */
+typedef struct {
+    Step *step;
+    const Sweeps *sweeps;
+    Stretch hull[AXIS_LIMIT]; /* of all sweeps, at the start of a block */
+    int64_t seam_width;       /* at its end */
+    const Index *block, *part_width;
+} Tiling;
+
+static Tiling measure(Step *step, const Sweeps *sweeps)
+{
+    Arena *arena = step->graph->arena;
+    Tiling tiling = {.step = step, .sweeps = sweeps};
+    int64_t last_step = step->settings[STEPS].integer - 1;
+    for_each (sweep, sweeps->sweeps) {
+        for (int axis = 0; axis < sweeps->axis_count; axis++) {
+            Stretch own = stretch_of(arena, sweep, axis), *hull = &tiling.hull[axis];
+            const Placing *placing = &sweep->axes[axis];
+            own.begin = index_offset(arena, own.begin, placing->ahead);
+            own.end = index_offset(arena, own.end,
+                                   axis ? placing->ahead + last_step * sweeps->ahead[axis]
+                                        : -placing->behind);
+            *hull = hull->begin ? (Stretch){index_min(arena, hull->begin, own.begin),
+                                            index_max(arena, hull->end, own.end)}
+                                : own;
+        }
+        int64_t width = sweep->axes[0].ahead + sweep->axes[0].behind +
+                        last_step * (sweeps->ahead[0] + sweeps->behind[0]);
+        tiling.seam_width = width > tiling.seam_width ? width : tiling.seam_width;
+    }
+    return tiling;
+}
+
+static void clip(Step *step, Node *node, const Sweep *sweep, int axis, Stretch to,
+                 const Expr **guard)
+{
+    Arena *arena = step->graph->arena;
+    if (sweep->axes[axis].range >= 0) {
+        Range *range = &node->ranges.items[sweep->axes[axis].range];
+        range->begin = index_max(arena, range->begin, to.begin);
+        range->end = index_min(arena, range->end, to.end);
+        return;
+    }
+    const Index *position = index_copy(arena, sweep->axes[axis].position);
+    *guard = expr_and(
+        arena, expr_and(arena, *guard, expr_relation(arena, to.begin, OP_LESS_EQUAL, position)),
+        expr_relation(arena, position, OP_LESS, to.end));
+}
+
+/* Cuts the loop, or a copy of it, down to one block of steps and the rows at one front. */
+static void clip_sweeps(const Tiling *tiling, Node *loop, bool is_core, const Index *cut,
+                        const Range *fronts)
+{
+    Step *step = tiling->step;
+    Arena *arena = step->graph->arena;
+    const Sweeps *sweeps = tiling->sweeps;
+    Range *time = &loop->ranges.items[0];
+    const Index *elapsed = index_multiply(
+        arena, index_subtract(arena, index_symbol(arena, time->iterator), tiling->block),
+        time->step);
+    const Index *block_end = index_add(
+        arena, tiling->block, index_scale(arena, time->step, step->settings[STEPS].integer));
+    time->begin = tiling->block;
+    time->end =
+        index_combine(arena, index_is(time->step, 1) ? ATOM_MIN : ATOM_MAX, time->end, block_end);
+
+    Node *node = region_first_statement(loop->body), *next;
+    for (const Sweep *sweep = sweeps->sweeps.items; node; sweep++, node = next) {
+        next = statement_next(node);
+        const Expr *guard = NULL;
+        for (int axis = 0; axis < sweeps->axis_count; axis++) {
+            const Index *ahead = sweeps_ahead(arena, sweeps, sweep, axis, elapsed);
+            const Index *front =
+                index_subtract(arena, index_symbol(arena, fronts[axis].iterator), ahead);
+            Stretch rows = {front, index_add(arena, front, fronts[axis].step)};
+            const Index *seam_end =
+                index_add(arena, cut, sweeps_behind(arena, sweeps, sweep, 0, elapsed));
+            if (axis == 0 && is_core)
+                rows = (Stretch){
+                    index_max(arena, rows.begin, seam_end),
+                    index_min(arena, rows.end, index_subtract(arena, fronts[0].end, ahead))};
+            else if (axis == 0)
+                rows.end = index_min(arena, rows.end, seam_end);
+            clip(step, node, sweep, axis, rows, &guard);
+        }
+        if (guard)
+            node_wrap(step->graph, node,
+                      branch_create(step->graph, derived_label(step, node, "here"), node->location,
+                                    guard));
+    }
+}
+
+static Node *wrap(Step *step, Node *inner, NodeKind kind, const Node *loop, const char *suffix)
+{
+    Node *outer = node_create(step->graph, kind, derived_label(step, loop, suffix), loop->location);
+    node_wrap(step->graph, inner, outer);
+    return outer;
+}
+
+static Node *wrap_in_loop(Step *step, Node *inner, const Node *loop, const char *suffix,
+                          Range range)
+{
+    Node *outer = wrap(step, inner, NODE_LOOP, loop, suffix);
+    vector_push(step->graph->arena, &outer->ranges, range);
+    return outer;
+}
+
+static void build_phase(const Tiling *tiling, Node *loop, bool is_core)
+{
+    Step *step = tiling->step;
+    Arena *arena = step->graph->arena;
+    int64_t parts = step->settings[PARTS].integer;
+    Range part = range_create(arena, "part", index_constant(arena, 0),
+                              index_constant(arena, parts + !is_core));
+    Binding cut = {
+        symbol_create(arena, "cut"),
+        index_add(arena, tiling->hull[0].begin,
+                  index_multiply(arena, index_symbol(arena, part.iterator), tiling->part_width))};
+    const Index *left = index_symbol(arena, cut.symbol);
+    Range fronts[AXIS_LIMIT] = {range_create(arena, "front", left,
+                                             is_core
+                                                 ? index_add(arena, left, tiling->part_width)
+                                                 : index_offset(arena, left, tiling->seam_width))};
+    const Setting *sizes = &step->settings[SIZES];
+    fronts[0].step = index_constant(arena, sizes->integers.items[0]);
+    Node *outer = wrap_in_loop(step, loop, loop, "front", fronts[0]);
+    if (sizes->integers.count > 1) {
+        fronts[1] = range_create(arena, "strip", tiling->hull[1].begin, tiling->hull[1].end);
+        fronts[1].step = index_constant(arena, sizes->integers.items[1]);
+        outer = wrap_in_loop(step, outer, loop, "strip", fronts[1]);
+    }
+    if (step->settings[PATCH].is_set) {
+        const Index *strip = index_symbol(arena, fronts[1].iterator);
+        fronts[1] =
+            range_create(arena, "patch", strip,
+                         index_min(arena, index_add(arena, strip, fronts[1].step), fronts[1].end));
+        fronts[1].step = index_constant(arena, step->settings[PATCH].integer);
+        wrap_in_loop(step, loop, loop, "patch", fronts[1]);
+    }
+    clip_sweeps(tiling, loop, is_core, left, fronts);
+    outer = wrap(step, outer, NODE_SCOPE, loop, "cut");
+    vector_push(arena, &outer->bindings, cut);
+    outer = wrap(step, outer, NODE_MAP, loop, "parts");
+    vector_push(arena, &outer->ranges, part);
+    /* The first and last seams are half as large as the others. */
+    outer->schedule = (Schedule){.threading = THREADS_PARALLEL,
+                                 .sharing = is_core ? SHARING_STATIC : SHARING_DYNAMIC,
+                                 .chunk = !is_core};
+}
+
+static void keep_plain_copy(Step *step, const Sweeps *sweeps)
+{
+    Arena *arena = step->graph->arena;
+    /* In floating point, where the product cannot overflow. */
+    const Expr *points = NULL;
+    for_each (range, sweeps->widest->ranges)
+        if (sweeps_range_is_fixed(step->scratch, sweeps, sweeps->widest, range)) {
+            const Expr *count =
+                expr_cast(arena, TYPE_F64, expr_from_index(arena, range_count(arena, range)));
+            points = points ? expr_binary(arena, OP_MULTIPLY, points, count) : count;
+        }
+    if (!points)
+        return;
+    Node *loop = sweeps->loop, *plain = pieces_copy(step->graph, loop, "plain");
+    Node *branch = wrap(step, loop, NODE_BRANCH, loop, "large");
+    branch->condition = expr_binary(arena, OP_GREATER, points,
+                                    expr_integer(arena, TYPE_F64, step->settings[ABOVE].integer));
+    region_append(step->graph, branch->otherwise, plain);
+}
+
+static void apply(Step *step)
+{
+    const Sweeps *sweeps = step->plan;
+    Graph *graph = step->graph;
+    Arena *arena = graph->arena;
+    Node *loop = sweeps->loop;
+    if (step->settings[ABOVE].is_set)
+        keep_plain_copy(step, sweeps);
+    for_each (sweep, sweeps->sweeps)
+        store_updates(step, sweep->node);
+
+    Tiling tiling = measure(step, sweeps);
+    const Index *rows = index_subtract(arena, tiling.hull[0].end, tiling.hull[0].begin);
+    Binding width = {
+        symbol_create(arena, "part_width"),
+        index_max(
+            arena,
+            index_ceiling_divide(arena, rows, index_constant(arena, step->settings[PARTS].integer)),
+            index_constant(arena, tiling.seam_width + 1))};
+    const Range *time = &loop->ranges.items[0];
+    Range blocks =
+        range_create(arena, arena_format(step->scratch, "%s_block", time->iterator->name),
+                     time->begin, time->end);
+    blocks.step = index_scale(arena, time->step, step->settings[STEPS].integer);
+    tiling.block = index_symbol(arena, blocks.iterator);
+    tiling.part_width = index_symbol(arena, width.symbol);
+
+    Node *outer = wrap_in_loop(step, loop, loop, "block", blocks);
+    while (loop->body->transients.count)
+        transient_move(graph, loop->body->transients.items[0], outer->body);
+    outer = wrap(step, outer, NODE_SCOPE, loop, "grid");
+    vector_push(arena, &outer->bindings, width);
+
+    Node *seam = pieces_copy(graph, loop, "seam");
+    node_insert_after(graph, loop, seam);
+    build_phase(&tiling, seam, false);
+    build_phase(&tiling, loop, true);
+}
+
+const Transform time_tiling = {
+    .name = "time_tile",
+    .summary = "take a piece of a grid through several time steps while it is in cache",
+    .description =
+        "The loop's body must be maps over one grid, and maps or tasklets at fixed places on it, such as its "
+        "boundaries. Its first axis is cut into parts. In each block of steps, `x.block`, the map `x.parts` does "
+        "what each part can do alone, and `x.seam.parts` the rest. The loop `x.front` moves a few rows at a time "
+        "through those steps, in strips of the second axis if there are two sizes. With `above`, small grids run "
+        "in `x.plain`. It is refused if a dependence travels further than the subscripts say, as over a periodic boundary.",
+    .pattern = {{"time", KIND(NODE_LOOP), LINK_NONE}},
+    .params = params,
+    .check = check,
+    .apply = apply,
+    .sweeps_once = true,
+    .example_kernel = "kernel smooth(n: size, steps: size, u: f64[n + 2], v: f64[n + 2]) {\n"
+                      "  time: for t in 0:steps {\n"
+                      "    v[i + 1] = 0.5 * (u[i] + u[i + 2])\n"
+                      "    u[i + 1] = 0.5 * (v[i] + v[i + 2])\n"
+                      "  }\n"
+                      "}\n",
+    .example_script = "time_tile time steps=16 sizes=1024",
+};
