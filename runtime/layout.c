@@ -192,7 +192,8 @@ static bool check_sizes_known(const Layout *layout)
             is_needed = is_needed || shapes_array(*array, buffer->parameter);
         const Linkage *linkage = layout->graph->linkage;
         for (int r = 0; linkage && r < linkage->requirements.count; r++)
-            is_needed = is_needed || expr_mentions(linkage->requirements.items[r], buffer->parameter);
+            is_needed =
+                is_needed || expr_mentions(linkage->requirements.items[r], buffer->parameter);
         if (is_needed)
             text_format(&missing, " %s=...", buffer->parameter->name);
     }
@@ -226,13 +227,18 @@ static bool strides_are_disjoint(const Buffer *buffer)
 }
 
 /* False if a number leaves 64 bits. */
-static bool measure(Layout *layout, Buffer *buffer)
+static bool measure(Layout *layout, Buffer *buffer, const Tensor *tensor)
 {
     const Variable *array = buffer->parameter;
     bool is_empty = false;
     for (int d = 0; d < array->rank; d++) {
         if (!known_value(layout, array->shape[d], &buffer->shape[d]))
             return false;
+        /* A C pointer takes a longer array too, and any where the extent is only nominal. */
+        if (d == 0 && tensor && layout->graph->linkage &&
+            (tensor->shape[0] > buffer->shape[0] ||
+             (array->is_open && index_is_constant(array->shape[0], NULL))))
+            buffer->shape[0] = tensor->shape[0];
         if (buffer->shape[d] < 1) {
             buffer->shape[d] = 0;
             is_empty = true;
@@ -259,7 +265,7 @@ static bool lay_out_buffer(Layout *layout, Buffer *buffer, const Tensor *tensor)
     Arena *arena = layout->arena;
     const Variable *array = buffer->parameter;
     const char *fault = NULL;
-    if (!measure(layout, buffer))
+    if (!measure(layout, buffer, tensor))
         fault = "its size cannot be worked out in 64 bits";
     else if (tensor && memcmp(tensor->shape, buffer->shape, array->rank * sizeof(int64_t)) != 0)
         fault = arena_format(arena, "that makes it %s, and the array given for it is %s",
