@@ -35,14 +35,14 @@ sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) 
 	$(fuzz_sources) tools/no_arpack.c
 headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/*/*.h)
 # C that weir reads or that stands beside it, rather than C that it is made of.
-bench_kernels := $(wildcard bench/polybench/*.c)
+bench_kernels := $(wildcard bench/polybench/*.c bench/kernels/*.c)
 samples := $(bench_kernels) $(wildcard bench/polybench/*.h tests/hazards/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz fuzz-c reference bench-chain bench-product
+	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-product
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -164,8 +164,16 @@ $(BENCH_VENV)/installed: bench/requirements.txt
 	$(BENCH_VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
+# docs/performance.md explains KERNELS, TOOLS and BENCH.
+BENCH_WORK ?= $(BUILD)/bench
+bench: $(BUILD)/weir $(BENCH_VENV)/installed
+	@tools/install-packages g++ clang-19 libomp-19-dev libopenblas-openmp-dev liblapacke-dev
+	@$(BENCH_VENV)/bin/python bench/bench.py $< $(BENCH_WORK) --kernels $(KERNELS) \
+		--tools $(TOOLS) $(BENCH)
+
 bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
-	$(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain docs/performance.md
+	PYTHONPATH=bench $(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain \
+		docs/performance.md
 
 # `make bench-product PRODUCT="--sizes 2000,2000,2000"` passes options to the benchmark.
 bench-product: $(BUILD)/weir

@@ -10,7 +10,6 @@ import importlib.metadata
 import json
 import os
 import platform
-import re
 import shlex
 import statistics
 import subprocess
@@ -23,12 +22,13 @@ from typing import Union
 
 import numpy
 
+from pages import hardware, rewrite_section
+
 SHORT, LONG = 300, 3000
 WEIR_RUNS, DACE_RUNS = 21, 3
 SPEED_GOAL, GROWTH_GOAL = 100, 15
 SCALE = 0.9990234375
 STEPS = ("-e", "simplify", "-e", "fuse all")
-BEGIN, END = "<!-- bench-chain -->", "<!-- /bench-chain -->"
 
 # How each kind of chain writes every map but its last.
 COMPARED = "new temporaries"
@@ -116,11 +116,6 @@ def measure_dace(folder: Path) -> Cost:
     )
 
 
-def hardware() -> str:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
-
-
 def report_text(costs: dict[str, tuple[Cost, Cost]], dace: Cost) -> str:
     lines = [
         f"| tool | chain | {SHORT} maps | {LONG:,} maps | growth in time | growth in memory |",
@@ -156,8 +151,6 @@ def report_text(costs: dict[str, tuple[Cost, Cost]], dace: Cost) -> str:
 
 
 def main(weir: Path, folder: Path, page: Path) -> None:
-    before, rest = page.read_text(encoding="utf-8").split(BEGIN)
-    after = rest.split(END)[1]
     folder.mkdir(parents=True, exist_ok=True)
     costs = {
         kind: (measure_weir(weir, folder, kind, SHORT), measure_weir(weir, folder, kind, LONG))
@@ -166,7 +159,7 @@ def main(weir: Path, folder: Path, page: Path) -> None:
     print(f"weir is measured; now {DACE_RUNS} runs of DaCe", flush=True)
     report = report_text(costs, measure_dace(folder))
     print(report)
-    page.write_text(f"{before}{BEGIN}\n{report}\n{END}{after}", encoding="utf-8")
+    rewrite_section(page, "bench-chain", report)
 
 
 if __name__ == "__main__":
