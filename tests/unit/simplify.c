@@ -153,6 +153,9 @@ static const StepCase writes[] = {
          "map i in 0:n { z[i] = 8.0 }\nmap i in 0:n { if x[i] > 1.0 { z[i] = 1.0 } }\n"
          "map i in 0:n { x[i] = 9.0 }\nmap i in 1:n { x[i] = 6.0 }\nmap i in 0:n { x[i] += 1.0 }"),
      "7.0|8.0|9.0|6.0", NULL},
+    {"nor does a write that comes only after an update",
+     KERNEL("var t = 7.0 * x[0]\nfor i in 0:3 {\nif i > 1 { t = x[1] }\nt max= x[0]\n}\ny[0] = t"),
+     "7.0", NULL},
     {"nor does a write that a jump may skip",
      KERNEL("for t in 0:2 {\ny[0] = 7.0\nif x[t] > 1.0 { break }\ny[0] = 1.0\n}"), "7.0", NULL},
     {"a write that the next iteration reads stays",

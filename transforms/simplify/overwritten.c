@@ -110,8 +110,7 @@ static bool serves_all_reads(Search *search, const Node *later, UseList after)
 {
     Analysis *analysis = search->simplifier->analysis;
     const Variable *array = search->usage->variable;
-    if (!removable_in(search, later).count &&
-        !is_proved(search, analysis_node_defines(analysis, later, array)))
+    if (!is_proved(search, analysis_node_defines(analysis, later, array)))
         return false;
     const Node *asked = NULL;
     for_each (use, after) {
