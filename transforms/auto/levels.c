@@ -4,6 +4,8 @@
 static void optimize(Planner *planner)
 {
     normalize(planner);
+    if (planner->optimizer->explains)
+        explain_loops(planner);
 
     plan_stencils(planner);
 
@@ -15,7 +17,7 @@ static void optimize(Planner *planner)
 
     /* pipelines */
 
-    /* nests */
+    finish_nests(planner);
 }
 
 bool pipeline_run(Optimizer *optimizer, int level)

@@ -54,7 +54,7 @@ static bool move_range(const Nest *nest, int from, int to)
                      text_string(&order));
 }
 
-/* The ranges outside the innermost go by how far they jump, as a hand would order them. */
+/* The cheapest range that costs more than `least_allowed`; the innermost if none is better. */
 static int best_innermost(const Nest *nest, double least_allowed, double *cost)
 {
     int best = nest->band.count - 1;

@@ -14,6 +14,9 @@
 /* normalize.c */
 void normalize(Planner *planner);
 
+/* obstacles.c: only remarks, on the dependence that each loop carries. */
+void explain_loops(Planner *planner);
+
 /* stencils.c: stencils in a time loop are tiled in time. */
 void plan_stencils(Planner *planner);
 
@@ -26,5 +29,6 @@ void plan_stencils(Planner *planner);
 /* pipelines.c: producers are fused into consumers, and passes over one array into one. */
 
 /* nests.c: the order of loops, vectors and threads. */
+void finish_nests(Planner *planner);
 
 #endif
