@@ -14,9 +14,10 @@ static VariableList flat_arrays(Survey *survey)
     for_each (entry, survey->accesses.entries) {
         Variable *array = (Variable *)entry->key;
         const Node *owner = array->region ? array->region->owner : NULL;
-        bool is_own = array->kind == VARIABLE_ARGUMENT ||
-                      (array->kind == VARIABLE_TRANSIENT &&
-                       (!owner || graph_find(survey->graph, owner->label ? owner->label : "") == owner));
+        bool is_own =
+            array->kind == VARIABLE_ARGUMENT ||
+            (array->kind == VARIABLE_TRANSIENT &&
+             (!owner || graph_find(survey->graph, owner->label ? owner->label : "") == owner));
         if (is_own && array->rank == 1 && !array->strides)
             vector_push(survey->scratch, &arrays, array);
     }
@@ -42,7 +43,8 @@ typedef struct {
     bool is_tight; /* the function really goes that far */
 } Hull;
 
-static bool is_within(Survey *survey, const Access *access, int dimension, const Index *begin, const Index *end)
+static bool is_within(Survey *survey, const Access *access, int dimension, const Index *begin,
+                      const Index *end)
 {
     const Index *subscript = access->subscripts[dimension];
     return reach_proves(survey, access, begin, subscript) &&
@@ -54,8 +56,10 @@ static bool widen(Survey *survey, Hull *hull, const Access *access, int dimensio
     Arena *arena = survey->arena;
     const Index *subscript = access->subscripts[dimension], *zero = index_constant(arena, 0);
     const Index *begin = reach_bound(survey, access, subscript, BOUND_LOWER, may_scan);
-    const Index *end = reach_bound(survey, access, index_offset(arena, subscript, 1), BOUND_UPPER, may_scan);
-    if (!index_is_nonnegative(begin ? begin : subscript) && reach_proves(survey, access, zero, subscript))
+    const Index *end =
+        reach_bound(survey, access, index_offset(arena, subscript, 1), BOUND_UPPER, may_scan);
+    if (!index_is_nonnegative(begin ? begin : subscript) &&
+        reach_proves(survey, access, zero, subscript))
         begin = zero;
     if (!begin || !end)
         return false;
@@ -90,7 +94,8 @@ static bool all_within(Survey *survey, const Variable *array, int dimension, con
 {
     AccessList accesses = reach_accesses(survey, array);
     for_each (access, accesses)
-        if (access->is_exposed || !is_within(survey, access, dimension, index_constant(survey->arena, 0), end))
+        if (access->is_exposed ||
+            !is_within(survey, access, dimension, index_constant(survey->arena, 0), end))
             return false;
     return true;
 }
@@ -111,7 +116,8 @@ static void require_rows_fit(Survey *survey, const Variable *array)
                 index_is_constant(index_subtract(arena, end, array->shape[d]), NULL) ||
                 reach_proves(survey, access, next, array->shape[d]))
                 continue;
-            linkage_require(survey->graph, expr_relation(arena, end, OP_LESS_EQUAL, array->shape[d]));
+            linkage_require(survey->graph,
+                            expr_relation(arena, end, OP_LESS_EQUAL, array->shape[d]));
         }
 }
 
@@ -141,7 +147,8 @@ static void set_reach(Survey *survey, const Variable *array, Link *link, Hull ro
     bool is_recovered = array->rank == 2 && link->row_extents.count == 0;
     const Index *width = is_recovered ? find_hull(survey, array, 1, false).end : NULL;
     if (width)
-        link->end = index_add(arena, index_subtract(arena, link->end, stride), index_min(arena, width, stride));
+        link->end = index_add(arena, index_subtract(arena, link->end, stride),
+                              index_min(arena, width, stride));
 }
 
 static void infer_pointer(Survey *survey, Variable *array, Link *link)
@@ -153,8 +160,10 @@ static void infer_pointer(Survey *survey, Variable *array, Link *link)
     Hull rows = find_hull(survey, array, 0, !declared && !link->is_restrict);
     if (!rows.end)
         linkage->scans.count = scans;
-    bool is_fixed = rows.end && reach_is_fixed(survey, rows.begin) && reach_is_fixed(survey, rows.end);
-    bool is_declared = declared && !index_is_constant(declared, NULL) && all_within(survey, array, 0, declared);
+    bool is_fixed =
+        rows.end && reach_is_fixed(survey, rows.begin) && reach_is_fixed(survey, rows.end);
+    bool is_declared =
+        declared && !index_is_constant(declared, NULL) && all_within(survey, array, 0, declared);
     if (declared && (!rows.end || (is_declared && !rows.is_tight)))
         rows = (Hull){index_constant(arena, 0), declared, false};
     if (rows.end)
@@ -163,7 +172,15 @@ static void infer_pointer(Survey *survey, Variable *array, Link *link)
         array->shape[0] = rows.end;
     else if (!declared)
         array->shape[0] = index_constant(arena, NOMINAL_EXTENT);
-    array->is_open = !is_declared && !(is_fixed && rows.is_tight && index_is_constant(rows.begin, NULL));
+    array->is_open =
+        !is_declared && !(is_fixed && rows.is_tight && index_is_constant(rows.begin, NULL));
+    /* A triangle in `A[4000][4000]` may skip some of its `n` rows, but they are there if they fit.
+     */
+    if (array->is_open && is_fixed && declared && index_is_constant(declared, NULL) &&
+        index_is(rows.begin, 0) && index_as_symbol(rows.end)) {
+        linkage_require(survey->graph, expr_relation(arena, rows.end, OP_LESS_EQUAL, declared));
+        array->is_open = false;
+    }
     if (is_fixed && index_is_constant(rows.begin, NULL) && rows.begin->constant < 0)
         shift_origin(survey, array, link, rows.begin->constant);
 }
@@ -194,7 +211,8 @@ static void infer_extent(Survey *survey, Variable *array, Link *link)
         return;
     }
     link->begin = index_constant(survey->arena, 0);
-    link->end = index_multiply(survey->arena, array->shape[0], variable_stride(survey->arena, array, 0));
+    link->end =
+        index_multiply(survey->arena, array->shape[0], variable_stride(survey->arena, array, 0));
 }
 
 void shapes_recover(Graph *graph)
