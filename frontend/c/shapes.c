@@ -215,6 +215,27 @@ static void infer_extent(Survey *survey, Variable *array, Link *link)
         index_multiply(survey->arena, array->shape[0], variable_stride(survey->arena, array, 0));
 }
 
+/* Of `n - 1 <= 20` and `n <= 20`, only the second is worth checking. */
+static void drop_weaker_requirements(Survey *survey)
+{
+    Arena *scratch = survey->scratch;
+    ExprList all = survey->graph->linkage->requirements, kept = {0};
+    for_each (requirement, all) {
+        const Index *slack = linkage_slack(scratch, *requirement);
+        bool is_weaker = false;
+        for_each (other, all) {
+            const Index *tighter = linkage_slack(scratch, *other);
+            int64_t gap;
+            is_weaker |= slack && tighter &&
+                         index_is_constant(index_subtract(scratch, slack, tighter), &gap) &&
+                         gap > 0;
+        }
+        if (!is_weaker)
+            vector_push(survey->arena, &kept, *requirement);
+    }
+    survey->graph->linkage->requirements = kept;
+}
+
 void shapes_recover(Graph *graph)
 {
     Linkage *linkage = graph->linkage;
@@ -227,5 +248,6 @@ void shapes_recover(Graph *graph)
     for (int k = 0; k < graph->parameters.count; k++)
         if (graph->parameters.items[k]->rank > 0)
             infer_extent(&survey, graph->parameters.items[k], &linkage->links.items[k]);
+    drop_weaker_requirements(&survey);
     arena_destroy(survey.scratch);
 }
