@@ -175,6 +175,13 @@ class FileTest(WholeFileTest):
         self.assertIn(WITH_ASSEMBLY, self.read("f.c"))
         self.assertEqual(self.original_runs(), 0)
 
+    def test_a_note_gives_the_way_round(self):
+        kernel = """void relax(int steps, double *a, double *b) {
+                while (steps-- > 0) { double *old = a; b[0] = a[1]; a = b; b = old; }
+            }"""
+        notes = self.emit(program(kernel + SMOOTH, "relax(3, x, y); smooth(40, y, x);"))
+        self.assertRegex(notes, r"user\.c:6:\d+: note: 'relax' .*pointer.*\n  keep both in one")
+
     def test_naming_such_a_function_is_an_error(self):
         self.write("user.c", WITH_ASSEMBLY)
         self.write("f.c", "older")

@@ -1,7 +1,7 @@
 /* Storage: global, constant, local and allocated arrays. */
 #include <stdlib.h>
 
-static const double weights[2][3] = {{0.25, 0.5}, {[2] = 0.125}};
+static const double weights[2][3] = {{0.25, 0.5}, {0, 0, 0.125}};
 static const int order[] = {2, 0, 1};
 double shared_row[8];
 
