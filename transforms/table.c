@@ -56,6 +56,7 @@
     X(hoisting) \
     X(recognition) \
     X(library_expansion) \
+    X(microkernel) \
     X(factoring) \
     \
     GROUP("Threads and vectors") \

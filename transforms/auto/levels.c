@@ -11,7 +11,7 @@ static void optimize(Planner *planner)
 
     /* dependent */
 
-    /* contractions */
+    plan_contractions(planner);
 
     /* recurrences */
 

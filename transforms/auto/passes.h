@@ -23,6 +23,7 @@ void plan_stencils(Planner *planner);
 /* dependent.c: factorizations, solves and dynamic programs are blocked. */
 
 /* contractions.c: products get register tiles and packed operands. */
+void plan_contractions(Planner *planner);
 
 /* recurrences.c: independent chains share vector lanes or are interleaved. */
 
