@@ -183,8 +183,9 @@ static bool rewrite(Rewriting *rewriting, const char *const *kernels, const Weir
     else if (!choose_named(rewriting, kernels, &chosen))
         return false;
     if (chosen.count == 0)
-        report(&session->diagnostics, SEVERITY_WARNING, (Location){.file = rewriting->file->path},
-               "no function in this file has a loop, so it is left as it is");
+        report(
+            &session->diagnostics, SEVERITY_WARNING, (Location){.file = rewriting->file->path},
+            "no function in this file has a loop without input or output, so it is left as it is");
     for_each (function, chosen)
         if (!load_kernel(rewriting, *function))
             return false;

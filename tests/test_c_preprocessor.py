@@ -158,6 +158,12 @@ class PreprocessorTest(WeirTest):
         self.assertIn("no label 'row'", self.refusal("emit", "user.c", "-e", "parallelize row"))
         self.assertIn("other, work", self.refusal("check", "user.c"))
 
+    def test_loops_that_print_make_no_kernel(self):
+        source = kernel('printf("%g", v[i])')
+        self.assertIn("no function in this file has a loop without input", self.emit(source))
+        self.assertEqual(self.read("fast.c"), source + MAIN)
+        self.assert_notices(kernel("{ putchar('.'); for (int k = 0; k < i; k++) v[k] *= 2; }"))
+
     def test_deep_nesting(self):
         self.assert_left(kernel("v[i] = " + " + ".join(["v[i]"] * 1500)), "this deeply")
         for chain in ("v[i] = " + "- " * 5000 + "1", "if (i) v[i] = 1; else " * 9000):

@@ -2,6 +2,7 @@
 #include "frontend/c/clang_source.h"
 
 #ifdef LIBCLANG_LIBRARY
+#include "base/file.h"
 
 /* clang has an <omp.h> only where its OpenMP library is installed, and cannot read gcc's. This one
    is found last. */
@@ -107,13 +108,26 @@ static enum CXChildVisitResult gather_top_level(CXCursor cursor, CXCursor parent
     return CXChildVisit_Continue;
 }
 
+static enum CXChildVisitResult find_stdio(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    CReader *reader = data;
+    if (cursor.kind != CXCursor_CallExpr)
+        return CXChildVisit_Recurse;
+    const char *file = reader_location(reader, reader->clang.getCursorReferenced(cursor)).file;
+    return file && strcmp(path_name(file), "stdio.h") == 0 ? CXChildVisit_Break
+                                                           : CXChildVisit_Recurse;
+}
+
 static enum CXChildVisitResult find_loop(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
-    bool *found = data;
-    *found = cursor.kind == CXCursor_ForStmt || cursor.kind == CXCursor_WhileStmt ||
-             cursor.kind == CXCursor_DoStmt;
-    return *found ? CXChildVisit_Break : CXChildVisit_Recurse;
+    CReader *reader = data;
+    bool is_loop = cursor.kind == CXCursor_ForStmt || cursor.kind == CXCursor_WhileStmt ||
+                   cursor.kind == CXCursor_DoStmt;
+    return is_loop && !reader->clang.visitChildren(cursor, find_stdio, reader)
+               ? CXChildVisit_Break
+               : CXChildVisit_Recurse;
 }
 
 static void list_function(CReader *reader, CFile *file, CXCursor cursor, Offsets scops)
@@ -126,7 +140,7 @@ static void list_function(CReader *reader, CFile *file, CXCursor cursor, Offsets
             function->body_span = reader_span(reader, *child);
     for_each (scop, scops)
         function->has_scop |= function->span.start <= *scop && *scop < function->span.end;
-    reader->clang.visitChildren(cursor, find_loop, &function->has_loop);
+    function->has_loop = reader->clang.visitChildren(cursor, find_loop, reader) != 0;
     vector_push(reader->arena, &file->functions, function);
 }
 

@@ -173,7 +173,8 @@ struct CFunction {
     bool is_defined; /* outside system headers, so that c_function_body has something to give */
 
     /* Only for the functions that CFile lists. */
-    bool has_scop, has_loop;
+    bool has_scop;
+    bool has_loop;         /* one that calls nothing from <stdio.h> */
     CSpan span, body_span; /* the whole definition; its braces */
 };
 
