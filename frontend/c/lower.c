@@ -145,9 +145,15 @@ static Graph *lower_kernel(Family *family, CFunction *function)
 
 Graph *c_lower(Arena *arena, CFile *file, CFunction *function, CRefusal *refusal)
 {
-    Family family = {
-        .arena = arena, .scratch = arena_create(arena), .file = file, .refusal = refusal};
-    Graph *graph = lower_kernel(&family, function);
-    arena_destroy(family.scratch);
+    Graph *graph = NULL;
+    for (int attempt = 0; attempt < 2 && !graph; attempt++) {
+        Family family = {.arena = arena,
+                         .scratch = arena_create(arena),
+                         .file = file,
+                         .follows_swaps = attempt > 0,
+                         .refusal = refusal};
+        graph = lower_kernel(&family, function);
+        arena_destroy(family.scratch);
+    }
     return graph;
 }

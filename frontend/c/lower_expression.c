@@ -348,6 +348,8 @@ void c_lower_effect(Lowering *lowering, const CExpr *expr)
         c_lower_call(lowering, expr, false);
     } else if (expr->kind == C_EXPR_VARIABLE && !expr->type->is_volatile) {
         return;
+    } else if (c_is_pointer(expr->type) && expr->kind == C_EXPR_ASSIGN) {
+        c_assign_pointer(lowering, expr);
     } else if (c_is_pointer(expr->type)) {
         c_lower_pointer(lowering, expr);
     } else if (expr->kind == C_EXPR_ASSIGN) {

@@ -199,7 +199,7 @@ bool c_allocate(Lowering *lowering, const CVariable *variable, const CExpr *valu
     bool is_cleared = strcmp(name, "calloc") == 0;
     if (!is_cleared && strcmp(name, "malloc") != 0 && strcmp(name, "aligned_alloc") != 0)
         return false;
-    if (!c_is_defined_once(lowering->family, variable))
+    if (!c_is_defined_once(lowering->family, variable) && !c_swaps(lowering, variable))
         REFUSE(lowering, "allocate where the pointer is declared, and leave it unchanged",
                "an allocation into '%s', which has other values too", variable->name);
     if (c_is_table(variable->type))

@@ -181,10 +181,18 @@ static const CVariable *pointer_variable(Lowering *lowering, const CExpr *target
 static Pointer read_variable(Lowering *lowering, const CVariable *variable)
 {
     const Object *object = c_object(lowering, variable);
+    if (!object->pointer.array && object->selector)
+        REFUSE(lowering, "use it inside a loop or a block that swaps nothing",
+               "this use of the swapped pointer '%s'", variable->name);
     if (!object->pointer.array)
         REFUSE(lowering, "initialize it where it is declared",
                "the pointer '%s', used before it is known where it points", variable->name);
     return object->pointer;
+}
+
+void c_assign_pointer(Lowering *lowering, const CExpr *assignment)
+{
+    c_initialize(lowering, pointer_variable(lowering, assignment->operands[0]), assignment->operands[1]);
 }
 
 static Pointer lower_step(Lowering *lowering, const CExpr *expr)
@@ -276,11 +284,9 @@ Pointer c_lower_pointer(Lowering *lowering, const CExpr *expr)
     case C_EXPR_ADDRESS:
         /* Programs do walk from `&A[i][j]` into other rows, whatever C says. */
         return loosen(c_locate(lowering, expr->operands[0]));
-    case C_EXPR_ASSIGN: {
-        const CVariable *variable = pointer_variable(lowering, expr->operands[0]);
-        c_initialize(lowering, variable, expr->operands[1]);
-        return c_object(lowering, variable)->pointer;
-    }
+    case C_EXPR_ASSIGN:
+        c_assign_pointer(lowering, expr);
+        return read_variable(lowering, expr->operands[0]->variable);
     case C_EXPR_UPDATE:
         return lower_step(lowering, expr);
     case C_EXPR_CALL:

@@ -312,6 +312,8 @@ static bool is_loop(const CStatement *statement)
 void c_lower_statement(Lowering *lowering, const CStatement *statement)
 {
     lowering->location = statement->location;
+    if (c_lower_versions(lowering, statement))
+        return;
     if (is_loop(statement)) {
         c_lower_loop(lowering, statement);
         return;

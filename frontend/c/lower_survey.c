@@ -76,7 +76,14 @@ static void note_steering(Family *family, const CExpr *expr)
     }
 }
 
-static void survey_expr(Survey *survey, const CExpr *expr);
+static void note_copy(Family *family, const CVariable *target, const CExpr *value)
+{
+    value = c_strip_casts(value);
+    if (c_is_pointer(target->type) && value->kind == C_EXPR_VARIABLE) {
+        c_usage(family, target)->is_given_copy = true;
+        c_usage(family, value->variable)->is_copied = true;
+    }
+}
 
 static void survey_call(Survey *survey, const CExpr *call)
 {
@@ -115,6 +122,8 @@ static void survey_expr(Survey *survey, const CExpr *expr)
     const CExpr *first = expr->operand_count ? expr->operands[0] : NULL;
     if (first && first->kind == C_EXPR_VARIABLE) {
         Usage *usage = c_usage(family, first->variable);
+        if (expr->kind == C_EXPR_ASSIGN)
+            note_copy(family, first->variable, expr->operands[1]);
         usage->assignments += expr->kind == C_EXPR_ASSIGN;
         usage->updates += expr->kind == C_EXPR_UPDATE;
         usage->is_addressed |= expr->kind == C_EXPR_ADDRESS && first->type->kind != C_TYPE_ARRAY;
@@ -137,6 +146,8 @@ static void survey_declaration(Survey *survey, const CVariable *variable)
     }
     const CExpr *value = variable->initializer;
     survey_expr(survey, value);
+    if (value)
+        note_copy(survey->family, variable, value);
     Usage *usage = c_usage(survey->family, variable);
     if (value && !usage->is_mentioned && !(c_is_pointer(variable->type) && c_is_null(value)))
         usage->definition = value;

@@ -275,7 +275,9 @@ void c_bind_pointer(Lowering *lowering, const CVariable *variable, Pointer point
         c_check_elements(lowering, &pointer, variable->type);
         pointer = c_pointer_retype(lowering, pointer, object->rows, object->row_count);
     }
-    if (c_is_defined_once(lowering->family, variable))
+    if (c_swaps(lowering, variable))
+        c_add_buffer(lowering, variable, pointer);
+    else if (c_is_defined_once(lowering->family, variable))
         object->pointer = c_pointer_freeze(lowering, name_of(variable), pointer);
     else
         move_pointer(lowering, variable, object, pointer);
@@ -289,6 +291,6 @@ void c_initialize(Lowering *lowering, const CVariable *variable, const CExpr *va
         c_bind_number(lowering, variable, c_lower_value(lowering, value));
     else if (value == variable->initializer && c_is_null(value))
         return;
-    else if (!c_allocate(lowering, variable, value))
+    else if (!c_copy_selector(lowering, variable, value) && !c_allocate(lowering, variable, value))
         c_bind_pointer(lowering, variable, c_lower_pointer(lowering, value));
 }

@@ -17,6 +17,7 @@ typedef struct {
     int assignments; /* with `=`, not counting the initializer */
     int updates;     /* with `+=`, `++` and the like */
     bool is_addressed;
+    bool is_copied, is_given_copy; /* a pointer that is the right, or the left side of `p = q` */
     bool steers; /* a loop, a subscript or an extent depends on it */
     /* The initializer or assignment that comes before every use, if there is one. */
     const CExpr *definition;
@@ -43,6 +44,7 @@ typedef struct {
     CFile *file;
     Table variables, functions; /* -> Usage, FunctionUsage */
     int call_depth;
+    bool follows_swaps; /* as lower_swap.c does, which is the second thing tried */
     const CExpr *foreign_call;   /* the first call of a function that may know the globals */
     const CVariable *any_global; /* the first that is not const */
     CRefusal *refusal;
@@ -107,6 +109,7 @@ typedef struct {
     Variable *scalar; /* that holds a number, or the offset of a pointer that moves */
     Number number;    /* where no scalar does */
     Pointer pointer;
+    Variable *selector; /* says which buffer a swapped pointer has */
     const Index *rows[RANK_LIMIT]; /* of a pointer's type */
     int row_count;
     Region *region; /* of its declaration */
@@ -148,6 +151,9 @@ typedef struct {
     Table uncounted;
     VECTOR(Fact) facts;
     const Target *targets;
+    VECTOR(Pointer) buffers; /* that pointers swap */
+    bool has_versions;
+    int version_count; /* of the current statement */
     Variable *result;
     VariableList restricted;           /* the parameters declared `restrict` */
     VECTOR(const CVariable *) globals; /* those used, and the parameters that stand for them */
@@ -201,6 +207,7 @@ Number c_shareable(Lowering *lowering, Number number); /* small enough to write 
 /* lower_pointer.c */
 Pointer c_pointer_to(Lowering *lowering, Variable *array);
 Pointer c_lower_pointer(Lowering *lowering, const CExpr *expr);
+void c_assign_pointer(Lowering *lowering, const CExpr *assignment);
 Pointer c_locate(Lowering *lowering, const CExpr *lvalue);
 Pointer c_pointer_add(Lowering *lowering, Pointer pointer, const Index *count);
 Pointer c_pointer_enter(Pointer pointer); /* from a row to the first thing in it */
@@ -224,6 +231,12 @@ const Index *c_bind(Lowering *lowering, const char *name, const Index *value);
 const Index *c_extent(Lowering *lowering, const char *array, const Index *extent);
 const CType *c_element_type(const CType *type); /* behind a pointer's rows */
 bool c_is_table(const CType *type);
+
+/* lower_swap.c. The last two are false, and do nothing, where no swapped pointer is concerned. */
+bool c_swaps(Lowering *lowering, const CVariable *variable);
+void c_add_buffer(Lowering *lowering, const CVariable *variable, Pointer pointer);
+bool c_copy_selector(Lowering *lowering, const CVariable *variable, const CExpr *value);
+bool c_lower_versions(Lowering *lowering, const CStatement *statement);
 
 /* lower_memory.c */
 Variable *c_constant_array(Lowering *lowering, const CVariable *variable);
