@@ -74,6 +74,8 @@ static void initialize(Lowering *lowering, Pointer place, int dimension, const C
             REFUSE(lowering, "write it as a literal", "this initializer of '%s'", array->name);
         return;
     }
+    if (value->kind == C_EXPR_UNSUPPORTED)
+        c_refuse(lowering->family, value->location, NULL, "%s", value->text);
     int64_t extent = array->shape[dimension]->constant;
     Text bytes = value->kind == C_EXPR_STRING ? string_bytes(lowering, value) : (Text){0};
     if (value->kind != C_EXPR_LIST && !bytes.length)

@@ -192,7 +192,8 @@ static Pointer read_variable(Lowering *lowering, const CVariable *variable)
 
 void c_assign_pointer(Lowering *lowering, const CExpr *assignment)
 {
-    c_initialize(lowering, pointer_variable(lowering, assignment->operands[0]), assignment->operands[1]);
+    c_initialize(lowering, pointer_variable(lowering, assignment->operands[0]),
+                 assignment->operands[1]);
 }
 
 static Pointer lower_step(Lowering *lowering, const CExpr *expr)

@@ -71,8 +71,9 @@ static void search_expr(Search *search, const CExpr *expr)
     if (expr->kind == C_EXPR_ASSIGN && expr->operands[0]->kind == C_EXPR_VARIABLE) {
         const CVariable *target = expr->operands[0]->variable;
         bool is_outer = table_get(&search->lowering->objects, target);
-        search->changes |= c_swaps(search->lowering, target) ||
-                           (is_outer && undecided(search->lowering, c_strip_casts(expr->operands[1])));
+        search->changes |=
+            c_swaps(search->lowering, target) ||
+            (is_outer && undecided(search->lowering, c_strip_casts(expr->operands[1])));
     }
     if (!search->used)
         search->used = undecided(search->lowering, expr);
@@ -116,7 +117,8 @@ bool c_lower_versions(Lowering *lowering, const CStatement *statement)
     int versions = lowering->version_count, count = lowering->buffers.count;
     lowering->version_count = (versions ? versions : 1) * count;
     if (lowering->version_count > VERSION_LIMIT)
-        REFUSE(lowering, "keep them in one array with another dimension", "so many swapped buffers");
+        REFUSE(lowering, "keep them in one array with another dimension",
+               "so many swapped buffers");
     lowering->has_versions = true;
     for (int k = 0; k < count; k++) {
         Pointer buffer = lowering->buffers.items[k];
@@ -124,10 +126,11 @@ bool c_lower_versions(Lowering *lowering, const CStatement *statement)
         object->pointer = c_pointer_retype(lowering, buffer, object->rows, object->row_count);
         Region *region = lowering->region;
         if (k + 1 < count) {
-            const Expr *is_chosen = expr_binary(arena, OP_EQUAL, expr_variable(arena, object->selector),
-                                                expr_integer(arena, TYPE_I32, k));
-            Node *branch =
-                c_append(lowering, branch_create(lowering->graph, NULL, statement->location, is_chosen));
+            const Expr *is_chosen =
+                expr_binary(arena, OP_EQUAL, expr_variable(arena, object->selector),
+                            expr_integer(arena, TYPE_I32, k));
+            Node *branch = c_append(
+                lowering, branch_create(lowering->graph, NULL, statement->location, is_chosen));
             region = branch->body;
             lowering->region = branch->otherwise;
         }

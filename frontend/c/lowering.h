@@ -18,7 +18,7 @@ typedef struct {
     int updates;     /* with `+=`, `++` and the like */
     bool is_addressed;
     bool is_copied, is_given_copy; /* a pointer that is the right, or the left side of `p = q` */
-    bool steers; /* a loop, a subscript or an extent depends on it */
+    bool steers;                   /* a loop, a subscript or an extent depends on it */
     /* The initializer or assignment that comes before every use, if there is one. */
     const CExpr *definition;
     const bool *is_definition_visible;
@@ -44,7 +44,7 @@ typedef struct {
     CFile *file;
     Table variables, functions; /* -> Usage, FunctionUsage */
     int call_depth;
-    bool follows_swaps; /* as lower_swap.c does, which is the second thing tried */
+    bool follows_swaps;          /* as lower_swap.c does, which is the second thing tried */
     const CExpr *foreign_call;   /* the first call of a function that may know the globals */
     const CVariable *any_global; /* the first that is not const */
     CRefusal *refusal;
@@ -109,7 +109,7 @@ typedef struct {
     Variable *scalar; /* that holds a number, or the offset of a pointer that moves */
     Number number;    /* where no scalar does */
     Pointer pointer;
-    Variable *selector; /* says which buffer a swapped pointer has */
+    Variable *selector;            /* says which buffer a swapped pointer has */
     const Index *rows[RANK_LIMIT]; /* of a pointer's type */
     int row_count;
     Region *region; /* of its declaration */

@@ -90,7 +90,8 @@ static void writes_statements_plainly(void **state)
 
 static void keeps_a_counter_only_if_it_is_read(void **state)
 {
-    const char *loops = "int i; for (i = 0; i < n; i++) x[i] = 1; for (i = 0; i < s; i++) f[i] = 1;";
+    const char *loops =
+        "int i; for (i = 0; i < n; i++) x[i] = 1; for (i = 0; i < s; i++) f[i] = 1;";
     Graph *graph = lower_body(*state, loops);
     assert_int_equal(graph->body->transients.count, 0);
     assert_int_equal(fixture_node(graph, "f")->kind, NODE_LOOP);
@@ -110,7 +111,8 @@ static void shares_callees_and_inlines_them(void **state)
 
 static void makes_machines_only_for_backward_gotos(void **state)
 {
-    Graph *graph = lower_body(*state, "rows: for (int i = 0; i < n; i++) if (p[i]) goto out; out:;");
+    Graph *graph =
+        lower_body(*state, "rows: for (int i = 0; i < n; i++) if (p[i]) goto out; out:;");
     assert_ptr_equal(first_of(graph, NODE_JUMP)->target, fixture_node(graph, "before_out"));
     assert_int_equal(fixture_node(graph, "rows")->kind, NODE_LOOP);
     graph = lower_body(*state, "again: x[0] *= 0.5; if (x[0] > 1) goto again;");
