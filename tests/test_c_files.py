@@ -189,6 +189,10 @@ class FileTest(WholeFileTest):
         self.assertRegex(message, r"user\.c:4:\d+: error: .*(asm|assembly)")
         self.assertEqual(self.read("f.c"), "older")
 
+    def test_a_designator_is_named_as_the_obstacle(self):
+        self.write("user.c", "int f(int i) {\n int t[4] = {[2] = 1};\n return t[i]; }")
+        self.assertRegex(self.refusal("emit", "user.c", "--kernel", "f"), r"c:2:.*designator")
+
     def test_naming_a_missing_function_is_an_error(self):
         self.write("user.c", SMOOTH)
         for command in ("emit", "opt"):
