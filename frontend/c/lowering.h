@@ -257,6 +257,6 @@ const Expr *c_external_call(Lowering *lowering, const CExpr *call, bool is_pure)
 /* lower_statement.c and lower_loop.c */
 void c_lower_statement(Lowering *lowering, const CStatement *statement);
 void c_lower_into(Lowering *lowering, Region *region, const CStatement *statement);
-Node *c_lower_loop(Lowering *lowering, const CStatement *loop);
+Node *c_lower_loop(Lowering *lowering, const CStatement *statement);
 
 #endif
