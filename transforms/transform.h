@@ -20,12 +20,12 @@ typedef enum {
     LINK_NONE,
     LINK_NEXT, /* the next statement */
     LINK_FLOW, /* a later statement of its chain that first uses something it writes, or the next */
-} Link;
+} Adjacency;
 
 typedef struct {
     const char *role; /* "producer"; NULL ends the pattern */
     unsigned kinds;
-    Link link;
+    Adjacency link;
 } Slot;
 
 typedef enum {
