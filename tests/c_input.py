@@ -8,6 +8,7 @@ STEP_LISTS = {
     "-O1": ["-O1"],
     "-O0, parallel, fused": ["-O0", "-e", "parallelize all", "-e", "fuse all"],
     "-O1, parallel, fused": ["-O1", "-e", "parallelize all", "-e", "fuse all"],
+    "-O2": ["-O2", "--target", "avx2"],
 }
 STRONGEST_STEPS = list(STEP_LISTS.values())[-1]
 

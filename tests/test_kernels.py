@@ -10,6 +10,8 @@ from twins import TwinTest
 STEP_LISTS = {
     "as written": [],
     "-O1": ["-O1"],
+    "-O2": ["-O2", "--target", "avx2"],
+    "-O3": ["-O3", "--target", "avx512"],
     "fused": ["-e", "inline all", "-e", "simplify", "-e", "fuse all"],
 }
 

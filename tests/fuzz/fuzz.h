@@ -27,8 +27,9 @@ typedef struct {
     int applied[STEP_KIND_LIMIT], refused[STEP_KIND_LIMIT];
 } Journal;
 
-/* Generates the program of a seed and transforms it, trying `focus` (may be NULL) most. True if all
-   went well. */
-bool round_run(uint64_t seed, const Transform *focus, bool compiles, Journal *journal);
+/* Generates the program of a seed and transforms it: by -O2 or -O3, or else at random, trying
+   `focus` (may be NULL) most. True if all went well. */
+bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compiles,
+               Journal *journal);
 
 #endif

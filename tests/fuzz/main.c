@@ -12,24 +12,27 @@
 
 enum { CPU_SECONDS_LIMIT = 30, SHOWN_IN_FULL = 3 };
 
-static const char usage[] = "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-l N] [-f STEP]\n"
-                            "  -c N     also compile and run one result in N (0 for none)\n"
-                            "  -l N     fail unless every step changed a program at least N times\n"
-                            "  -f STEP  try that step most; give it again to repeat a seed\n";
+static const char usage[] =
+    "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-o N] [-l N] [-f STEP]\n"
+    "  -c N     also compile and run one result in N (0 for none)\n"
+    "  -o N     give one program in N to -O2 or -O3 (default 5; 0 for none)\n"
+    "  -l N     fail unless every step changed a program at least N times\n"
+    "  -f STEP  try that step most; give it again to repeat a seed\n";
 
 typedef struct {
-    long programs, first_seed, compile_every, least;
+    long programs, first_seed, compile_every, optimize_every, least;
     const Transform *focus;
 } Options;
 
 static bool read_options(int count, char **words, Options *options)
 {
-    for (int letter; (letter = getopt(count, words, "n:s:c:l:f:")) != -1;) {
+    for (int letter; (letter = getopt(count, words, "n:s:c:o:l:f:")) != -1;) {
         if (letter == '?')
             return false;
         long *number = letter == 'n'   ? &options->programs
                        : letter == 's' ? &options->first_seed
                        : letter == 'c' ? &options->compile_every
+                       : letter == 'o' ? &options->optimize_every
                        : letter == 'l' ? &options->least
                                        : NULL;
         if (number)
@@ -52,7 +55,9 @@ static bool run_seed(const Options *options, long seed, Journal *journal)
         setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS_LIMIT, CPU_SECONDS_LIMIT});
         /* Seeds alternate between the two generators, so compile them in pairs. */
         bool compiles = options->compile_every && seed / 2 % options->compile_every == 0;
-        exit(!round_run((uint64_t)seed, options->focus, compiles, journal));
+        bool optimizes =
+            !options->focus && options->optimize_every && seed / 2 % options->optimize_every == 0;
+        exit(!round_run((uint64_t)seed, options->focus, optimizes, compiles, journal));
     }
     int status = -1;
     if (child > 0)
@@ -79,7 +84,7 @@ static int report_steps(const Journal *journal, long least)
 
 int main(int count, char **words)
 {
-    Options options = {.programs = 100, .first_seed = 1};
+    Options options = {.programs = 100, .first_seed = 1, .optimize_every = 5};
     if (!read_options(count, words, &options)) {
         fputs(usage, stderr);
         return 2;

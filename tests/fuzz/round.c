@@ -122,6 +122,27 @@ static bool transform_randomly(Round *round, const Transform *focus)
     return true;
 }
 
+/* Runs -O2, or -O3, for a random machine. Its script must lead to the same graph on another. */
+static bool optimize(Round *round)
+{
+    static const char *const machines[] = {"sse,l1=4K,l2=16K", "avx2", "avx512,threads=2"};
+    const char *machine = machines[random_between(&round->random, 0, COUNT_OF(machines) - 1)];
+    int level = round->may_round ? random_between(&round->random, 2, 3) : 2;
+    Optimizer replay = round->optimizer, *optimizer = &round->optimizer;
+    replay.graph = graph_clone(round->arena, round->original);
+    target_parse(round->arena, machine, &optimizer->target);
+    optimizer->explains = random_between(&round->random, 0, 3) == 0;
+    record_script(round, 0, arena_format(round->arena, "# -O%d --target %s", level, machine));
+    pipeline_run(optimizer, level);
+    round->lines = optimizer->applied;
+    record_script(round, round->lines.count, "");
+    for_each (line, round->lines)
+        if (!run_line(&replay, *line))
+            return fail(round, arena_format(round->arena, "'%s' does not replay", *line));
+    return strcmp(saved(round->arena, optimizer->graph), saved(round->arena, replay.graph)) == 0 ||
+           fail(round, "its script leads to another graph");
+}
+
 static bool call_program(const void *program, Arguments *arguments, Diagnostics *diagnostics)
 {
     return program_call(program, arguments, diagnostics);
@@ -198,7 +219,8 @@ static bool generate(Round *round, uint64_t seed)
     return true;
 }
 
-bool round_run(uint64_t seed, const Transform *focus, bool compiles, Journal *journal)
+bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compiles,
+               Journal *journal)
 {
     Arena *arena = arena_create(NULL);
     Diagnostics diagnostics = {.arena = arena};
@@ -206,7 +228,9 @@ bool round_run(uint64_t seed, const Transform *focus, bool compiles, Journal *jo
                    .random = {seed},
                    .journal = journal,
                    .optimizer = {.target = target_generic(), .diagnostics = &diagnostics}};
-    bool is_right = generate(&round, seed) && prepare(&round) && transform_randomly(&round, focus);
+    bool is_right =
+        generate(&round, seed) &&
+        (optimizes ? optimize(&round) : prepare(&round) && transform_randomly(&round, focus));
     const char *fault = is_right ? find_fault(&round, round.optimizer.graph, compiles) : NULL;
     if (fault)
         is_right = blame(&round, fault, compiles);

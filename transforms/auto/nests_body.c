@@ -4,7 +4,7 @@
 enum {
     UNROLL_TRIPS = 9,
     UNROLLED_COST = 700, /* the most operations in a body that is unrolled or copied */
-    JAMMED_COST = 40,    /* a longer body hides latency and loads by itself */
+    JAMMED_COST = 24,    /* a longer body hides latency and loads by itself */
     COSTLY = 8,          /* a division or worse */
 };
 
@@ -121,10 +121,12 @@ static bool is_worth_jamming(const Nest *nest, Dimension around)
 {
     if (!nest_is_long(nest, around.range) || !index_is_constant(around.range->step, NULL))
         return false;
+    bool is_map = nest->innermost->kind == NODE_MAP,
+         is_reduced = nest_reduces_along(nest, around.range);
     if (waits_for_sum(nest))
-        return around.node->kind == NODE_MAP && !nest_reduces_along(nest, around.range);
-    return nest->innermost->kind == NODE_MAP && nest_reduces_along(nest, around.range) &&
-           shares_a_row(nest, around.range);
+        return around.node->kind == NODE_MAP && !is_reduced &&
+               (!is_map || shares_a_row(nest, around.range));
+    return is_map && is_reduced && shares_a_row(nest, around.range);
 }
 
 /* The copies can share only ranges that are the same for them all. */
@@ -147,7 +149,8 @@ void nest_jam(const Nest *nest)
     Dimension around = range_around(nest, is_worth_jamming);
     if (!around.node || !(index_is(around.range->step, 1) || index_is(around.range->step, -1)) ||
         !copies_share_ranges(nest, around) || nest_holds_settled(nest, around.node) ||
-        cost_of_region(nest->arena, around.node->body) > 8 * cost_of_node(nest->arena, nest->innermost))
+        cost_of_region(nest->arena, around.node->body) >
+            8 * cost_of_node(nest->arena, nest->innermost))
         return;
     bool is_sum = waits_for_sum(nest);
     int streams = nest_count_strides(nest, around.range, STRIDE_LONG);

@@ -139,8 +139,8 @@ static bool needs_nest(Arena *arena, const Access *target)
     for (int k = 0; k < COUNT_OF(regions); k++)
         for_each_statement (statement, regions[k]) {
             Effects effects = node_own_effects(arena, statement);
-            const Expr *set = statement->assignments.count ? statement->assignments.items->target
-                                                           : NULL;
+            const Expr *set =
+                statement->assignments.count ? statement->assignments.items->target : NULL;
             if (statement != target->node && (!set || set->variable->rank))
                 continue;
             for_each (access, effects.accesses)
@@ -281,7 +281,7 @@ static void distribute_map(Planner *planner, const char *label)
             map = plan_find(planner, label);
 }
 
-/* Returns whether one of the pieces became a map. */
+/* Returns whether a piece with a loop of its own became a map. */
 static bool distribute_loop(Planner *planner, const char *label)
 {
     const Node *end = statement_next(plan_find(planner, label));
@@ -290,27 +290,33 @@ static bool distribute_loop(Planner *planner, const char *label)
     StringList pieces = {0};
     for (const Node *piece = plan_find(planner, label); piece != end; piece = statement_next(piece))
         vector_push(planner->arena, &pieces, piece->label);
-    bool has_map = false;
-    for_each (piece, pieces)
-        has_map |= plan_step(planner, "parallelize %s", *piece);
-    return has_map;
+    bool has_gained = false;
+    for_each (piece, pieces) {
+        bool is_nest = region_has_iteration(plan_find(planner, *piece)->body);
+        has_gained |= plan_step(planner, "parallelize %s", *piece) && is_nest;
+    }
+    return has_gained;
 }
 
-static bool is_in_map(const Node *node)
+/* The outermost loop or map around a node, or the node itself. */
+static const Node *outermost_iteration(const Node *node)
 {
+    const Node *outermost = node;
     while ((node = node_parent(node)))
-        if (node->kind == NODE_MAP)
-            return true;
-    return false;
+        if (KIND(node->kind) & KIND_ITERATION)
+            outermost = node;
+    return outermost;
 }
 
-static bool has_update(const Region *region)
+/* Only sums hold its iterations in order, and each may do so along another range. */
+static bool carries_only_sums(Planner *planner, const Node *loop)
 {
-    for_each_node (node, region)
-        for_each (assignment, node->assignments)
-            if (assignment->update)
-                return true;
-    return false;
+    bool wanted_witnesses = analysis_want_witnesses(planner->analysis, false);
+    bool is_so =
+        loop->kind == NODE_LOOP && loop->ranges.count &&
+        proved(analysis_parallel(planner->analysis, loop, 0, UPDATES_COMMUTE, (VariableList){0}));
+    analysis_want_witnesses(planner->analysis, wanted_witnesses);
+    return is_so;
 }
 
 static void distribute(Planner *planner, const char *label, bool may_try)
@@ -320,16 +326,18 @@ static void distribute(Planner *planner, const char *label, bool may_try)
     if (count < 2 || count > STATEMENT_LIMIT || nest->body->is_machine)
         return;
     bool is_needed = holds_needy_reduction(planner, nest);
-    if (is_needed && nest->body->transients.count && !region_has_iteration(nest->body))
+    bool is_innermost = !region_has_iteration(nest->body);
+    const Node *outermost = outermost_iteration(nest);
+    if (is_needed && nest->body->transients.count && is_innermost)
         plan_step(planner, "fuse_tasklets %s", region_first_statement(nest->body)->label);
     if (nest->kind == NODE_MAP) {
         if (is_needed)
             distribute_map(planner, label);
     } else if (!can_afford(planner, nest, NULL)) {
         return;
-    } else if (is_needed) {
+    } else if (is_needed || (outermost != nest && carries_only_sums(planner, outermost))) {
         distribute_loop(planner, label);
-    } else if (may_try && !is_in_map(nest) && has_update(nest->body)) {
+    } else if (may_try && outermost == nest && !is_innermost) {
         Checkpoint before = plan_checkpoint(planner);
         if (!distribute_loop(planner, label))
             plan_restore(planner, before);

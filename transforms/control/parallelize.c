@@ -164,13 +164,11 @@ static void make_private(Step *step, Node *loop, const Private *private)
         window.element = expr_element(graph->arena, own, subscripts);
         rewriter_redirect(&rewriter, array, window);
     }
-    bool was_confined = uses_confined(step->uses, array, loop, NULL);
     rewrite_region(&rewriter, loop->body);
     if (private->is_copied_in)
         copy_in(graph, loop, own, array);
-    else if (was_confined && array->kind == VARIABLE_TRANSIENT &&
-             !range_mentions(&loop->ranges.items[0], array))
-        transient_move(graph, array, NULL);
+    else
+        drop_if_unused(step, array);
 }
 
 /* ---- Reductions */

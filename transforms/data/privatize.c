@@ -1,6 +1,5 @@
 /* privatize: give a loop its own copy of the scalars that it only borrows. */
-#include "transforms/transform.h"
-#include "transforms/uses.h"
+#include "transforms/private.h"
 
 static bool is_borrowed(Step *step, const Node *loop, const Variable *array)
 {
@@ -40,11 +39,11 @@ static void apply(Step *step)
             transient_create(step->graph, loop->body, (*scalar)->name, (*scalar)->type, 0, NULL);
         own->location = (*scalar)->location;
         rewriter_rename(&rewriter, *scalar, own);
-        if (uses_confined(step->uses, *scalar, loop, NULL))
-            transient_move(step->graph, *scalar, NULL);
     }
     rewrite_region(&rewriter, loop->body);
     uses_note(step->uses, loop);
+    for_each (scalar, *borrowed)
+        drop_if_unused(step, *scalar);
 }
 
 const Transform privatization = {
@@ -61,13 +60,13 @@ const Transform privatization = {
     .example_kernel = "kernel twice(n: size, x: f64[n], y: f64[n]) {\n"
                       "  var t = 0.0\n"
                       "  first: for i in 1:n {\n"
-"    t = x[i - 1]\n"
-"    x[i] += t * t\n"
-"  }\n"
+                      "    t = x[i - 1]\n"
+                      "    x[i] += t * t\n"
+                      "  }\n"
                       "  second: for i in 1:n {\n"
-"    t = y[i - 1]\n"
-"    y[i] += t * t\n"
-"  }\n"
+                      "    t = y[i - 1]\n"
+                      "    y[i] += t * t\n"
+                      "  }\n"
                       "}\n",
     .example_script = "privatize first",
 };
