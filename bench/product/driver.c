@@ -2,7 +2,7 @@
 
        driver N M K ROUNDS [TITLE LIBRARY]...
 
-   Each library defines `matmul`, as `weir emit examples/matmul.weir` does. */
+   Each library defines `matmul`, as `weir emit examples/matmul.weir` does; with -DSINGLE, on floats. */
 #include <cblas.h>
 #include <dlfcn.h>
 #include <float.h>
@@ -12,12 +12,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef SINGLE
+typedef float Real;
+#define GEMM cblas_sgemm
+#define EPSILON FLT_EPSILON
+#else
+typedef double Real;
+#define GEMM cblas_dgemm
+#define EPSILON DBL_EPSILON
+#endif
+
 enum { VERSION_LIMIT = 32, ROUND_LIMIT = 101 };
 
 /* A version that has had this many seconds sits out the remaining rounds, once it has had three. */
 #define SECONDS_FOR_EACH 1.0
 
-typedef int Product(int64_t n, int64_t m, int64_t k, const double *A, const double *B, double *C);
+typedef int Product(int64_t n, int64_t m, int64_t k, const Real *A, const Real *B, Real *C);
 
 typedef struct {
     const char *title;
@@ -26,9 +36,9 @@ typedef struct {
     int count;
 } Version;
 
-static int openblas(int64_t n, int64_t m, int64_t k, const double *A, const double *B, double *C)
+static int openblas(int64_t n, int64_t m, int64_t k, const Real *A, const Real *B, Real *C)
 {
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)n, (int)m, (int)k, 1, A, (int)k, B,
+    GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)n, (int)m, (int)k, 1, A, (int)k, B,
                 (int)m, 0, C, (int)m);
     return 0;
 }
@@ -40,13 +50,13 @@ static _Noreturn void fail(const char *what, const char *why)
 }
 
 /* Of numbers from 0 to 1. */
-static double *random_matrix(int64_t size)
+static Real *random_matrix(int64_t size)
 {
-    double *matrix = malloc((size_t)size * sizeof *matrix);
+    Real *matrix = malloc((size_t)size * sizeof *matrix);
     if (!matrix)
         fail("driver", "memory is short");
     for (int64_t i = 0; i < size; i++)
-        matrix[i] = drand48();
+        matrix[i] = (Real)drand48();
     return matrix;
 }
 
@@ -88,8 +98,8 @@ int main(int argc, char **argv)
             fail(argv[i], dlerror());
     }
 
-    double *A = random_matrix(n * k), *B = random_matrix(k * m);
-    double *C = random_matrix(n * m), *expected = random_matrix(n * m);
+    Real *A = random_matrix(n * k), *B = random_matrix(k * m);
+    Real *C = random_matrix(n * m), *expected = random_matrix(n * m);
     openblas(n, m, k, A, B, expected);
     for (int round = 0; round < rounds; round++)
         for (Version *version = versions; version < versions + count; version++) {
@@ -103,7 +113,7 @@ int main(int argc, char **argv)
             version->total += version->seconds[version->count++] = omp_get_wtime() - start;
             /* Two sums of k positive terms, in any order, are this close. */
             for (int64_t i = 0; i < n * m; i++)
-                if (!(fabs(C[i] - expected[i]) <= (double)(k + 1) * DBL_EPSILON * expected[i]))
+                if (!(fabs(C[i] - expected[i]) <= (double)(k + 1) * EPSILON * expected[i]))
                     fail(version->title, "the result is wrong");
         }
     printf("n=%s m=%s k=%s, %d threads; OpenBLAS has %d, and its kernels for %s\n\n", argv[1],

@@ -1,7 +1,11 @@
 /* microkernel: products of every form keep their bits, and what is no product is refused. */
 #include "tests/support/fixture.h"
 
+#include "base/random.h"
 #include "base/text.h"
+#include "transforms/script.h"
+
+#include <stdlib.h>
 
 /* Tiles so small that the sizes of a trial run cross all their edges. */
 static const char *const tilings[] = {
@@ -16,7 +20,8 @@ static Graph *kernel(Fixture *fixture, const char *type, const char *body)
         fixture, arena_format(fixture->arena,
                               "kernel k(n: size, m: size, s: %1$s, A: %1$s[n + m, n + m], "
                               "B: %1$s[n + m, n + m], C: %1$s[n + m, n + m], T: %1$s[m, n, m], "
-                              "U: %1$s[m, n, m], V: %1$s[m, n, n]) {\n%2$s\n}",
+                              "U: %1$s[m, n, m], V: %1$s[m, n, n], X: %1$s[n + m, n + m, n + m], "
+                              "Y: %1$s[n + m, n + m, n + m]) {\n%2$s\n}",
                               type, body));
 }
 
@@ -111,6 +116,82 @@ static void refuses_the_rest(void **state)
                    "2 ranges");
 }
 
+#define PICK(random, ...)                                \
+    ((const char *const[]){__VA_ARGS__})[random_between( \
+        random, 0, (int)(sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)) - 1)]
+
+/* Its values stay below n + m. */
+static const char *random_range(Arena *arena, Random *random, const char *earlier)
+{
+    const char *plain = PICK(random, "0:n", "0:m", "1:n", "m:n + m", "n - 1:-1:-1", "0:n + m:2");
+    if (!earlier || random_between(random, 0, 1))
+        return plain;
+    return arena_format(arena,
+                        PICK(random, "0:%s", "%s + 1:n", "%s:-1:-1", "0:n - %s", "%s:n + m",
+                             "max(0, %1$s - 2):min(n, %1$s + 3)", "n - 1:%s:-1"),
+                        earlier);
+}
+
+static const char *random_product(Arena *arena, Random *random)
+{
+    const char *names[] = {"i", "j", "k", "l"};
+    int count = random_between(random, 0, 2) ? 3 : 4;
+    for (int k = count - 1; k > 0; k--) {
+        int other = random_between(random, 0, k);
+        const char *name = names[k];
+        names[k] = names[other];
+        names[other] = name;
+    }
+    Text text = {.arena = arena};
+    for (int k = 0; k < count; k++)
+        text_format(
+            &text, "%s %s in %s", k ? "," : "x: for", names[k],
+            random_range(arena, random, k ? names[random_between(random, 0, k - 1)] : NULL));
+    const char *left = PICK(random, "A[i, k]", "A[k, i]", "s * A[i, k]", "C[i, k]");
+    const char *right = PICK(random, "B[k, j]", "B[j, k]", "A[k, j]", "C[k, j]");
+    const char *target = PICK(random, "C[i, j]", "C[i, j]", "C[j, i]");
+    if (count == 4) {
+        left = PICK(random, left, "X[l, i, k]", "X[i, k, l]");
+        right = PICK(random, right, "X[l, k, j]", "X[k, j, l]");
+        target = PICK(random, target, "Y[l, i, j]", "Y[i, j, l]");
+    }
+    text_format(&text, " { %s %s %s %s %s }", target, PICK(random, "+=", "-=", "max="), left,
+                PICK(random, "*", "+"), right);
+    return text_string(&text);
+}
+
+static bool applies(Fixture *fixture, const Graph *graph, const char *line)
+{
+    Diagnostics diagnostics = {.arena = fixture->arena};
+    Optimizer optimizer = {.graph = graph_clone(fixture->arena, graph),
+                           .target = target_generic(),
+                           .diagnostics = &diagnostics};
+    Script script = {0};
+    return script_parse(fixture->arena, "random", line, &script, &diagnostics) &&
+           script_run(&optimizer, script);
+}
+
+static void random_products_keep_their_bits(void **state)
+{
+    Fixture *fixture = *state;
+    const char *first = getenv("FIRST_SEED"); /* for a longer search by hand */
+    int applied = 0, count = 40;
+    for (int seed = 0; seed < count; seed++) {
+        Random random = {(uint64_t)(seed + (first ? atoi(first) : 0))};
+        const char *body = random_product(fixture->arena, &random);
+        if (first)
+            print_message("%s\n", body);
+        Graph *graph = kernel(fixture, "f64", body);
+        const char *line =
+            arena_format(fixture->arena, "microkernel x %s", tilings[seed % COUNT_OF(tilings)]);
+        if (applies(fixture, graph, line)) {
+            fixture_apply(fixture, graph, line);
+            applied++;
+        }
+    }
+    assert_true(applied >= count / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +201,9 @@ int main(void)
         FIXTURE_TEST(takes_more_ranges),
         FIXTURE_TEST(reads_the_output_where_that_is_safe),
         FIXTURE_TEST(refuses_the_rest),
+        FIXTURE_TEST(random_products_keep_their_bits),
     };
+    if (getenv("FIRST_SEED"))
+        cmocka_set_test_filter("random*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
