@@ -19,7 +19,7 @@ from typing import Optional
 from cases import HERE, POLYBENCH, PRODUCTS, Case, Failure, complaint, output_of
 from pages import hardware
 
-DACE = Path(sysconfig.get_path("purelib"), "dace")
+DACE_HEADERS = Path(sysconfig.get_path("purelib"), "dace", "runtime", "include").resolve()
 CLANG = "clang-19"
 FAST = ("-O3", "-march=native")
 EXACT = "-ffp-contract=off"
@@ -113,9 +113,7 @@ class Builder:
                 Path(folder, name).rename(file)
         return file
 
-    def compile(
-        self, case: Case, text: str, compiler: str, *flags: str, include: Optional[Path] = None
-    ) -> Path:
+    def compile(self, case: Case, text: str, compiler: str, *flags: str) -> Path:
         def make(library: Path) -> None:
             source = library.with_suffix(".c")
             source.write_text(text)
@@ -123,7 +121,7 @@ class Builder:
                 compiler,
                 "-shared",
                 "-fPIC",
-                f"-I{include or case.source.parent}",
+                f"-I{case.source.parent}",
                 source,
                 *flags,
                 "-lm",
@@ -207,9 +205,18 @@ class Builder:
         code = re.sub(r'#include ".*/hash\.h"', "", made["code"])
         code = code.replace('"../include/', '"../../libraries/blas/include/')
         code += dace_entry(case, made["name"], code)
-        flags = [*made["flags"], "-w", "-fopenmp", *openblas()]
-        library = self.compile(case, code, "g++", *flags, include=DACE / "runtime" / "include")
+        flags = [*made["flags"], "-w", "-fopenmp", f"-I{DACE_HEADERS}"]
+        library = self.compile(case, code, "g++", *flags, *self.dace_header(flags), *openblas())
         return Build(library, made["seconds"])
+
+    def dace_header(self, flags: list[str]) -> list[str]:
+        """Reading DaCe's headers is most of the compiler's work, so it is done once."""
+
+        def make(file: Path) -> None:
+            output_of("g++", *flags, "-x", "c++-header", DACE_HEADERS / "dace/dace.h", "-o", file)
+
+        content = (flags, version("g++"), (HERE / "requirements.txt").read_text())
+        return ["-include", str(self.kept("dace.h.gch", content, make).with_suffix(""))]
 
 
 def thread_count() -> str:

@@ -94,17 +94,24 @@ def kernel_cholesky(A: float64[N, N]) -> None:
 
 
 def kernel_correlation(samples: float64, data: float64[N, M], corr: float64[M, M]) -> None:
-    data -= np.sum(data, axis=0) / samples
-    stddev = np.sqrt(np.sum(data * data, axis=0) / samples)
-    stddev[stddev <= 0.1] = 1.0
-    data /= np.sqrt(samples) * stddev
+    weights = np.full((N,), 1.0 / samples, np.float64)
+    mean = weights @ data
+    for i, j in dace.map[0:N, 0:M]:
+        data[i, j] = data[i, j] - mean[j]
+    stddev = np.sqrt(weights @ (data * data))
+    scale = np.sqrt(samples) * np.where(stddev <= 0.1, 1.0, stddev)
+    for i, j in dace.map[0:N, 0:M]:
+        data[i, j] = data[i, j] / scale[j]
     corr[:] = np.transpose(data) @ data
     for i in dace.map[0:M]:
         corr[i, i] = 1.0
 
 
 def kernel_covariance(samples: float64, data: float64[N, M], cov: float64[M, M]) -> None:
-    data -= np.sum(data, axis=0) / samples
+    weights = np.full((N,), 1.0 / samples, np.float64)
+    mean = weights @ data
+    for i, j in dace.map[0:N, 0:M]:
+        data[i, j] = data[i, j] - mean[j]
     cov[:] = np.transpose(data) @ data / (samples - 1.0)
 
 
