@@ -31,6 +31,8 @@
     X(skewing) \
     X(reversal) \
     X(wavefront) \
+    X(blocking) \
+    X(pivot_batching) \
     X(time_tiling) \
     X(jamming) \
     X(computing_at) \

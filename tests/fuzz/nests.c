@@ -247,6 +247,40 @@ static void product(Writer *writer)
     close_loop(writer);
 }
 
+/* A relative of a factorization or a dynamic program, or a near miss. */
+static void recurrence(Writer *writer)
+{
+    open_loop(writer, PICK(writer, "0:n", "0:n", "n - 1:-1:-1"));
+    for (int half = random_between(writer->random, 1, 2); half > 0; half--) {
+        open_loop(writer, PICK(writer, "0:i", "i:n", "i + 1:n", "0:m", "0:i + 1"));
+        if (chance(writer, 30))
+            line(writer, PICK(writer, "A[i, j] = B[i, j]", "A[i, j] max= A[i + 1, j]"));
+        open_loop(writer, PICK(writer, "0:min(i, j)", "0:j", "0:i", "i + 1:j", "i:j"));
+        line(writer, arena_format(writer->arena, "A[i, j] %s %s + %s", PICK(writer, "+=", "max="),
+                                  PICK(writer, "A[i, k]", "B[i, k]"),
+                                  PICK(writer, "A[k, j]", "A[k, j]", "A[j, k]", "A[k + 1, j]")));
+        close_loop(writer);
+        if (chance(writer, 50))
+            line(writer,
+                 PICK(writer, "A[i, j] -= A[j, j]", "B[i, j] = A[i, j]", "x[i] += A[i, j]"));
+        close_loop(writer);
+    }
+    if (chance(writer, 30))
+        line(writer, PICK(writer, "A[i, i] += 1", "y[i] = A[i, i]"));
+    close_loop(writer);
+}
+
+/* Each step changes every row by the row of a pivot. */
+static void pivots(Writer *writer)
+{
+    for (int depth = 0; depth < 3; depth++)
+        open_loop(writer, PICK(writer, "0:n", "0:n", "1:m"));
+    line(writer, arena_format(writer->arena, "A[j, k] %s A[j, i] + %s", PICK(writer, "min=", "="),
+                              PICK(writer, "A[i, k]", "A[i, k + 1]", "A[k, i]")));
+    for (int depth = 0; depth < 3; depth++)
+        close_loop(writer);
+}
+
 static void counting_while(Writer *writer)
 {
     int number = ++writer->temporaries;
@@ -271,8 +305,12 @@ Nests nests_generate(Arena *arena, Random *random)
                 type, type, row, row, plane);
     const char *over = range(&writer);
     for (int count = random_between(random, 1, 3); count > 0; count--) {
-        int kind = random_between(random, 0, 26);
-        if (kind < 4)
+        int kind = random_between(random, -3, 26);
+        if (kind < -1)
+            recurrence(&writer);
+        else if (kind < 0)
+            pivots(&writer);
+        else if (kind < 4)
             stages(&writer);
         else if (kind < 7)
             sliding_window(&writer);

@@ -9,7 +9,7 @@ static void optimize(Planner *planner)
 
     plan_stencils(planner);
 
-    /* dependent */
+    plan_dependent(planner);
 
     plan_contractions(planner);
 

@@ -21,6 +21,7 @@ void explain_loops(Planner *planner);
 void plan_stencils(Planner *planner);
 
 /* dependent.c: factorizations, solves and dynamic programs are blocked. */
+void plan_dependent(Planner *planner);
 
 /* contractions.c: products get register tiles and packed operands. */
 void plan_contractions(Planner *planner);

@@ -1,0 +1,220 @@
+/* Nests whose sums read their own results: factorizations, solves and dynamic programs. */
+#include "analysis/cost.h"
+#include "transforms/auto/contractions.h"
+#include "transforms/auto/passes.h"
+
+enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, PIVOT_BATCH = 32 };
+
+/* A statement that adds terms to the elements of a table, from what its nest has computed. */
+typedef struct {
+    const char *nest;
+    Location location;
+    int rank;
+    bool reads_table;  /* a term comes from the very array that it goes to */
+    bool crosses_rows; /* a term is read down a column while the results run along a row */
+    bool has_pivots;   /* the terms are the outermost range, and every element gets them all */
+} Recurrence;
+
+static bool moves(const Access *access, const Range *range)
+{
+    return cost_stride(access, range) != STRIDE_NONE;
+}
+
+/* The node around the write that brings the ranges of its element, and one more for its terms. */
+static const Node *nest_around(Arena *arena, const Access *write, const Effects *body)
+{
+    for (const Node *nest = node_parent(write->node); nest; nest = node_parent(nest)) {
+        RangeList ranges = cost_ranges_around(arena, write->node, nest);
+        if (nest->ranges.count == 0 || ranges.count < 2)
+            continue;
+        if (ranges.count > 3)
+            return NULL;
+        const Node *outer = node_parent(nest);
+        while (outer && outer->kind == NODE_BRANCH)
+            outer = node_parent(outer);
+        bool is_whole = ranges.count == 3 || !outer || outer->ranges.count != 1;
+        if (!is_whole) {
+            /* A loop that only repeats the nest, or picks its operands whole, stays outside. */
+            is_whole = true;
+            for_each (access, body->accesses)
+                is_whole &= !moves(access, outer->ranges.items);
+        }
+        if (is_whole)
+            return nest;
+    }
+    return NULL;
+}
+
+static bool describe(Arena *arena, const Access *write, const Effects *body, Recurrence *found)
+{
+    const Node *nest = nest_around(arena, write, body);
+    if (!nest || nest->kind == NODE_LIBRARY)
+        return false;
+    RangeList ranges = cost_ranges_around(arena, write->node, nest);
+    const Range *term = NULL, *column = NULL;
+    for_each (range, ranges) {
+        if (cost_trips(arena, range) < SMALLEST_TRIPS || (term && !moves(write, range)))
+            return false;
+        if (!moves(write, range))
+            term = range;
+        else if (cost_stride(write, range) == STRIDE_UNIT)
+            column = range;
+    }
+    *found = (Recurrence){nest->label, nest->location, .rank = ranges.count - 1};
+    Effects whole = node_effects(arena, nest);
+    bool feeds_back = false;
+    for_each (read, body->accesses) {
+        if (!term || access_writes(read) || !moves(read, term))
+            continue;
+        feeds_back |= effects_write(&whole, read->array) && !variable_is_inside(read->array, nest);
+        found->reads_table |= read->array == write->array;
+        found->crosses_rows |= column && cost_stride(read, column) == STRIDE_LONG;
+    }
+    found->has_pivots = ranges.count == 3 && term == ranges.items &&
+                        !range_mentions(&ranges.items[1], term->iterator);
+    return feeds_back;
+}
+
+static bool find_recurrence(Planner *planner, const Node *innermost, Recurrence *found)
+{
+    Arena *arena = arena_create(planner->arena);
+    Effects body = region_effects(arena, innermost->body);
+    bool is_found = false;
+    for_each (write, body.accesses)
+        if (!is_found && access_writes(write) && write->array->rank && !write->is_exposed)
+            is_found = describe(arena, write, &body, found);
+    arena_destroy(arena);
+    return is_found;
+}
+
+/* The labels of the outermost loops and maps that begin with `nest.part`. */
+static StringList parts_of(Planner *planner, const char *nest, const char *part)
+{
+    const char *prefix = arena_format(planner->arena, "%s.%s", nest, part);
+    StringList parts = {0}, labels = plan_labels(planner, KIND_ITERATION);
+    const Node *last = NULL;
+    for_each (label, labels) {
+        const Node *node = plan_find(planner, *label);
+        if (strncmp(*label, prefix, strlen(prefix)) == 0 && !(last && node_contains(last, node))) {
+            vector_push(planner->arena, &parts, *label);
+            last = node;
+        }
+    }
+    return parts;
+}
+
+/* ---- Tiles */
+
+static void finish_products(Planner *planner, const Recurrence *recurrence, const char *part)
+{
+    StringList products = parts_of(planner, recurrence->nest, part);
+    for_each (label, products) {
+        if (recurrence->rank == 2 && plan_contraction(planner, *label))
+            continue;
+        const Node *product = plan_find(planner, *label);
+        if (recurrence->rank == 1 || recurrence->crosses_rows)
+            plan_step(planner, "jam %s factor=%d", *label, JAMMED_ROWS);
+        else if (product && region_only_statement(product->body))
+            plan_step(planner, "interchange %s", region_only_statement(product->body)->label);
+    }
+}
+
+static void settle_tiles(Planner *planner, const Recurrence *recurrence)
+{
+    StringList loops = parts_of(planner, recurrence->nest, "tiles");
+    for_each (label, loops) {
+        const Node *tiles = plan_find(planner, *label);
+        const Node *inner = tiles->kind == NODE_MAP ? tiles : region_only_statement(tiles->body);
+        if (recurrence->rank == 2 && inner && inner->kind == NODE_MAP)
+            plan_step(planner, "threads %s mode=auto collapse=1 schedule=dynamic chunk=1",
+                      inner->label);
+        plan_settle(planner, *label);
+    }
+}
+
+static const char *tile_settings(const Recurrence *recurrence)
+{
+    if (recurrence->rank == 1)
+        return "sizes=256 inner=8 products=2";
+    return recurrence->crosses_rows ? "sizes=192 inner=192,24 products=2" : "sizes=96";
+}
+
+static void plan_tiles(Planner *planner, const Recurrence *recurrence)
+{
+    const char *nest = recurrence->nest, *settings = tile_settings(recurrence);
+    if (plan_step(planner, "block %s %s", nest, settings)) {
+        finish_products(planner, recurrence, "product");
+        finish_products(planner, recurrence, "inner.product");
+        plan_remark(planner, recurrence->location,
+                    "'%s' is computed in tiles (%s); terms from earlier tiles are a product", nest,
+                    settings);
+        settle_tiles(planner, recurrence);
+        return;
+    }
+    const char *obstacle = planner->refusal;
+    bool is_tiled = strstr(obstacle, "; try ") && recurrence->rank == 2 &&
+                    (plan_step(planner, "block %s sizes=64,128 products=0", nest) ||
+                     (!recurrence->reads_table &&
+                      plan_step(planner, "block %s sizes=32,64 products=0 order=rstc", nest)) ||
+                     plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest));
+    plan_remark(planner, recurrence->location, "'%s' %s: %s", nest,
+                is_tiled ? "is computed in tiles, but with no product" : "is not blocked",
+                obstacle);
+    if (is_tiled)
+        settle_tiles(planner, recurrence);
+}
+
+/* ---- Pivots */
+
+/* The pivot's own column is the one that the others read, so each side of it is a map. */
+static void part_at_pivot(Planner *planner, const char *label, const char *pivot)
+{
+    const char *rest = arena_format(planner->arena, "%s.rest", label);
+    if (plan_step(planner, "parallelize %s", label) ||
+        !plan_step(planner, "split %s at=%s", label, pivot))
+        return;
+    plan_step(planner, "parallelize %s", label);
+    if (plan_step(planner, "split %s at=%s+1", rest, pivot))
+        plan_step(planner, "parallelize %s.rest", rest);
+}
+
+static bool plan_pivots(Planner *planner, const Recurrence *recurrence)
+{
+    const char *nest = recurrence->nest;
+    const char *pivot = plan_find(planner, nest)->ranges.items[0].iterator->name;
+    if (!plan_step(planner, "batch_pivots %s size=%d", nest, PIVOT_BATCH))
+        return false;
+    const char *batch = node_parent(plan_find(planner, nest))->label;
+    StringList columns = {0};
+    for_each_node (node, plan_find(planner, batch)->body)
+        if (node->kind == NODE_LOOP && node->ranges.count && !region_has_iteration(node->body))
+            vector_push(planner->arena, &columns, node->label);
+    for_each (label, columns)
+        part_at_pivot(planner, *label, pivot);
+    plan_settle(planner, batch);
+    plan_remark(planner, recurrence->location,
+                "'%s' takes each row through %d pivots at a time, with the rows in parallel", nest,
+                PIVOT_BATCH);
+    return true;
+}
+
+/* Tables go before vectors, whose sums may be a small part of the same nest. */
+void plan_dependent(Planner *planner)
+{
+    StringList labels = plan_labels(planner, KIND_ITERATION);
+    Table tried = {0};
+    for (int rank = 2; rank >= 1; rank--)
+        for_each (label, labels) {
+            const Node *node = plan_find(planner, *label);
+            Recurrence recurrence;
+            if (!node || region_has_iteration(node->body) || plan_is_settled(planner, node) ||
+                !find_recurrence(planner, node, &recurrence) || recurrence.rank != rank)
+                continue;
+            Node *nest = plan_find(planner, recurrence.nest);
+            if (table_get(&tried, nest))
+                continue;
+            table_put(planner->arena, &tried, nest, nest);
+            if (!recurrence.has_pivots || !plan_pivots(planner, &recurrence))
+                plan_tiles(planner, &recurrence);
+        }
+}
