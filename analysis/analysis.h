@@ -34,6 +34,9 @@ Analysis *analysis_create(Arena *arena);
    refutation may come back as unknown. Returns the old setting; they start on. */
 bool analysis_want_witnesses(Analysis *analysis, bool wanted);
 
+/* For questions that are many and optional: while this is set, each gets a small quota. */
+void analysis_hurry(Analysis *analysis, bool is_hurried);
+
 /* Grows whenever the service explains why something is not proved. */
 int64_t analysis_objection_count(const Analysis *analysis);
 

@@ -40,6 +40,8 @@ Model *model_open(Analysis *analysis, Arena *arena, Stretch stretch, unsigned lo
         arena_defer(analysis->arena, release_isl, analysis->isl);
         isl_options_set_on_error(analysis->isl, ISL_ON_ERROR_CONTINUE);
     }
+    if (analysis->is_hurried && quota > HURRIED_QUOTA)
+        quota = HURRIED_QUOTA;
     isl_ctx_reset_error(analysis->isl);
     isl_ctx_reset_operations(analysis->isl);
     isl_ctx_set_max_operations(analysis->isl, quota);

@@ -6,12 +6,12 @@
 
 /* The isl operations that one question may spend. Validation runs on every load, and may accept
    what it cannot decide, so it gets fewer. */
-enum { QUESTION_QUOTA = 4000000, VALIDATION_QUOTA = 200000 };
+enum { QUESTION_QUOTA = 4000000, VALIDATION_QUOTA = 200000, HURRIED_QUOTA = 100000 };
 
 struct Analysis {
     Arena *arena;
     struct isl_ctx *isl; /* NULL until a question needs it */
-    bool wants_witnesses;
+    bool wants_witnesses, is_hurried;
     int64_t objection_count;
     Table twins, originals;
 };

@@ -159,10 +159,7 @@ static isl_pw_aff *translate_operation(Model *model, Place place, const Expr *ex
     } else if (expr->operand_count == 2) {
         right = translate_value(model, place, operands[1]);
     }
-    /* Each operation that may wrap doubles the cases. */
-    enum { CASE_LIMIT = 4 };
-    int cases = isl_pw_aff_n_piece(left) * (right ? isl_pw_aff_n_piece(right) : 1);
-    if (!is_affine(op, left, right) || cases >= CASE_LIMIT) {
+    if (!is_affine(op, left, right)) {
         isl_pw_aff_free(left);
         isl_pw_aff_free(right);
         return opaque(model, place, expr);
@@ -177,7 +174,7 @@ static bool is_whole(Type type)
     return type_is(type, CLASS_INTEGER | CLASS_BOOL);
 }
 
-static isl_pw_aff *translate_value(Model *model, Place place, const Expr *expr)
+static isl_pw_aff *value_in_cases(Model *model, Place place, const Expr *expr)
 {
     if (expr->type == TYPE_BOOL)
         return choose(translate_condition(model, place, expr), number(model, 1), number(model, 0));
@@ -194,6 +191,18 @@ static isl_pw_aff *translate_value(Model *model, Place place, const Expr *expr)
     }
     if (expr->kind == EXPR_OPERATION && is_whole(expr_operand_type(expr)))
         return translate_operation(model, place, expr);
+    return opaque(model, place, expr);
+}
+
+/* Selects and arithmetic that may wrap multiply the cases, and isl's time with them. */
+enum { CASE_LIMIT = 4 };
+
+static isl_pw_aff *translate_value(Model *model, Place place, const Expr *expr)
+{
+    isl_pw_aff *value = value_in_cases(model, place, expr);
+    if (expr->kind == EXPR_INDEX || isl_pw_aff_n_piece(value) <= CASE_LIMIT)
+        return value;
+    isl_pw_aff_free(value);
     return opaque(model, place, expr);
 }
 
@@ -238,7 +247,7 @@ static isl_set *translate_comparison(Model *model, Place place, const Expr *comp
     return is_strict ? isl_pw_aff_lt_set(left, right) : isl_pw_aff_le_set(left, right);
 }
 
-isl_set *translate_condition(Model *model, Place place, const Expr *condition)
+static isl_set *condition_in_cases(Model *model, Place place, const Expr *condition)
 {
     const Expr *const *operands = condition->operands;
     if (condition->kind == EXPR_LITERAL)
@@ -255,5 +264,21 @@ isl_set *translate_condition(Model *model, Place place, const Expr *condition)
     }
     if (op != OP_NONE && operator_is_comparison(op) && is_whole(operands[0]->type))
         return translate_comparison(model, place, condition);
+    return isl_pw_aff_pos_set(opaque(model, place, condition));
+}
+
+static bool is_narrow_or_data(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CAST;
+}
+
+isl_set *translate_condition(Model *model, Place place, const Expr *condition)
+{
+    isl_set *truth = condition_in_cases(model, place, condition);
+    if (isl_set_n_basic_set(truth) <= CASE_LIMIT / 2 ||
+        !expr_find(condition, is_narrow_or_data, NULL))
+        return truth;
+    isl_set_free(truth);
     return isl_pw_aff_pos_set(opaque(model, place, condition));
 }
