@@ -1,7 +1,7 @@
 """Times weir beside gcc, Polly, DaCe and OpenBLAS. docs/performance.md says how.
 
 Each kernel's timing is one command, which is run behind the words in $BENCH_PREFIX.
-The exit status is 1 if a tool fails on a kernel or gives a wrong result.
+The exit status is 1 if weir fails on a kernel or gives a wrong result; a peer that does is reported.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import report
-from builds import Builder, thread_count
+from builds import WEIR_TOOLS, Builder, thread_count
 from cases import HERE, OTHERS, POLYBENCH, PRODUCTS, Case, Failure, all_cases, output_of
 from measure import Job, random_data
 from results import Outcome, Results
@@ -131,7 +131,7 @@ def main() -> int:
             print(report.progress_line(case, plan.outcomes), flush=True)
         for tool, outcome in plan.outcomes.items():
             if outcome.error:
-                has_failed = True
+                has_failed |= tool in WEIR_TOOLS
                 print(f"{case.title}, {tool}: {outcome.error}", file=sys.stderr, flush=True)
     if options.build_only:
         return has_failed

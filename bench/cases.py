@@ -69,7 +69,7 @@ def output_of(*command: object, folder: Path = HERE) -> str:
 
 def complaint(errors: str, status: int) -> str:
     lines = errors.strip().splitlines() or [f"exit status {status}"]
-    return next((line for line in lines if "error" in line), lines[-1])
+    return next((line for line in lines if "error:" in line), lines[-1])
 
 
 @cache

@@ -152,13 +152,17 @@ def kernel_doitgen(A: float64[NR, NQ, NP], C4: float64[NP, NP]) -> None:
 
 
 def kernel_durbin(r: float64[N], y: float64[N]) -> None:
+    backward = np.flip(r)
+    z = np.empty((N,), np.float64)
     alpha = -r[0]
     beta = 1.0
     y[0] = -r[0]
     for k in range(1, N):
         beta *= 1.0 - alpha * alpha
-        alpha = -(r[k] + np.dot(np.flip(r[:k]), y[:k])) / beta
-        y[:k] += alpha * np.flip(y[:k])
+        alpha = -(r[k] + np.dot(backward[N - k :], y[:k])) / beta
+        for i in range(k):
+            z[i] = y[i] + alpha * y[k - 1 - i]
+        y[:k] = z[:k]
         y[k] = alpha
 
 
