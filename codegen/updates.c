@@ -50,6 +50,8 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
         return false;
     if (usage->array->rank == 0)
         return true;
+    if (analysis_updates_in_slabs(analysis, loop->node, loop->dimension, usage->array))
+        return false;
 
     const Expr *when = NULL;
     for (int i = 0; i <= loop->dimension; i++) {
