@@ -104,9 +104,67 @@ static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar
                       spell_at(speller, right, infixes[op].right));
 }
 
+/* Two vectors change the halves, of `half` lanes each, that lie off the diagonal. */
+static void append_exchange(Text *macro, int width, int half, int first, int from)
+{
+    for (int side = 0; side < 2; side++) {
+        text_format(macro, "        weir_%d_%d = __builtin_shufflevector(weir_%d_%d, weir_%d_%d",
+                    from + 1, first + side * half, from, first, from, first + half);
+        for (int lane = 0; lane < width; lane++)
+            text_format(macro, ", %d", (lane & half ? width + lane - half : lane) + side * half);
+        text_append(macro,
+                    side && first + half == width - 1 && 2 * half == width ? "); \\\n" : "), \\\n");
+    }
+}
+
+/* A macro that takes the addresses of the rows to be read, and then of those to be written. */
+static const char *transposition(const Lanes *lanes, Type type)
+{
+    const char *vector = vector_type(lanes, type);
+    const char *name = arena_format(lanes->arena, "%s_transpose", vector);
+    int width = lanes->width, stage = 0;
+    Text macro = {.arena = lanes->arena};
+    text_format(&macro, "#define %s(", name);
+    for (int k = 0; k < 2 * width; k++)
+        text_format(&macro, "%s%c%d", k ? ", " : "", k < width ? 'a' : 'b', k % width);
+    text_format(&macro, ") \\\n    do { \\\n        const %s \\\n", vector);
+    for (int k = 0; k < width; k++)
+        text_format(&macro, "        weir_0_%d = *(const %s *)(a%d), \\\n", k, vector, k);
+    for (int half = 1; half < width; half *= 2, stage++)
+        for (int k = 0; k < width; k++)
+            if (!(k & half))
+                append_exchange(&macro, width, half, k, stage);
+    for (int k = 0; k < width; k++)
+        text_format(&macro, "        *(%s *)(b%d) = weir_%d_%d; \\\n", vector, k, stage, k);
+    text_append(&macro, "    } while (0)\n");
+    return support_define(&lanes->speller->support, name, text_string(&macro));
+}
+
+static void print_square(Printer *printer, const Lanes *lanes, const Statement *square)
+{
+    Arena *arena = lanes->arena;
+    Text rows = {.arena = arena};
+    for (int k = 0; k < 2 * lanes->width; k++) {
+        bool is_written = k >= lanes->width;
+        Rewriter corner = {.arena = arena};
+        rewriter_set_symbol(&corner, is_written ? square->lane : square->row,
+                            index_constant(arena, 0));
+        rewriter_set_symbol(&corner, is_written ? square->row : square->lane,
+                            index_constant(arena, k % lanes->width));
+        const Expr *element = rewrite_expr(&corner, is_written ? square->target : square->value);
+        text_format(&rows, "%s&%s", k ? ", " : "",
+                    spell_element(lanes->speller, element, is_written).text);
+    }
+    printer_line(printer, "%s(%s);", transposition(lanes, square->value->type), text_string(&rows));
+}
+
 void printer_vector(Printer *printer, const Statement *statement)
 {
     Lanes lanes = {printer->arena, &printer->speller, statement->lane, statement->vector_width};
+    if (statement->row) {
+        print_square(printer, &lanes, statement);
+        return;
+    }
     Type type = statement->value->type;
     Operator update = statement->update;
     Code value = vector_expr(&lanes, statement->value, infixes[update].symbol != NULL);

@@ -108,6 +108,9 @@ struct Statement {
     /* An ASSIGN or a DECLARE with a `lane` acts on vectors: it stands for itself at each value of
        that symbol below `vector_width`. A BLOCK that `is_vector` holds such statements. */
     Variable *lane;
+    /* With a `row` too, an ASSIGN copies a square: its target is contiguous in the lane, and its
+       value, an element, in the row. */
+    Variable *row;
 
     Place place;
     int64_t stack_size;

@@ -6,6 +6,7 @@ enum {
     UNROLLED_VECTORS = 8,     /* a longer loop stays a loop, over vectors */
     UNROLLED_TRIPS = 8,       /* of a loop around them */
     UNROLLED_STATEMENTS = 64, /* that unrolling such a loop may give */
+    TRANSPOSED_WIDTH = 16,    /* a wider square does not fit the registers */
     EXTREMUM_DEPTH = 4,       /* a min or max spells its operands twice */
 };
 
@@ -172,13 +173,50 @@ static void expand_loop(Program *program, Statement *loop, int64_t count)
     become_block(loop, list);
 }
 
+/* Turns two loops that copy a square of one vector's width across its diagonal into one statement.
+ */
+static bool become_transposition(Arena *arena, Statement *loop)
+{
+    const Statement *inner = loop->body.count == 1 ? loop->body.items[0] : NULL;
+    if (loop->kind != STATEMENT_FOR || !inner || inner->kind != STATEMENT_FOR ||
+        !inner->is_vector || inner->vector_width < 2 || inner->vector_width > TRANSPOSED_WIDTH ||
+        inner->body.count != 1 || inner->reductions.count ||
+        range_mentions(&inner->range, loop->range.iterator))
+        return false;
+    const Range *ranges[] = {&loop->range, &inner->range};
+    for (int k = 0; k < COUNT_OF(ranges); k++)
+        if (!index_is(ranges[k]->step, 1) ||
+            !index_is(range_count(arena, ranges[k]), inner->vector_width))
+            return false;
+    const Statement *copy = inner->body.items[0];
+    if (copy->kind != STATEMENT_ASSIGN || !copy->target || copy->update ||
+        copy->protection != PROTECTION_NONE || copy->value->kind != EXPR_ELEMENT ||
+        copy->value->variable == copy->target->variable ||
+        !type_is(copy->value->type, CLASS_REAL | CLASS_INTEGER) ||
+        !is_contiguous(&(Lanes){.lane = inner->range.iterator}, copy->target) ||
+        !is_contiguous(&(Lanes){.lane = loop->range.iterator}, copy->value))
+        return false;
+    Variable *symbols[] = {symbol_create(arena, "row"), symbol_create(arena, "lane")};
+    Rewriter rewriter = {.arena = arena};
+    for (int k = 0; k < COUNT_OF(ranges); k++)
+        rewriter_set_symbol(&rewriter, ranges[k]->iterator,
+                            index_add(arena, ranges[k]->begin, index_symbol(arena, symbols[k])));
+    Statement *square = tree_assign(arena, rewrite_expr(&rewriter, copy->target), OP_NONE,
+                                    rewrite_expr(&rewriter, copy->value));
+    square->row = symbols[0];
+    square->lane = symbols[1];
+    square->vector_width = inner->vector_width;
+    become_block(loop, tree_list(arena, square));
+    return true;
+}
+
 /* The statements of a body that is nothing but one block of straight vector code; else none. */
 static StatementList straight_code(StatementList body)
 {
     if (body.count != 1 || body.items[0]->kind != STATEMENT_BLOCK)
         return (StatementList){0};
     for_each (statement, body.items[0]->body)
-        if (!(*statement)->lane)
+        if (!(*statement)->lane || (*statement)->row)
             return (StatementList){0};
     return body.items[0]->body;
 }
@@ -192,6 +230,8 @@ static void expand_list(Program *program, StatementList list)
         if (is_shared)
             statement =
                 tree_inner_loop(statement->body.items[0], statement->team->schedule.collapse - 1);
+        else if (become_transposition(arena, statement))
+            continue;
         expand_list(program, statement->body);
         expand_list(program, statement->otherwise);
         int64_t count = 0;

@@ -35,6 +35,7 @@
     X(pivot_batching) \
     X(time_tiling) \
     X(jamming) \
+    X(interleaving) \
     X(computing_at) \
     \
     GROUP("Data") \

@@ -13,7 +13,7 @@ static void optimize(Planner *planner)
 
     plan_contractions(planner);
 
-    /* recurrences */
+    plan_recurrences(planner);
 
     /* pipelines */
 

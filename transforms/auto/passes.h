@@ -27,6 +27,7 @@ void plan_dependent(Planner *planner);
 void plan_contractions(Planner *planner);
 
 /* recurrences.c: independent chains share vector lanes or are interleaved. */
+void plan_recurrences(Planner *planner);
 
 /* pipelines.c: producers are fused into consumers, and passes over one array into one. */
 
