@@ -173,7 +173,7 @@ static void what_cannot_be_computed_again_is_explained(void **state)
         {"a: map i in 0:n { x[i] += 1 }\nc: map i in 0:n { A[i, 0] = x[i] }", "x["},
         {"a: map i in 0:n { x[i] = 1 }\nc: map i in 0:n { A[i, 0] = x[i + 1] }", "x["},
         {"a: map i in 0:n { x[i] = 1\n B[i, 0] = 2 }\nc: map i in 0:n { A[i, 0] = x[i] }",
-         "writes both"},
+         "also writes 'B'"},
         {"a: x[i] = 1\nc: map i in 0:n { A[i, 0] = x[0] }", "the same part"},
         {"a: x[i] = 1\nb: x[1] = 2\nc: map i in 0:n { A[i, 0] = x[i] }", "writes 'x' too"},
     };

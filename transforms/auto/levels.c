@@ -15,7 +15,8 @@ static void optimize(Planner *planner)
 
     plan_recurrences(planner);
 
-    /* pipelines */
+    order_nests(planner);
+    plan_pipelines(planner);
 
     finish_nests(planner);
 }

@@ -116,11 +116,15 @@ static bool visit(Planner *planner, void (*choose)(const Nest *nest),
     return has_changed;
 }
 
-void finish_nests(Planner *planner)
+void order_nests(Planner *planner)
 {
     for (int round = 0; round < UNROLL_ROUNDS && visit(planner, NULL, nest_unroll_short); round++)
         continue;
     visit(planner, nest_choose_order, NULL);
+}
+
+void finish_nests(Planner *planner)
+{
     visit(planner, nest_place_threads, NULL);
     visit(planner, nest_tile, NULL);
     for (int round = 0; round < EDGE_ROUNDS && visit(planner, NULL, nest_split_edge); round++)

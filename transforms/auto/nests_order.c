@@ -109,7 +109,8 @@ static bool copies_are_cheap(const Nest *nest)
 {
     const Node *outermost = nest->band.items[0].node;
     for_each (access, nest->accesses)
-        if (access->kind == ACCESS_UPDATE && (access->array->rank > 1 || access->array->is_open))
+        if (access->kind == ACCESS_UPDATE && (access->array->rank > 1 || access->array->is_open) &&
+            cost_stride(access, nest->band.items[0].range) != STRIDE_LONG)
             return false;
     return outermost->kind == NODE_MAP && !has_ancestor(outermost, NODE_LOOP);
 }

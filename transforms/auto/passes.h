@@ -30,8 +30,10 @@ void plan_contractions(Planner *planner);
 void plan_recurrences(Planner *planner);
 
 /* pipelines.c: producers are fused into consumers, and passes over one array into one. */
+void plan_pipelines(Planner *planner);
 
-/* nests.c: the order of loops, vectors and threads. */
+/* nests.c: the order of loops, which is chosen before fusion; then vectors and threads. */
+void order_nests(Planner *planner);
 void finish_nests(Planner *planner);
 
 #endif

@@ -1,7 +1,7 @@
 /* fuse: run two loops or maps as one. */
 #include "transforms/fuse/fuse.h"
 
-enum { RECOMPUTE, DEPTH, SHIFT };
+enum { RECOMPUTE, DEPTH, SHIFT, GUARD };
 
 static const Parameter params[] = {
     [RECOMPUTE] = {"recompute", PARAMETER_BOOL, "compute an element again wherever it is read",
@@ -13,6 +13,8 @@ static const Parameter params[] = {
         {"shift", PARAMETER_INTEGER,
          "how many iterations a producing loop runs ahead; by default the fewest that are legal",
          .least = -1024, .most = 1024},
+    [GUARD] = {"guard", PARAMETER_BOOL, "fuse ranges that differ, by guarding each side",
+               .fallback = "true"},
     {0},
 };
 
@@ -95,7 +97,7 @@ static bool check(Step *step)
         plan->recomputation = recomputation;
         return true;
     }
-    if (step->is_sweep)
+    if (step->is_sweep || !step->settings[GUARD].integer)
         return false;
     const char *no_recomputation = step->refusal;
     plan->merge = merge_plan(step, pair, depth, shift, true);

@@ -4,19 +4,22 @@
 #include "transforms/data/box.h"
 #include "transforms/private.h"
 
-/* An axis of the array that one of the producer's ranges runs along, or else is taken whole. */
+/* An array that the producer writes. */
 typedef struct {
-    int position;             /* in the band; -1 for a whole axis */
-    const Index *begin, *end; /* of the range, for one tile */
-} Axis;
+    Variable *array;
+    AccessList produced, consumed;
+    Box box;
+    /* For each axis: the position in the band of the range that runs along it, and how far the
+       subscript is from the iterator. An axis with no offset is taken whole. */
+    int positions[RANK_LIMIT];
+    const Index *offsets[RANK_LIMIT];
+} Output;
 
 typedef struct {
     Node *producer, *tile;
-    Variable *array;
-    AccessList produced, consumed; /* the accesses to the array */
     Band band;
-    Box box;
-    Axis axes[RANK_LIMIT];
+    VECTOR(Output) outputs;
+    Range *wanted; /* by one tile, of each range in the band; `begin` is NULL for all of it */
     bool keeps_original;
 } Plan;
 
@@ -45,29 +48,39 @@ static bool require_redirectable(Step *step, Node *node, AccessList accesses)
            refuse(step, "in '%s': %s", node->label, there.refusal);
 }
 
-static bool find_array(Step *step, Plan *plan)
+static bool find_outputs(Step *step, Plan *plan)
 {
     const char *producer = plan->producer->label, *tile = plan->tile->label;
     Effects effects = node_effects(step->scratch, plan->producer);
     if (effects.callback)
         return refuse(step, "'%s' makes a callback, which must not be repeated", producer);
-    for_each (access, effects.accesses) {
-        if (!access_writes(access) || variable_is_inside(access->array, plan->producer))
-            continue;
-        if (plan->array && plan->array != access->array)
-            return refuse(step, "'%s' writes both '%s' and '%s'; `fission` may part them", producer,
-                          plan->array->name, access->array->name);
-        plan->array = access->array;
+    VariableList arrays = {0};
+    for_each (access, effects.accesses)
+        if (access_writes(access) && !variable_is_inside(access->array, plan->producer) &&
+            !variable_list_has(arrays, access->array))
+            vector_push(step->scratch, &arrays, access->array);
+    int read_count = 0;
+    for_each (array, arrays) {
+        Output output = {*array, accesses_to(step->scratch, plan->producer, *array),
+                         .consumed = accesses_to(step->scratch, plan->tile, *array)};
+        read_count += output.consumed.count > 0;
+        vector_push(step->scratch, &plan->outputs, output);
     }
-    plan->produced = accesses_to(step->scratch, plan->producer, plan->array);
-    plan->consumed = accesses_to(step->scratch, plan->tile, plan->array);
-    if (plan->consumed.count == 0)
+    if (read_count == 0)
         return refuse(step, "'%s' reads nothing that '%s' writes", tile, producer);
-    for_each (access, plan->consumed)
-        if (access->node == plan->tile)
-            return refuse(step, "the ranges of '%s' read '%s'", tile, plan->array->name);
-    return require_redirectable(step, plan->producer, plan->produced) &&
-           require_redirectable(step, plan->tile, plan->consumed);
+    for_each (output, plan->outputs) {
+        if (output->consumed.count == 0)
+            return refuse(
+                step, "'%s' also writes '%s', which '%s' does not read; `fission` may part them",
+                producer, output->array->name, tile);
+        for_each (access, output->consumed)
+            if (access->node == plan->tile)
+                return refuse(step, "the ranges of '%s' read '%s'", tile, output->array->name);
+        if (!require_redirectable(step, plan->producer, output->produced) ||
+            !require_redirectable(step, plan->tile, output->consumed))
+            return false;
+    }
+    return true;
 }
 
 /* Refuses unless running the producer again, anywhere up to the end of `last`, gives all that the
@@ -77,48 +90,111 @@ static bool require_repeatable(Step *step, const Plan *plan, const Node *last)
     for (const Node *node = plan->producer; node != last;) {
         node = statement_next(node);
         Effects effects = node_effects(step->scratch, node);
-        if (effects_write(&effects, plan->array))
-            return refuse(step, "%s writes '%s' too", node_describe(step->scratch, node),
-                          plan->array->name);
+        for_each (output, plan->outputs)
+            if (effects_write(&effects, output->array))
+                return refuse(step, "%s writes '%s' too", node_describe(step->scratch, node),
+                              output->array->name);
         Conflicts question = {plan->producer, node, .kinds = READ_WRITE};
         if (!require(step, analysis_no_conflict(step->analysis, &question)))
             return false;
     }
-    return require(step, analysis_node_defines(step->analysis, plan->producer, plan->array)) &&
-           require(step,
-                   analysis_covers_reads(step->analysis, plan->producer, plan->tile, plan->array));
+    for_each (output, plan->outputs)
+        if (!require(step, analysis_node_defines(step->analysis, plan->producer, output->array)) ||
+            !require(step, analysis_covers_reads(step->analysis, plan->producer, plan->tile,
+                                                 output->array)))
+            return false;
+    return true;
 }
 
 /* The smallest box around what the statements of one tile read. */
-static void find_box(Step *step, Plan *plan)
+static void find_box(Step *step, const Plan *plan, Output *output)
 {
     Arena *arena = step->graph->arena;
     for_each_statement (statement, plan->tile->body) {
-        AccessList reads = accesses_to(step->scratch, statement, plan->array);
+        AccessList reads = accesses_to(step->scratch, statement, output->array);
         if (reads.count == 0)
             continue;
         Step there = step_at(step, statement);
         Box box = box_around(&there, reads);
-        for (int k = 0; plan->box.array && k < plan->array->rank; k++) {
-            box.begin[k] = index_min(arena, box.begin[k], plan->box.begin[k]);
-            box.end[k] = index_max(arena, box.end[k], plan->box.end[k]);
+        for (int k = 0; output->box.array && k < output->array->rank; k++) {
+            box.begin[k] = index_min(arena, box.begin[k], output->box.begin[k]);
+            box.end[k] = index_max(arena, box.end[k], output->box.end[k]);
         }
-        plan->box = box;
+        output->box = box;
     }
 }
 
 /* If every access of the producer to an axis is the range's iterator plus one offset: that. */
-static const Index *offset_along(Step *step, const Plan *plan, int axis, const Range *range)
+static const Index *offset_along(Step *step, const Plan *plan, const Output *output, int axis,
+                                 const Range *range)
 {
     Arena *arena = step->graph->arena;
-    const Index *subscript = plan->produced.items[0].subscripts[axis];
-    for_each (access, plan->produced)
+    const Index *subscript = output->produced.items[0].subscripts[axis];
+    for_each (access, output->produced)
         if (!index_equal(access->subscripts[axis], subscript))
             return NULL;
     const Index *offset = index_subtract(arena, subscript, index_symbol(arena, range->iterator));
     bool is_plain = index_is(range->step, 1) && !offset->overflowed && !bounds_may_fault(offset) &&
                     !index_varies_inside(step, offset, plan->producer, 0);
     return is_plain ? offset : NULL;
+}
+
+/* The axis that the range at a position of the band runs along, or -1. */
+static int axis_of(const Output *output, int position)
+{
+    for (int axis = 0; axis < output->array->rank; axis++)
+        if (output->offsets[axis] && output->positions[axis] == position)
+            return axis;
+    return -1;
+}
+
+static void match_axes(Step *step, const Plan *plan, Output *output)
+{
+    for (int axis = 0; axis < output->array->rank; axis++) {
+        if (bounds_may_fault(output->box.begin[axis]) || bounds_may_fault(output->box.end[axis]))
+            continue;
+        for (int k = 0; k < plan->band.count && !output->offsets[axis]; k++)
+            if (axis_of(output, k) < 0) {
+                output->positions[axis] = k;
+                output->offsets[axis] =
+                    offset_along(step, plan, output, axis, plan->band.items[k].range);
+            }
+    }
+}
+
+/* The values of one range that give every output's box. It can be cut only if each has an axis
+   along it. */
+static Range wanted_values(Arena *arena, const Plan *plan, int position)
+{
+    Range wanted = {0};
+    for_each (output, plan->outputs) {
+        int axis = axis_of(output, position);
+        if (axis < 0)
+            return (Range){0};
+        const Index *begin = index_subtract(arena, output->box.begin[axis], output->offsets[axis]);
+        const Index *end = index_subtract(arena, output->box.end[axis], output->offsets[axis]);
+        wanted.begin = wanted.begin ? index_min(arena, wanted.begin, begin) : begin;
+        wanted.end = wanted.end ? index_max(arena, wanted.end, end) : end;
+    }
+    return wanted;
+}
+
+/* Widens the box to all that the producer then writes. Returns whether tiles differ in it. */
+static bool fit_box(Arena *arena, const Plan *plan, Output *output)
+{
+    bool moves = false;
+    for (int axis = 0; axis < output->array->rank; axis++) {
+        const Index *offset = output->offsets[axis];
+        const Range *wanted = offset ? &plan->wanted[output->positions[axis]] : NULL;
+        bool is_cut = wanted && wanted->begin;
+        const Index *begin = output->box.begin[axis] =
+            is_cut ? index_add(arena, wanted->begin, offset) : index_constant(arena, 0);
+        const Index *end = output->box.end[axis] =
+            is_cut ? index_add(arena, wanted->end, offset) : output->array->shape[axis];
+        for_each (range, plan->tile->ranges)
+            moves |= index_mentions(begin, range->iterator) || index_mentions(end, range->iterator);
+    }
+    return moves;
 }
 
 /* The greater or lesser of a bound from the box and the range's own. */
@@ -133,49 +209,31 @@ static const Index *clip(Step *step, const Plan *plan, AtomKind kind, const Inde
                : index_combine(step->graph->arena, kind, wanted, own);
 }
 
-static bool is_taken(const Plan *plan, int axis, int position)
-{
-    for (int k = 0; k < axis; k++)
-        if (plan->axes[k].position == position)
-            return true;
-    return false;
-}
-
-static void fit_axis(Step *step, Plan *plan, int axis)
-{
-    Arena *arena = step->graph->arena;
-    const Index **begin = &plan->box.begin[axis], **end = &plan->box.end[axis];
-    for (int k = 0; k < plan->band.count && !bounds_may_fault(*begin) && !bounds_may_fault(*end);
-         k++) {
-        const Range *range = plan->band.items[k].range;
-        const Index *offset =
-            is_taken(plan, axis, k) ? NULL : offset_along(step, plan, axis, range);
-        if (!offset)
-            continue;
-        plan->axes[axis] = (Axis){
-            k, clip(step, plan, ATOM_MAX, index_subtract(arena, *begin, offset), range->begin),
-            clip(step, plan, ATOM_MIN, index_subtract(arena, *end, offset), range->end)};
-        return;
-    }
-    plan->axes[axis].position = -1;
-    *begin = index_constant(arena, 0);
-    *end = plan->array->shape[axis];
-}
-
 static bool require_smaller(Step *step, Plan *plan)
 {
+    Arena *arena = step->graph->arena;
+    for_each (output, plan->outputs) {
+        find_box(step, plan, output);
+        match_axes(step, plan, output);
+    }
+    plan->wanted = arena_array(step->scratch, Range, plan->band.count);
+    for (int k = 0; k < plan->band.count; k++)
+        plan->wanted[k] = wanted_values(arena, plan, k);
+    for_each (output, plan->outputs)
+        if (!fit_box(arena, plan, output))
+            return refuse(step, "every iteration of '%s' would compute the same part of '%s' again",
+                          plan->tile->label, output->array->name);
     bool wanted_witnesses = analysis_want_witnesses(step->analysis, false);
-    bool moves = false;
-    for (int k = 0; k < plan->array->rank; k++) {
-        fit_axis(step, plan, k);
-        for_each (range, plan->tile->ranges)
-            moves |= index_mentions(plan->box.begin[k], range->iterator) ||
-                     index_mentions(plan->box.end[k], range->iterator);
+    for (int k = 0; k < plan->band.count; k++) {
+        Range *wanted = &plan->wanted[k];
+        const Range *own = plan->band.items[k].range;
+        if (wanted->begin) {
+            wanted->begin = clip(step, plan, ATOM_MAX, wanted->begin, own->begin);
+            wanted->end = clip(step, plan, ATOM_MIN, wanted->end, own->end);
+        }
     }
     analysis_want_witnesses(step->analysis, wanted_witnesses);
-    return moves ||
-           refuse(step, "every iteration of '%s' would compute the same part of '%s' again",
-                  plan->tile->label, plan->array->name);
+    return true;
 }
 
 static bool check(Step *step)
@@ -191,26 +249,27 @@ static bool check(Step *step)
                       producer->label);
     plan->band = band_past_transients(step->scratch, producer);
     if (!require_counted(step, producer) || !require_steady(step, plan->band, plan->band.count) ||
-        !find_array(step, plan) || !require_repeatable(step, plan, last))
+        !find_outputs(step, plan) || !require_repeatable(step, plan, last))
         return false;
-    plan->keeps_original = plan->array->kind != VARIABLE_TRANSIENT ||
-                           uses_read_outside(step->uses, plan->array, producer, tile);
-    if (step->is_sweep && plan->keeps_original)
-        return refuse(step, "'%s' is needed elsewhere too", plan->array->name);
-    find_box(step, plan);
+    for_each (output, plan->outputs) {
+        plan->keeps_original |= output->array->kind != VARIABLE_TRANSIENT ||
+                                uses_read_outside(step->uses, output->array, producer, tile);
+        if (step->is_sweep && plan->keeps_original)
+            return refuse(step, "'%s' is needed elsewhere too", output->array->name);
+    }
     return require_smaller(step, plan);
 }
 
 /* Makes the private buffer, and sends all of the tile's accesses there. */
-static void redirect_to_buffer(Step *step, const Plan *plan)
+static void redirect_to_buffer(Step *step, const Plan *plan, const Output *output)
 {
     Arena *arena = step->graph->arena;
-    Variable *array = plan->array;
+    Variable *array = output->array;
     Window window = window_whole(step->scratch, array);
     const Index *shape[RANK_LIMIT], *subscripts[RANK_LIMIT];
     for (int k = 0; k < array->rank; k++) {
-        shape[k] = index_subtract(arena, plan->box.end[k], plan->box.begin[k]);
-        subscripts[k] = index_subtract(arena, window.element->subscripts[k], plan->box.begin[k]);
+        shape[k] = index_subtract(arena, output->box.end[k], output->box.begin[k]);
+        subscripts[k] = index_subtract(arena, window.element->subscripts[k], output->box.begin[k]);
     }
     const char *name =
         plan->keeps_original ? arena_format(step->scratch, "%s_tile", array->name) : array->name;
@@ -232,19 +291,21 @@ static void apply(Step *step)
         producer =
             node_clone(step->graph, &renaming, producer, derived_label(step, plan->tile, ""));
     Band band = band_past_transients(step->scratch, producer);
-    for (const Axis *axis = plan->axes; axis < plan->axes + plan->array->rank; axis++)
-        if (axis->position >= 0) {
-            Range *range = band.items[axis->position].range;
-            range->begin = rewrite_index(&renaming, axis->begin);
-            range->end = rewrite_index(&renaming, axis->end);
+    for (int k = 0; k < band.count; k++)
+        if (plan->wanted[k].begin) {
+            Range *range = band.items[k].range;
+            range->begin = rewrite_index(&renaming, plan->wanted[k].begin);
+            range->end = rewrite_index(&renaming, plan->wanted[k].end);
             range->iterator->type = TYPE_I64;
         }
     for_each (dimension, band)
         dimension->node->schedule = schedule_lanes(dimension->node->schedule);
     region_prepend(step->graph, plan->tile->body, producer);
-    redirect_to_buffer(step, plan);
+    for_each (output, plan->outputs)
+        redirect_to_buffer(step, plan, output);
     uses_note(step->uses, plan->tile);
-    drop_if_unused(step, plan->array);
+    for_each (output, plan->outputs)
+        drop_if_unused(step, output->array);
 }
 
 const Transform computing_at = {
@@ -254,7 +315,7 @@ const Transform computing_at = {
         "`compute_at p c.tile` runs `p` at the start of every iteration of `c.tile`, over just the box "
         "that the iteration reads, into a private buffer of that size. Where boxes overlap, the work "
         "is repeated. If nothing else reads the array, `p` moves; otherwise the copy is `c.tile.p`. "
-        "For a chain, take the last producer first. It is refused if `p` writes several arrays, if "
+        "For a chain, take the last producer first. It is refused if `p` also writes an array that no tile reads, if "
         "its inputs change before the last tile, or if a tile reads what `p` may not write.",
     .pattern = {{"producer", KIND_ITERATION, LINK_NONE}, {"consumer", KIND_ITERATION, LINK_FLOW}},
     .check = check,
