@@ -23,13 +23,8 @@ DACE_HEADERS = Path(sysconfig.get_path("purelib"), "dace", "runtime", "include")
 CLANG = "clang-19"
 FAST = ("-O3", "-march=native")
 EXACT = "-ffp-contract=off"
-POLLY_OPTIONS = (
-    "-polly",
-    "-polly-parallel",
-    "-polly-ignore-aliasing",
-    "-polly-vectorizer=stripmine",
-)
-POLLY = [word for option in POLLY_OPTIONS for word in ("-mllvm", option)]
+POLLY = ("-mllvm", "-polly", "-mllvm", "-polly-parallel", "-mllvm", "-polly-ignore-aliasing")
+STRIP_MINING = ("-mllvm", "-polly-vectorizer=stripmine")
 
 # For each of weir's columns: its level, and how its output is compiled.
 WEIR_TOOLS = {
@@ -169,11 +164,19 @@ class Builder:
         if tool == "dace":
             return self.with_dace(case)
         if tool == "polly":
-            return Build(self.plain(case, CLANG, "-DUSE_RESTRICT", *POLLY, "-lgomp"))
+            return self.with_polly(case)
         if tool == "openblas":
             text = case.source.with_name("blas.c").read_text()
             return Build(self.compile(case, text, "gcc", *FAST, *case.defines, *openblas()))
         return Build(self.plain(case, "gcc"))
+
+    def with_polly(self, case: Case) -> Build:
+        flags = ("-DUSE_RESTRICT", *POLLY)
+        try:
+            return Build(self.plain(case, CLANG, *flags, *STRIP_MINING, "-lgomp"))
+        except Failure:
+            # Strip-mining crashes clang 19 on some nests.
+            return Build(self.plain(case, CLANG, *flags, "-lgomp"))
 
     def with_weir(self, case: Case, level: str, compiler: tuple[str, ...]) -> Build:
         def make(file: Path) -> None:

@@ -1,5 +1,5 @@
 /* A 5x5 filter over each of k planes of an image.
- * sizes: n=4000 m=5000 k=3 */
+ * sizes: n=4000 m=6000 k=3 */
 void kernel(int n, int m, int k, const float image[k][n + 4][m + 4], const float filter[5][5],
             float out[k][n][m])
 {

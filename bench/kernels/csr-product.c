@@ -1,5 +1,5 @@
 /* A sparse n x 100 matrix in CSR format, given with its rows' lengths, times a dense matrix.
- * sizes: n=60000 m=256 */
+ * sizes: n=60000 m=512 */
 void kernel(int n, int m, const int length[n], const int column[100 * n],
             const float entry[100 * n], const float dense[100][m], int start[n + 1],
             float out[n][m])

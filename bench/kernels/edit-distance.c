@@ -1,5 +1,5 @@
 /* The table of Levenshtein distances between the prefixes of two sequences.
- * sizes: n=8000 m=8000 */
+ * sizes: n=9000 m=9000 */
 void kernel(int n, int m, const int a[n], const int b[m], int distance[n + 1][m + 1])
 {
     for (int i = 0; i <= n; i++)

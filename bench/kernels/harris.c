@@ -1,5 +1,5 @@
 /* Harris's corner response: Sobel gradients, their products, and sums over a 3x3 window.
- * sizes: n=3000 m=4000 */
+ * sizes: n=4000 m=6000 */
 #include <stdlib.h>
 
 void kernel(int n, int m, const float image[n + 4][m + 4], float response[n][m])

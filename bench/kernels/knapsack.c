@@ -1,5 +1,5 @@
 /* The 0/1 knapsack: the best value from the first i of n items within each capacity up to m.
- * sizes: n=2000 m=40000 */
+ * sizes: n=2500 m=40000 */
 void kernel(int n, int m, const int weight[n], const int value[n], int best[n + 1][m + 1])
 {
     for (int room = 0; room <= m; room++)
