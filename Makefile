@@ -137,7 +137,8 @@ test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 
 lint: lint-python $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
 	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers) $(samples)
-	@$(CC) -std=c11 $(WARNINGS) -Werror -Wno-unknown-pragmas -fsyntax-only $(bench_kernels)
+	@$(CC) -std=c11 $(WARNINGS) -Werror -Wno-unknown-pragmas -Wno-missing-prototypes \
+		-fsyntax-only $(bench_kernels)
 
 $(BUILD)/lint/%.tidy: %.c $(BUILD)/objects/%.o .clang-tidy
 	@mkdir -p $(@D)

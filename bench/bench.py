@@ -1,7 +1,7 @@
 """Times weir beside gcc, Polly, DaCe and OpenBLAS. docs/performance.md says how.
 
 Each kernel's timing is one command, which is run behind the words in $BENCH_PREFIX.
-The exit status is 1 if weir fails on a kernel or gives a wrong result; a peer that does is reported.
+The exit status is 1 if weir fails on a kernel or gives a wrong result. A peer is only marked.
 """
 
 import argparse

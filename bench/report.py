@@ -10,7 +10,7 @@ from typing import Optional
 
 import chart
 from builds import CLANG, thread_count, version
-from cases import OTHERS, POLYBENCH, PRODUCTS, Case
+from cases import OTHERS, POLYBENCH, PRODUCTS, Case, all_cases
 from pages import hardware, rewrite_section
 from results import Outcome, Results
 
@@ -158,7 +158,8 @@ def rows_of(cases: list[Case], results: Results) -> list[Row]:
 
 def text(cases: list[Case], results: Results) -> str:
     rows = rows_of(cases, results)
-    parts = [goal_table(rows)]
+    left_out = [Row(case, {}, {}) for case in all_cases() if case not in cases]
+    parts = [goal_table(rows + left_out)]
     for suite, title in SUITES.items():
         if chosen := [row for row in rows if row.case.suite == suite]:
             parts += [f"### {title}", suite_table(chosen)]
