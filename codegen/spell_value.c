@@ -146,6 +146,10 @@ static Code spell_function(Speller *speller, Operator op, Type type, const Code 
 {
     if (type_is(type, CLASS_COMPLEX))
         return spell_on_complex(speller, op, type, operands);
+    const char *in_lanes =
+        support_lane_math(&speller->support, op, type, speller->program->graph->may_reassociate);
+    if (in_lanes)
+        return call(speller, in_lanes, operands, operator_info(op)->arity);
     if (op != OP_ABS)
         return math(speller, operator_info(op)->name, op, type, operands);
     if (type_is(type, CLASS_REAL))

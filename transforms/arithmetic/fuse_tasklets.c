@@ -3,7 +3,15 @@
 #include "transforms/uses.h"
 
 /* A deeper value keeps its name, for the reader's sake and to bound the depth of the result. */
-enum { SUBSTITUTION_DEPTH = 24 };
+enum { SUBSTITUTION_DEPTH = 24, REPETITION_DEPTH = 4 };
+
+enum { REPEAT };
+
+static const Parameter params[] = {
+    [REPEAT] = {"repeat", PARAMETER_BOOL, "also write out a short value that is read several times",
+                .fallback = "false"},
+    {0},
+};
 
 typedef struct {
     NodeList tasklets;
@@ -107,6 +115,7 @@ typedef struct {
     Table definitions; /* from a local to its Assignment */
     Table last_writes; /* from an array to an Assignment */
     const Assignment *since;
+    bool may_repeat;
 } Substitution;
 
 static bool count_read(const Expr *expr, void *context)
@@ -138,14 +147,18 @@ static const Expr *substitute(const Expr *expr, void *context)
     Substitution *substitution = context;
     Assignment *definition =
         expr->kind == EXPR_ELEMENT ? table_get(&substitution->definitions, expr->variable) : NULL;
-    if (!definition || *(int *)table_get(&substitution->reads, expr->variable) != 2)
+    if (!definition)
         return expr;
+    int *reads = table_get(&substitution->reads, expr->variable);
     const Expr *value = definition->value;
+    if (*reads != 2 && !(substitution->may_repeat && value->depth <= REPETITION_DEPTH))
+        return expr;
     substitution->since = definition;
     if (expr_is_callback(value) || value->depth > SUBSTITUTION_DEPTH ||
         expr_find(value, is_stale, substitution))
         return expr;
-    definition->value = NULL;
+    if (--*reads == 1)
+        definition->value = NULL;
     return value;
 }
 
@@ -170,7 +183,7 @@ static bool has_room(const Expr *expr)
 
 static void substitute_locals(Step *step, AssignmentList assignments)
 {
-    Substitution substitution = {.arena = step->scratch};
+    Substitution substitution = {.arena = step->scratch, .may_repeat = step->settings[REPEAT].integer};
     for_each (assignment, assignments) {
         expr_find(assignment->guard, count_read, &substitution);
         expr_find(assignment->value, count_read, &substitution);
@@ -213,6 +226,7 @@ const Transform tasklet_fusion = {
         "there and used nowhere else becomes a local, and a local that is read once is replaced by "
         "its value unless a write lies in between.",
     .pattern = {{"first", KIND(NODE_TASKLET), LINK_NONE}},
+    .params = params,
     .check = check,
     .apply = apply,
     .keeps_uses = true,

@@ -157,7 +157,12 @@ void nest_jam(const Nest *nest)
     int factor = is_sum && nest->innermost->kind == NODE_LOOP && streams <= 1 ? 8 : 4;
     Location location = around.node->location;
     const char *name = around.range->iterator->name;
-    if (plan_step(nest->planner, "jam %s factor=%d along=%s", around.node->label, factor, name))
+    const char *label = around.node->label;
+    int depth = (int)(around.range - around.node->ranges.items);
+    /* The values that fill no group then run beside the others, while their data is in cache. */
+    if (depth && plan_step(nest->planner, "expand %s depth=%d", label, depth))
+        label = region_only_statement(plan_find(nest->planner, label)->body)->label;
+    if (plan_step(nest->planner, "jam %s factor=%d along=%s", label, factor, name))
         plan_remark(nest->planner, location, "runs %d values of %s side by side, %s", factor, name,
                     is_sum ? "so that their sums overlap" : "which share loads and stores");
 }

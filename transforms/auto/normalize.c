@@ -81,22 +81,29 @@ typedef struct {
     RangeList ranges;
 } Reduction;
 
-/* Two operands move with a reduced range, and each is used again along a range of the result. */
+/* A range of the result along which a read that is reduced is used again, other than `taken`. */
+static const Range *reuse_of(const Reduction *reduction, const Access *read, const Range *taken)
+{
+    bool is_reduced = false;
+    for_each (range, reduction->ranges)
+        is_reduced |= moves_with(read, range) && !target_moves_with(reduction->target, range);
+    for (int k = reduction->ranges.count - 1; is_reduced && k >= 0; k--) {
+        const Range *range = &reduction->ranges.items[k];
+        if (range != taken && !moves_with(read, range) &&
+            target_moves_with(reduction->target, range))
+            return range;
+    }
+    return NULL;
+}
+
+/* Two operands are each used again along a range of their own. */
 static bool is_product(const Reduction *reduction)
 {
-    const Range *first_reused = NULL;
-    for_each (read, reduction->reads) {
-        bool is_reduced = false;
-        for_each (range, reduction->ranges)
-            is_reduced |= moves_with(read, range) && !target_moves_with(reduction->target, range);
-        for_each (range, reduction->ranges) {
-            if (!is_reduced || moves_with(read, range) ||
-                !target_moves_with(reduction->target, range))
-                continue;
-            if (first_reused && first_reused != range)
+    for_each (first, reduction->reads) {
+        const Range *reused = reuse_of(reduction, first, NULL);
+        for_each (second, reduction->reads)
+            if (reused && moves_with(second, reused) && reuse_of(reduction, second, reused))
                 return true;
-            first_reused = range;
-        }
     }
     return false;
 }
@@ -128,7 +135,7 @@ static bool needs_nest(Arena *arena, const Access *target)
     bool is_reduced = false;
     for_each (range, reduction.ranges) {
         is_reduced |= !target_moves_with(target, range);
-        if (cost_stride(target, range) == STRIDE_INDIRECT)
+        if (cost_stride(target, range) == STRIDE_INDIRECT || range->begin->has_value || range->end->has_value)
             return false;
     }
     if (!is_reduced || reduction.ranges.count < 2 || target->is_on_transition)
@@ -268,15 +275,35 @@ static int count_statements(const Region *region)
     return count;
 }
 
+/* Rows that are too many to expand all at once, as the scores of attention are, go in blocks. */
+static bool take_in_blocks(Planner *planner, const Node *map)
+{
+    enum { BLOCK_ROWS = 48 };
+    bool is_stuck = false;
+    for_each (transient, map->body->transients)
+        if ((*transient)->rank > 1)
+            return false;
+    for_each_statement (statement, map->body) {
+        const Node *previous = statement_previous(statement);
+        is_stuck |= previous && holds_needy_reduction(planner, statement) &&
+                    !can_afford(planner, map, previous);
+    }
+    for (const Node *outer = node_parent(map); outer; outer = node_parent(outer))
+        is_stuck &= outer->kind != NODE_MAP;
+    return is_stuck && map->ranges.count == 1 &&
+           plan_step(planner, "tile %s sizes=%d", map->label, BLOCK_ROWS);
+}
+
 /* Cuts on both sides of each reduction that needs it, last cut first, so `map` keeps the rest. */
 static void distribute_map(Planner *planner, const char *label)
 {
+    bool is_blocked = take_in_blocks(planner, plan_find(planner, label));
     const Node *map = plan_find(planner, label);
     Node *after = region_last_statement(map->body);
     for (Node *cut = statement_previous(after); cut; after = cut, cut = statement_previous(cut))
         if (cut->label &&
             (holds_needy_reduction(planner, cut) || holds_needy_reduction(planner, after)) &&
-            can_afford(planner, map, cut) &&
+            (is_blocked || can_afford(planner, map, cut)) &&
             plan_step(planner, "fission %s after=%s", label, cut->label))
             map = plan_find(planner, label);
 }
@@ -329,7 +356,7 @@ static void distribute(Planner *planner, const char *label, bool may_try)
     bool is_innermost = !region_has_iteration(nest->body);
     const Node *outermost = outermost_iteration(nest);
     if (is_needed && nest->body->transients.count && is_innermost)
-        plan_step(planner, "fuse_tasklets %s", region_first_statement(nest->body)->label);
+        plan_step(planner, "fuse_tasklets %s repeat=true", region_first_statement(nest->body)->label);
     if (nest->kind == NODE_MAP) {
         if (is_needed)
             distribute_map(planner, label);
