@@ -92,6 +92,7 @@ static void an_element_that_others_may_touch_stays(void **state)
         {"map i in 0:n { o: for j in 0:n { y[0] += A[i, j] } }", "y[0]"},
         {"o: for j in 0:n { y[0] += x[j]; if A[j, j] > 0 { return } }", "jump"},
         {"o: for j in 0:n { if j < m { z[0] += x[j] } }", "sure to touch"},
+        {"o: for j in 0:p[0] % n { y[0] += x[j]; p[j] = 0 }", "reads data that it writes"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++)
         fixture_refuse(*state, kernel(*state, cases[k][0]), "scalarize o", cases[k][1]);

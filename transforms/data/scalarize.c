@@ -90,6 +90,18 @@ static bool is_entangled(const Plan *plan, const Expr *element)
     return false;
 }
 
+/* The store asks again whether the ranges had any values. */
+static bool require_lasting_ranges(Step *step, const Plan *plan)
+{
+    for (int k = plan->depth; k < plan->node->ranges.count; k++) {
+        const Range *range = &plan->node->ranges.items[k];
+        if (effects_change_range(&plan->effects, range))
+            return refuse(step, "its range %s reads data that it writes",
+                          range_text(step->scratch, NULL, range));
+    }
+    return true;
+}
+
 /* `first` is certain, and so the element exists. */
 static void consider(Step *step, Plan *plan, AccessList group, const Access *first)
 {
@@ -114,6 +126,8 @@ static void consider(Step *step, Plan *plan, AccessList group, const Access *fir
         refuse(step, "a jump may skip the store to %s", expr_text(step->scratch, NULL, element));
         return;
     }
+    if (kept.is_stored && !require_lasting_ranges(step, plan))
+        return;
     for_each (access, group)
         if (!can_be_replaced(plan, access, element) && (kept.is_stored || access_writes(access)) &&
             !require_misses(step, access, element))
