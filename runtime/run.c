@@ -11,8 +11,10 @@
 #define AUTOMATIC_SECONDS 1.0
 #define AUTOMATIC_REPETITION_LIMIT 200
 
-Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
-                       Diagnostics *diagnostics)
+#define PARALLEL_WORK_VARIABLE "weir_parallel_work"
+
+static Program *build(Arena *arena, const char *prelude, const Graph *graph, Target target,
+                      StringList link_inputs, Diagnostics *diagnostics)
 {
     CodegenOptions lowering = {.target = target, .with_entry = true};
     GeneratedCode code;
@@ -20,18 +22,35 @@ Program *program_build(Arena *arena, const Graph *graph, Target target, StringLi
         return NULL;
     Program *program = arena_new(arena, Program);
     CompileOptions options = {graph->may_reassociate, link_inputs};
-    void *library =
-        compile_and_load(arena, code.source, &options, &program->was_cached, diagnostics);
+    const char *source = arena_format(arena, "%s%s", prelude, code.source);
+    void *library = compile_and_load(arena, source, &options, &program->was_cached, diagnostics);
     if (!library)
         return NULL;
     program->graph = graph;
     program->entry = (int (*)(void **))dlsym(library, CODEGEN_ENTRY);
+    program->parallel_work = dlsym(library, PARALLEL_WORK_VARIABLE);
     if (!program->entry) {
         report(diagnostics, SEVERITY_MACHINE, NOWHERE, "the compiler did not export '%s'",
                CODEGEN_ENTRY);
         return NULL;
     }
     return program;
+}
+
+Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
+                       Diagnostics *diagnostics)
+{
+    return build(arena, "", graph, target, link_inputs, diagnostics);
+}
+
+Program *program_build_adjustable(Arena *arena, const Graph *graph, Target target,
+                                  StringList link_inputs, Diagnostics *diagnostics)
+{
+    static const char prelude[] = "#ifndef WEIR_PARALLEL_WORK\n"
+                                  "double " PARALLEL_WORK_VARIABLE ";\n"
+                                  "#define WEIR_PARALLEL_WORK " PARALLEL_WORK_VARIABLE "\n"
+                                  "#endif\n";
+    return build(arena, prelude, graph, target, link_inputs, diagnostics);
 }
 
 static double seconds_now(void)

@@ -9,11 +9,16 @@ typedef struct {
     const Graph *graph;
     int (*entry)(void **arguments);
     bool was_cached;
+    double *parallel_work; /* if adjustable: loops with less work than this stay on one thread */
 } Program;
 
 /* Lowers, compiles and loads a valid graph. `link_inputs` are as in runtime/compile.h. */
 Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
                        Diagnostics *diagnostics);
+
+/* The same, with `parallel_work` a variable, unless $CC defines WEIR_PARALLEL_WORK. */
+Program *program_build_adjustable(Arena *arena, const Graph *graph, Target target,
+                                  StringList link_inputs, Diagnostics *diagnostics);
 
 /* One call, which changes `arguments` in place. */
 bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics);

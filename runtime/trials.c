@@ -104,13 +104,29 @@ static bool check_interpreted(Series *series, const Trial *trial)
                              difference);
 }
 
-static bool check_compiled(Series *series, const Trial *trial)
+static bool check_call(Series *series, const Trial *trial, const char *what)
 {
     const Trials *trials = series->trials;
-    return trials->call(trials->program, trial->inputs, series->diagnostics) &&
+    Arguments *actual = arguments_copy(trial->arena, trial->inputs);
+    return trials->call(trials->program, actual, series->diagnostics) &&
            report_difference(
-               series, trial, "when the transformed graph is compiled",
-               compare_arguments(trial->arena, trial->expected, trial->inputs, trial->tolerance));
+               series, trial, what,
+               compare_arguments(trial->arena, trial->expected, actual, trial->tolerance));
+}
+
+/* Sizes that can be interpreted are too small for threads to pay, so the choice is forced. A trial
+   with callbacks runs once, since they may keep state. */
+static bool check_compiled(Series *series, const Trial *trial)
+{
+    double *parallel_work = series->trials->parallel_work;
+    if (parallel_work)
+        *parallel_work = INFINITY;
+    if (!check_call(series, trial, "when the transformed graph is compiled"))
+        return false;
+    if (!parallel_work || trial->calls.count > 0)
+        return true;
+    *parallel_work = 0;
+    return check_call(series, trial, "when the transformed graph is compiled and threaded");
 }
 
 /* The interpreter goes first, since it explains what would crash compiled code. */

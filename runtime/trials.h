@@ -17,6 +17,8 @@ typedef struct {
     /* Optional: runs the transformed graph as compiled code. */
     bool (*call)(const void *program, Arguments *arguments, Diagnostics *diagnostics);
     const void *program;
+    /* Optional, as in runtime/run.h: each trial then runs both the serial and the threaded code. */
+    double *parallel_work;
 } Trials;
 
 bool trials_run(Arena *arena, const Trials *trials, VerifyReport *result, Diagnostics *diagnostics);

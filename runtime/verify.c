@@ -23,9 +23,13 @@ bool verify_graphs(Arena *arena, const Graph *original, const Graph *transformed
                      .call = call_program};
     /* Each of the three runs has its own copy of the linked code, so their states keep in step. */
     StringList inputs = options->link_inputs;
-    return (trials.program =
-                program_build(arena, transformed, options->target, inputs, diagnostics)) &&
-           (trials.original_externals = externals_load(arena, inputs, 0, diagnostics)) &&
+    const Program *program =
+        program_build_adjustable(arena, transformed, options->target, inputs, diagnostics);
+    if (!program)
+        return false;
+    trials.program = program;
+    trials.parallel_work = program->parallel_work;
+    return (trials.original_externals = externals_load(arena, inputs, 0, diagnostics)) &&
            (trials.transformed_externals = externals_load(arena, inputs, 1, diagnostics)) &&
            trials_run(arena, &trials, result, diagnostics);
 }

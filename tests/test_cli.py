@@ -137,6 +137,13 @@ class MainJobTest(WeirTest):
         miscompiler = shlex.join([*CC, "-Dsin=cos"])
         self.assertIn("x[0]", self.refusal("verify", "k.weir", env={"CC": miscompiler}))
 
+    def test_verify_runs_the_threaded_code(self):
+        self.write(
+            "k.weir", "extern pure level() -> i32\nkernel k(n: size, x: i32[n]) { x[i] = level() }"
+        )
+        self.write("level.c", "#include <omp.h>\nint level(void) { return omp_get_level(); }\n")
+        self.assertIn("threaded", self.refusal("verify", "k.weir", "--link", "level.c"))
+
     def test_steps_apply_in_the_order_given(self):
         self.write("fuse.script", "fuse blur.down detail")
         self.assertEqual(self.counts(SHARPEN, "-O1", "-s", "fuse.script"), (0, 3, 2))
