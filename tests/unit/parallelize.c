@@ -57,6 +57,40 @@ static void last_values_come_from_the_last_iteration(void **state)
     }
 }
 
+static void fmin_and_fmax_reduce_whatever_is_nan(void **state)
+{
+    static const char *const starts[] = {"nan", "inf", "-inf", "x[0]"};
+    static const char *const values[] = {"x[i]", "nan", "-inf", "inf", "nan if i % 2 else x[i]"};
+    static const char *const loops[] = {
+        "w[0] = %s; l: for i in 0:n { w[0] = fmax(w[0], %s) }",
+        "var s: f32 = %s; var t = 0.0\n"
+        "l: for i in 0:n { t = y[i]; for j in 0:m { if t > 0.7 { s = fmin(f64(%s), s) } } }\n"
+        "w[0] = s; w[1] = t",
+    };
+    Fixture *fixture = *state;
+    for (int k = 0; k < COUNT_OF(loops); k++)
+        for (int s = 0; s < COUNT_OF(starts); s++)
+            for (int v = 0; v < COUNT_OF(values); v++) {
+                Graph *graph =
+                    kernel(fixture, arena_format(fixture->arena, loops[k], starts[s], values[v]));
+                graph->may_reassociate = true;
+                parallelized(fixture, graph);
+            }
+    parallelized(fixture, kernel(fixture, "l: for i in 0:n { w[m] = fmax(abs(x[i]), w[m]) }"));
+
+    static const char *const refused[][2] = {
+        {"w[0] = fmax(w[0], x[i])", "between -0 and +0"},
+        {"w[0] = fmax(w[0], abs(x[i])); y[i] = w[0]", "w[0]"},
+        {"w[0] = fmax(w[0], abs(x[i] - w[0]))", "w[0]"},
+        {"w[0] = fmax(w[0], abs(x[i])); w[0] = fmin(w[0], abs(y[i]))", "w[0]"},
+        {"w[i % 2] = fmax(w[i % 2], abs(x[i]))", "NaN"},
+    };
+    for (int k = 0; k < COUNT_OF(refused); k++) {
+        const char *body = arena_format(fixture->arena, "l: for i in 0:n { %s }", refused[k][0]);
+        fixture_refuse(fixture, kernel(fixture, body), "parallelize l", refused[k][1]);
+    }
+}
+
 static void reductions_become_updates(void **state)
 {
     static const char *const cases[][2] = {
@@ -130,6 +164,7 @@ int main(void)
         FIXTURE_TEST(independent_iterations_need_nothing_more),
         FIXTURE_TEST(last_values_come_from_the_last_iteration),
         FIXTURE_TEST(reductions_become_updates),
+        FIXTURE_TEST(fmin_and_fmax_reduce_whatever_is_nan),
         FIXTURE_TEST(the_first_zero_wins_in_any_order),
         FIXTURE_TEST(refusals_say_why),
         FIXTURE_TEST(all_takes_every_legal_loop),

@@ -2,6 +2,7 @@
 #include "transforms/control/extremum.h"
 
 #include "transforms/private.h"
+#include "transforms/update_form.h"
 
 static bool always_apart(Arena *arena, const Access *first, const Access *second)
 {
@@ -112,4 +113,96 @@ void extremum_keep_first_zero(Graph *graph, Node *loop, const Expr *element, Ope
                         .update = op,
                         .value = whole};
     node_insert_after(graph, loop, statement(graph, loop, "finish", mend, store));
+}
+
+/* ---- fmin and fmax */
+
+/* C calls the double function on a float too. Rounding keeps order, so it may be done first. */
+static const Expr *unconverted(const Expr *expr)
+{
+    bool is_conversion = expr->kind == EXPR_CAST && type_is(expr->operands[0]->type, CLASS_REAL);
+    return is_conversion ? expr->operands[0] : expr;
+}
+
+/* The `v` of `target = fmax(target, v)` or the like, in the target's type; or NULL. */
+static const Expr *folded_value(Arena *arena, const Assignment *assignment, Operator *function)
+{
+    const Expr *target = assignment->target, *call = unconverted(assignment->value);
+    if (assignment->update || !type_is(target->type, CLASS_REAL) || call->kind != EXPR_OPERATION ||
+        (call->op != OP_FMIN && call->op != OP_FMAX) ||
+        type_size(call->type) < type_size(target->type))
+        return NULL;
+    *function = call->op;
+    for (int side = 0; side < 2; side++)
+        if (expr_equal(unconverted(call->operands[side]), target)) {
+            const Expr *value = call->operands[1 - side];
+            return unconverted(value)->type == target->type ? unconverted(value)
+                                                            : expr_cast(arena, target->type, value);
+        }
+    return NULL;
+}
+
+bool extremum_find_fold(Step *step, const Node *loop, const Effects *effects, const Variable *array,
+                        Fold *fold)
+{
+    *fold = (Fold){0};
+    int unexplained = 0;
+    for_each (access, effects->accesses)
+        unexplained += access->array == array;
+    for_each_node (node, loop->body)
+        for_each (assignment, node->assignments) {
+            if (!assignment->target || assignment->target->variable != array)
+                continue;
+            Operator function;
+            const Expr *value = folded_value(step->scratch, assignment, &function);
+            if (!value || expr_mentions(value, array) ||
+                (fold->element &&
+                 (function != fold->function || !expr_equal(assignment->target, fold->element))))
+                return false;
+            fold->element = assignment->target;
+            fold->function = function;
+            fold->orders_zeros |=
+                update_orders_zeros(&(Assignment){.update = OP_MAX, .value = value});
+            unexplained -= 2;
+        }
+    for (int k = 0; fold->element && k < array->rank; k++)
+        if (index_varies_inside(step, fold->element->subscripts[k], loop, 0))
+            return false;
+    return fold->element && unexplained == 0;
+}
+
+/* Both the least and the greatest value are kept. They are in order only if there was a value other
+   than NaN, which neither tells by itself, since values may be infinite. */
+void extremum_gather_fold(Graph *graph, Node *loop, const Fold *fold)
+{
+    Arena *arena = graph->arena;
+    const Expr *element = fold->element;
+    Type type = element->type;
+    const Expr *least = new_scalar(graph, node_region(loop), element, "least", type);
+    const Expr *most = new_scalar(graph, node_region(loop), element, "most", type);
+    for_each_node (node, loop->body) {
+        AssignmentList written = node->assignments;
+        node->assignments = (AssignmentList){0};
+        for_each (old, written) {
+            Assignment assignment = *old;
+            if (expr_equal(old->target, element)) {
+                Operator function;
+                const Expr *value = folded_value(arena, old, &function);
+                vector_push(arena, &node->assignments,
+                            (Assignment){old->guard, least, OP_MIN, value, old->location});
+                assignment = (Assignment){old->guard, most, OP_MAX, value, old->location};
+            }
+            vector_push(arena, &node->assignments, assignment);
+        }
+    }
+    Assignment above = {.target = least,
+                        .value = expr_literal(arena, type, operator_identity(OP_MIN, type))};
+    Assignment below = {.target = most,
+                        .value = expr_literal(arena, type, operator_identity(OP_MAX, type))};
+    node_insert_before(graph, loop, statement(graph, loop, "start", above, below));
+    Assignment store = {.guard = expr_binary(arena, OP_LESS_EQUAL, least, most),
+                        .target = element,
+                        .value = expr_binary(arena, fold->function, element,
+                                             fold->function == OP_FMIN ? least : most)};
+    node_insert_after(graph, loop, statement(graph, loop, "finish", store, (Assignment){0}));
 }

@@ -25,7 +25,8 @@ typedef struct {
     VECTOR(Private) privates;
     VariableList reduced;
     VECTOR(Extremum) extrema; /* in which the sign of a zero needs care */
-    bool keeps_last;          /* a private array is read afterwards */
+    VECTOR(Fold) folds;
+    bool keeps_last; /* a private array is read afterwards */
 } Plan;
 
 static const char *at_line(Step *step, Location location)
@@ -237,6 +238,14 @@ static bool has_extremum(const Plan *plan, const Expr *element)
     return false;
 }
 
+static const char *zero_order_note(Step *step, const Variable *array)
+{
+    return arena_format(step->scratch,
+                        "the order of the updates of '%s' decides between -0 and +0; "
+                        "the step 'reassociate' allows either",
+                        array->name);
+}
+
 static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const char **note)
 {
     Effects effects = region_effects(step->scratch, plan->loop->body);
@@ -250,14 +259,24 @@ static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const ch
         if (update && (!update_orders_zeros(update) || has_extremum(plan, update->target)))
             continue;
         if (!update || !extremum_is_alone(step, plan->loop, &effects, access)) {
-            *note = arena_format(step->scratch,
-                                 "the order of the updates of '%s' decides between -0 and +0; "
-                                 "the step 'reassociate' allows either",
-                                 array->name);
+            *note = zero_order_note(step, array);
             return false;
         }
         vector_push(step->scratch, &plan->extrema, (Extremum){update->target, update->update});
     }
+    return true;
+}
+
+static bool plan_fold(Step *step, Plan *plan, const Variable *array, const char **note)
+{
+    Fold fold;
+    if (!extremum_find_fold(step, plan->loop, &plan->effects, array, &fold))
+        return false;
+    if (fold.orders_zeros && !step->graph->may_reassociate) {
+        *note = zero_order_note(step, array);
+        return false;
+    }
+    vector_push(step->scratch, &plan->folds, fold);
     return true;
 }
 
@@ -310,7 +329,8 @@ static bool plan_array(Step *step, Plan *plan, Variable *array)
 {
     const char *note = NULL;
     if (proved(never_meet(step, plan->loop, array, UPDATES_CONFLICT)) ||
-        plan_private(step, plan, array, &note) || plan_reduction(step, plan, array, &note))
+        plan_private(step, plan, array, &note) || plan_reduction(step, plan, array, &note) ||
+        plan_fold(step, plan, array, &note))
         return true;
     if (step->is_sweep)
         return refuse(step, "its iterations meet in '%s'", array->name);
@@ -337,6 +357,11 @@ static bool require_orderless(Step *step, const Plan *plan)
                   node_describe(step->scratch, callback), at_line(step, callback->location));
 }
 
+static bool has_epilogue(const Plan *plan)
+{
+    return plan->keeps_last || plan->extrema.count || plan->folds.count;
+}
+
 static bool check(Step *step)
 {
     Plan *plan = step->plan = arena_new(step->scratch, Plan);
@@ -357,7 +382,7 @@ static bool check(Step *step)
     analysis_want_witnesses(step->analysis, wants_witnesses);
     if (!is_legal)
         return false;
-    if (!plan->keeps_last && !plan->extrema.count && !node_own_jump(loop))
+    if (!has_epilogue(plan) && !node_own_jump(loop))
         return true;
     return require_modest(step, &loop->ranges.items[0], 1) &&
            require_room(step, loop, plan->keeps_last, 3);
@@ -385,8 +410,10 @@ static void apply(Step *step)
     for_each (array, plan->reduced)
         make_updates(step, loop, *array);
     pieces_enclose_continues(graph, loop);
-    if (plan->keeps_last || plan->extrema.count) {
+    if (has_epilogue(plan)) {
         pieces_isolate(graph, loop, 0);
+        for_each (fold, plan->folds)
+            extremum_gather_fold(graph, loop, fold);
         uses_forget(step->uses);
     }
     if (plan->keeps_last)
@@ -423,7 +450,8 @@ const Transform parallelization = {
         "product needs `reassociate` first. A floating min or max keeps its bits: it passes over a "
         "NaN value as the loop did, and of -0 and +0 the first still wins. That choice is kept "
         "only for a fixed element, so a scattered one whose values may be -0 needs `reassociate`. "
-        "A floating `s = min(s, v)` or `fmin` treats NaN otherwise, and is not a reduction. A "
+        "So does `s = fmax(s, v)` or `fmin`, which is a reduction of a fixed element. A floating "
+        "`s = max(s, v)` forgets `s` at a NaN, and is not one; `max(v, s)` is. A "
         "`continue` becomes a break out of `x.iteration`. Any other dependence is refused, and so "
         "are while loops, breaks, returns and callbacks.",
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
