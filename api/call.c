@@ -2,6 +2,7 @@
 #include "api/session.h"
 
 #include "base/file.h"
+#include "graph/linkage.h"
 #include "runtime/run.h"
 #include "runtime/stepwise.h"
 
@@ -59,13 +60,30 @@ WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input)
     return session_leave(session, true);
 }
 
+/* Compiled code checks no subscript, so a guessed length is not good enough for it. */
+static bool check_lengths_known(WeirSession *session, const Graph *graph, GivenList given)
+{
+    for (int k = 0; k < graph->parameters.count; k++) {
+        const Variable *array = graph->parameters.items[k];
+        bool is_known = !linkage_is_unbounded(session->arena, graph, k);
+        for_each (item, given)
+            is_known |= item->tensor && strcmp(item->name, array->name) == 0;
+        if (!is_known)
+            return report_error(&session->diagnostics, array->location,
+                                "how far '%s' reaches into '%s' does not follow from its sizes\n"
+                                "give the array as %s=FILE.npy, or declare it with its extent",
+                                graph->name, array->name, array->name);
+    }
+    return true;
+}
+
 WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, WeirCall **call)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Arguments *arguments = arguments_create(session->arena, graph->graph, inputs->given,
                                             inputs->seed, &session->diagnostics);
-    if (!arguments)
+    if (!arguments || !check_lengths_known(session, graph->graph, inputs->given))
         return session_leave(session, false);
     *call = arena_new(session->arena, WeirCall);
     **call = (WeirCall){graph, inputs->link_inputs, arguments};

@@ -200,6 +200,15 @@ static void print_constant(Printer *printer, const Variable *constant, Text *out
     printer_fill(out, 0, text_string(&text));
 }
 
+/* `restrict` would also promise that no callback reaches the arrays by another way. */
+static bool has_arrays_to_itself(const Kernel *kernel)
+{
+    for_each (function, kernel->program.graph->functions)
+        if ((*function)->hidden_count)
+            return false;
+    return !kernel->style.may_overlap;
+}
+
 void kernel_print(Kernel *kernel, Text *out)
 {
     Printer *printer = &kernel->printer;
@@ -207,7 +216,7 @@ void kernel_print(Kernel *kernel, Text *out)
         if (spell_lookup(&printer->speller, *constant)->is_used)
             print_constant(printer, *constant, out);
     text_format(out, "%s\n", text_string(&printer->functions));
-    printer_fill(out, 0, kernel_signature(kernel, kernel->style.may_overlap ? "" : "restrict"));
+    printer_fill(out, 0, kernel_signature(kernel, has_arrays_to_itself(kernel) ? "restrict" : ""));
     text_append(out, "{\n");
     printer_flush(printer->lines, out);
     text_append(out, "}\n");

@@ -38,7 +38,7 @@ static bool needs_outline(const Outliner *outliner, Statement *loop)
     if (loop->kind != STATEMENT_FOR || loop->is_vector || outliner->pointers.entries.count == 0)
         return false;
     Summary summary = summary_of_one(outliner->program->arena, loop);
-    if (summary.has_jump || summary.has_team || summary.has_own_array)
+    if (summary.has_jump || summary.has_team || summary.has_own_array || summary.has_callback)
         return false;
     for_each (entry, summary.usages.entries)
         if (table_get(&outliner->pointers, entry->key))

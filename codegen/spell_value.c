@@ -305,12 +305,12 @@ static Code spell_argument(Speller *speller, const Expr *call, int position)
 static Code spell_compound(Speller *speller, const Expr *expr)
 {
     Code *operands = arena_array(speller->arena, Code, expr->operand_count);
-    for (int i = 0; i < expr->operand_count; i++)
+    int count = expr->operand_count - (expr->kind == EXPR_CALL ? expr->function->hidden_count : 0);
+    for (int i = 0; i < count; i++)
         operands[i] = expr->kind == EXPR_CALL ? spell_argument(speller, expr, i)
                                               : spell_expr(speller, expr->operands[i]);
     if (expr->kind == EXPR_CALL)
-        return call(speller, support_external(&speller->support, expr->function), operands,
-                    expr->operand_count);
+        return call(speller, support_external(&speller->support, expr->function), operands, count);
 
     /* The operand whose type would be the result's must not be an int. */
     int first = expr->op == OP_SELECT;

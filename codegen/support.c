@@ -176,7 +176,8 @@ const char *support_parameter_type(Arena *arena, const FunctionParameter *parame
 const char *support_external(Support *support, const Function *function)
 {
     Text text = {.arena = support->arena};
-    int count = function->fixed_count ? function->fixed_count : function->parameters.count;
+    int count = function->fixed_count ? function->fixed_count
+                                      : function->parameters.count - function->hidden_count;
     text_format(&text, "%s %s(",
                 function->c_result ? c_type_name(function->c_result)
                                    : support_type(function->result),

@@ -89,6 +89,31 @@ void transient_move(Graph *graph, Variable *transient, Region *region)
         vector_push(graph->arena, &region->transients, transient);
 }
 
+static bool is_same_signature(const Function *left, const Function *right)
+{
+    if (strcmp(left->name, right->name) != 0 || left->result != right->result ||
+        left->is_pure != right->is_pure || left->fixed_count != right->fixed_count ||
+        left->hidden_count != right->hidden_count ||
+        left->parameters.count != right->parameters.count)
+        return false;
+    for (int p = 0; p < left->parameters.count; p++) {
+        FunctionParameter one = left->parameters.items[p], other = right->parameters.items[p];
+        if (one.type != other.type || one.is_pointer != other.is_pointer ||
+            one.c_type != other.c_type || one.is_const != other.is_const)
+            return false;
+    }
+    return true;
+}
+
+Function *graph_declare_function(Graph *graph, Function *function)
+{
+    for_each (known, graph->functions)
+        if (is_same_signature(*known, function))
+            return *known;
+    vector_push(graph->arena, &graph->functions, function);
+    return function;
+}
+
 const char *node_kind_name(NodeKind kind)
 {
     static const char *const names[] = {

@@ -169,6 +169,9 @@ Variable *transient_create(Graph *graph, Region *region, const char *name, Type 
 /* Declares a transient in `region`, moving it from where it was. NULL only removes it. */
 void transient_move(Graph *graph, Variable *transient, Region *region);
 
+/* Adds `function` to the graph's, or returns the one that it already has with that signature. */
+Function *graph_declare_function(Graph *graph, Function *function);
+
 /* "state", "map", "nested graph", ... */
 const char *node_kind_name(NodeKind kind);
 

@@ -43,3 +43,13 @@ bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array
     }
     return true;
 }
+
+bool linkage_is_unbounded(Arena *arena, const Graph *graph, int position)
+{
+    const Variable *array = graph->parameters.items[position];
+    if (!graph->linkage || !array->is_open || !index_is(array->shape[0], NOMINAL_EXTENT))
+        return false;
+    const Index *end = graph->linkage->links.items[position].end;
+    return !end ||
+           !index_equal(end, index_scale(arena, variable_stride(arena, array, 0), NOMINAL_EXTENT));
+}

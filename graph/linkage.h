@@ -9,6 +9,9 @@
 
 #include "graph/graph.h"
 
+/* The first extent of an array, where nothing says how many rows it has. */
+enum { NOMINAL_EXTENT = 1024 };
+
 typedef enum {
     LINK_PARAMETER,
     LINK_RESULT, /* a VARIABLE_ARGUMENT of rank 0, which the graph sets before it returns */
@@ -78,5 +81,8 @@ const Index *linkage_slack(Arena *arena, const Expr *requirement);
 
 /* Whether every element of the array is surely memory that the graph may touch. */
 bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array);
+
+/* Whether the extent of the parameter at `position` is only nominal. */
+bool linkage_is_unbounded(Arena *arena, const Graph *graph, int position);
 
 #endif

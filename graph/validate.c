@@ -89,6 +89,9 @@ static bool check_function(Validator *validator, const Function *function)
         return validator_fail(validator, "the pure function '%s' has no result", function->name);
     if (function->fixed_count < 0 || function->fixed_count > function->parameters.count)
         return validator_fail(validator, "'%s' has fewer parameters than it fixes", function->name);
+    if (function->hidden_count < 0 || (function->hidden_count && function->is_pure) ||
+        function->hidden_count > function->parameters.count - function->fixed_count)
+        return validator_fail(validator, "'%s' cannot hide so many parameters", function->name);
     for_each (parameter, function->parameters)
         if (parameter->type == TYPE_VOID)
             return validator_fail(validator, "a parameter of '%s' has no type", function->name);

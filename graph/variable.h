@@ -100,6 +100,8 @@ typedef struct Function {
     /* If not 0, C declares only so many parameters, and then `...`. Each list of further argument
        types is a Function of its own, with the same name. */
     int fixed_count;
+    /* So many pointers at the end are not passed in C: the callback has its own way to them. */
+    int hidden_count;
 } Function;
 
 typedef VECTOR(Function *) FunctionList;

@@ -18,21 +18,6 @@ static bool constants_match(const Variable *left, const Variable *right)
     return true;
 }
 
-static bool functions_match(const Function *left, const Function *right)
-{
-    if (strcmp(left->name, right->name) != 0 || left->result != right->result ||
-        left->is_pure != right->is_pure || left->fixed_count != right->fixed_count ||
-        left->parameters.count != right->parameters.count)
-        return false;
-    for (int p = 0; p < left->parameters.count; p++) {
-        FunctionParameter one = left->parameters.items[p], other = right->parameters.items[p];
-        if (one.type != other.type || one.is_pointer != other.is_pointer ||
-            one.c_type != other.c_type || one.is_const != other.is_const)
-            return false;
-    }
-    return true;
-}
-
 /* The graph's constant with the same content, which is added if there is none. */
 static Variable *adopt_constant(Graph *graph, Variable *constant)
 {
@@ -41,15 +26,6 @@ static Variable *adopt_constant(Graph *graph, Variable *constant)
             return *own;
     vector_push(graph->arena, &graph->constants, constant);
     return constant;
-}
-
-static Function *adopt_function(Graph *graph, Function *function)
-{
-    for_each (own, graph->functions)
-        if (functions_match(*own, function))
-            return *own;
-    vector_push(graph->arena, &graph->functions, function);
-    return function;
 }
 
 /* Deletes the breaks out of `scope` after which nothing in it would have run anyway. */
@@ -103,7 +79,7 @@ void inline_nested(Graph *graph, Node *nested)
     for_each (constant, nested->callee->constants)
         rewriter_rename(&rewriter, *constant, adopt_constant(graph, *constant));
     for_each (function, nested->callee->functions)
-        rewriter_set_function(&rewriter, *function, adopt_function(graph, *function));
+        rewriter_set_function(&rewriter, *function, graph_declare_function(graph, *function));
 
     const char *label = nested->label;
     Node *scope = nested_instantiate(graph, &rewriter, nested, arena_format(scratch, "%s.", label));

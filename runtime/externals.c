@@ -39,7 +39,7 @@ static Prepared *prepare(Linker *linker, const Function *function)
         return prepared;
     prepared = arena_new(linker->arena, Prepared);
     prepared->address = (void (*)(void))dlsym(linker->library, function->name);
-    int count = function->parameters.count;
+    int count = function->parameters.count - function->hidden_count;
     ffi_type **types = arena_array(linker->arena, ffi_type *, count);
     for (int k = 0; k < count; k++) {
         FunctionParameter parameter = function->parameters.items[k];
@@ -64,7 +64,7 @@ static bool call_linked(void *linker, const Function *function, const ExternalAr
     Prepared *prepared = prepare(linker, function);
     if (!prepared)
         return false;
-    int count = function->parameters.count;
+    int count = function->parameters.count - function->hidden_count;
     ExternalArgument stored[count + 1];
     void *addresses[count + 1];
     for (int k = 0; k < count; k++) {
@@ -130,7 +130,7 @@ const char *call_text(Arena *arena, Call call)
 {
     Text text = {.arena = arena};
     text_format(&text, "%s(", call.function->name);
-    for (int k = 0; k < call.function->parameters.count; k++) {
+    for (int k = 0; k < call.function->parameters.count - call.function->hidden_count; k++) {
         FunctionParameter parameter = call.function->parameters.items[k];
         text_format(&text, "%s%s", k ? ", " : "",
                     parameter.is_pointer

@@ -93,6 +93,7 @@ static bool declare_function(Reader *reader, const Element *element)
     }
     function->c_result = xml_c_type_attribute(element, "returns");
     function->fixed_count = xml_count_attribute(element, "fixed");
+    function->hidden_count = xml_count_attribute(element, "hidden");
     int position = 0;
     for_each_child (child, element) {
         if (position == words.count)

@@ -201,6 +201,7 @@ static void write_function(Writer *writer, const Function *function)
     flag_attribute(writer, "pure", function->is_pure);
     attribute(writer, "returns", c_type_name(function->c_result));
     count_attribute(writer, "fixed", function->fixed_count);
+    count_attribute(writer, "hidden", function->hidden_count);
     write_location(writer, function->location);
     bool is_declared = false;
     for_each (parameter, function->parameters)

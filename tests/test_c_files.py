@@ -151,12 +151,115 @@ class FileTest(WholeFileTest):
     def test_a_callback_may_change_what_the_kernel_reads(self):
         self.write("bump.c", "extern double x[]; void bump(int i) { x[i + 1] += x[i]; }")
         kernel = """void bump(int i);
+            static void twice(int i, double *sum, double old) { bump(i); bump(i); *sum += old; }
             void copy(int n, double *to, const double *from) {
                 int i; /* original */
                 for (i = 0; i < n; i++) { to[i] = from[i + 1]; bump(i); to[i] += from[i + 1]; }
+                for (i = 0; i < n; i++) { twice(i, to + i, from[i + 1]); to[i] *= from[i + 1]; }
             }"""
         self.emit(program(kernel, "copy(30, y, x);"))
-        self.original_runs("bump.c")
+        self.assertEqual(self.original_runs("-O2", "bump.c"), 0)
+
+    def test_a_callback_may_use_globals_and_pointers_that_it_kept(self):
+        self.write(
+            "poll.c",
+            """extern double x[], y[]; extern int limit; static int *kept;
+            void keep(int *counter) { kept = counter; }
+            void poll_once(void) { y[limit--] = x[0]; --*kept; }""",
+        )
+        kernel = """extern double x[40]; int limit = 30;
+            void keep(int *counter), poll_once(void);
+            void watch(void) {
+                int i, left = 20; /* original */
+                keep(&left);
+                for (i = 0; i < limit; i++) { x[0] = i; poll_once(); x[0] = -1; x[i + 1] = left; }
+                left = 9;
+                for (i = 0; i < left; i++) poll_once();
+            }"""
+        self.emit(program(kernel, "watch();"))
+        self.assertEqual(self.original_runs("-O2", "poll.c"), 0)
+
+    def check_both_ways(self, kernel, declaration, calls, *files):
+        """Of a function `k`, in its file and saved as a graph. Counts the calls that fell back."""
+        self.write("k.c", kernel)
+        self.weir("opt", "k.c", "--kernel", "k", *STRONGEST_STEPS, "-o", "k.xml")
+        self.weir("emit", "k.xml", "-o", "alone.c")
+        self.write("main.c", program(declaration, calls))
+        self.assertEqual(
+            self.build_and_run("-O2", "main.c", "alone.c", *files, *EMITTED_FLAGS),
+            self.build_and_run("main.c", "k.c", *files),
+        )
+        self.emit(program(kernel, calls))
+        return self.original_runs(*files)
+
+    def test_a_pointer_may_aim_at_a_global_scalar(self):
+        kernel = """extern double gain;
+            void k(int n, double *to, const double *from) {
+                int i; /* original */
+                for (i = 0; i < n; i++) to[0] += gain * from[i];
+            }"""
+        declaration = "void k(int, double *, const double *);"
+        self.write("gain.c", "double gain = 3;")
+        calls = "extern double gain; k(9, y, x); k(9, &gain, x); y[1] = gain;"
+        self.assertEqual(self.check_both_ways(kernel, declaration, calls, "gain.c"), 1)
+
+    def test_a_bound_may_lie_among_what_is_written(self):
+        kernel = """void k(const int *count, int *to) {
+                int i; /* original */
+                for (i = 0; i < *count; i++) to[i] = 2;
+            }"""
+        calls = """int a[9] = {0, 0, 0, 8}, b[9] = {0};
+            k(a + 3, b); k(a + 3, a); y[0] = b[7]; y[1] = a[3]; y[2] = a[4];"""
+        self.assertEqual(self.check_both_ways(kernel, "void k(const int *, int *);", calls), 1)
+
+    def test_an_unsigned_subscript_may_wrap(self):
+        kernel = """void k(unsigned n, unsigned skip, double *to) {
+                unsigned i; /* original */
+                for (i = 1; i < n; i++) to[i + skip] += i;
+            }"""
+        declaration = "void k(unsigned, unsigned, double *);"
+        self.assertEqual(self.check_both_ways(kernel, declaration, "k(9, 2, x); k(9, -1, y);"), 1)
+
+    def test_a_plane_chosen_by_a_remainder_takes_the_fast_path(self):
+        kernel = """void k(int n, int steps, double u[3][n], double *last) {
+                int i; /* original */
+                for (i = 0; i < n; i++) last[i] = u[(steps % 3 + 1) % 3][i];
+            }"""
+        declaration = "void k(int n, int, double [3][n], double *);"
+        calls = "k(8, 4, (void *)(x + 8), x); k(8, -1, (void *)x, y); k(8, -2, (void *)(x + 8), x);"
+        self.assertEqual(self.check_both_ways(kernel, declaration, calls), 1)
+
+    def test_sparse_rows_with_size_t_offsets(self):
+        kernel = """void k(int n, const unsigned long *row, const double *a, double *sum) {
+                int i; /* original */
+                for (i = 0; i < n; i++)
+                    for (unsigned long at = row[i]; at < row[i + 1]; at++) sum[i] += a[at];
+            }"""
+        declaration = "void k(int, const unsigned long *, const double *, double *);"
+        calls = """unsigned long row[] = {-1, 0, 3, 3, 9};
+            k(3, row + 1, x, y); k(4, row, x, y + 9);"""
+        self.assertLessEqual(self.check_both_ways(kernel, declaration, calls), 1)
+
+    def test_a_run_asks_for_an_array_of_unknown_length(self):
+        self.write("k.c", "void k(double *restrict v) { int i = 0; while (v[i] > 0) v[i++] = 0; }")
+        self.assertIn("give the array as v=FILE.npy", self.refusal("run", "k.c"))
+
+    def test_a_private_variable_whose_original_is_read(self):
+        def notes(before, after):
+            return self.emit(f"""void k(int n, double *v) {{
+                double t = 1;
+                for (int pass = 0; pass < n; pass++) {{
+                    {before}
+                    #pragma omp parallel for private(t)
+                    for (int i = 0; i < n; i++) {{ t = v[i]; v[i] = t * t; }}
+                    {after}
+                }}
+            }}""")
+
+        for before, after in (("v[0] += t;", ""), ("", "if (n > 2) t = 2; v[0] = t;")):
+            self.assertIn("the private copy of 't'", notes(before, after))
+        for before, after in (("t = 2; v[0] += t;", ""), ("double t;", ""), ("", "t = 2; *v = t;")):
+            self.assertEqual(notes(before, after), "")
 
     def test_which_functions_are_kernels(self):
         marked = SMOOTH.replace("smooth", "marked").replace("    for", "#pragma scop\n    for")

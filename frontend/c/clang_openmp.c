@@ -51,23 +51,118 @@ static int end_of_construct(const Function *function, int position)
     return source_find(function->source, search.end);
 }
 
-/* Whether the first mention of `name` in words `from:to` assigns it, or makes it private again.
-   `otherwise` if there is none. */
-static bool starts_afresh(Words words, int from, int to, const char *name, bool otherwise)
+static bool is_in_clause(Words words, const char *clause, const char *name)
 {
-    for (int i = from; i < to; i++) {
-        if (is_openmp(&words.items[i]) && has_word(words.items[i].directive->words, name))
-            return !has_word(words.items[i].directive->words, "firstprivate");
-        if (words.items[i].is_skipped || !word_is(words, i, name))
+    for (int i = 0; i < words.count; i++)
+        for (int k = i + 2;
+             word_is(words, i, clause) && k < words.count && !word_is(words, k - 1, ")"); k += 2)
+            if (word_is(words, k, name))
+                return true;
+    return false;
+}
+
+static bool starts_statement(Words words, int position)
+{
+    do
+        position--;
+    while (position > 0 && words.items[position].directive);
+    return word_is(words, position, ";") || word_is(words, position, "{") ||
+           word_is(words, position, "}");
+}
+
+/* Where the braces around `position` close, or a jump may enter them. */
+static int end_of_run(const Function *function, int position)
+{
+    Words words = function->source->words;
+    for (int depth = 0; position < function->end; position++) {
+        if (words.items[position].is_skipped)
             continue;
-        if (!word_is(words, i + 1, "=") || word_is(words, i + 2, "=") || word_is(words, i - 1, "*"))
-            return false;
-        for (i += 2; i < to && !word_is(words, i, ";"); i++)
-            if (word_is(words, i, name))
-                return false;
-        return true;
+        depth += word_is(words, position, "{") - word_is(words, position, "}");
+        bool is_case = word_is(words, position, "case") || word_is(words, position, "default");
+        bool is_label = word_is(words, position + 1, ":") && starts_statement(words, position);
+        if (depth < 0 || is_label || (is_case && depth == 0))
+            break;
     }
-    return otherwise;
+    return position;
+}
+
+/* The end of the words that surely run after the assignment at `position`. */
+static int end_of_cover(const Function *function, int position)
+{
+    Words words = function->source->words;
+    bool starts_loop = word_is(words, position - 1, "(") && word_is(words, position - 2, "for");
+    if (starts_statement(words, starts_loop ? position - 2 : position))
+        return end_of_run(function, position);
+    return starts_loop ? end_of_construct(function, position - 3) : position;
+}
+
+static bool is_plain_assignment(Words words, int position, const char *name)
+{
+    if (!word_is(words, position + 1, "=") || word_is(words, position + 2, "=") ||
+        word_is(words, position - 1, "*"))
+        return false;
+    for (int i = position + 2; i < words.count && !word_is(words, i, ";"); i++)
+        if (word_is(words, i, name))
+            return false;
+    return true;
+}
+
+/* Whether words `from:to` may read the value that `name` has at `from`. */
+static bool may_read(const Function *function, int from, int to, const char *name)
+{
+    Words words = function->source->words;
+    for (int i = from, next; i<to; i = next> i ? next : i + 1) {
+        const Word *word = &words.items[i];
+        next = i;
+        if (is_openmp(word) && is_in_clause(word->directive->words, "private", name))
+            next = end_of_construct(function, i);
+        else if (word->is_skipped || !word_is(words, i, name))
+            continue;
+        else if (is_plain_assignment(words, i, name))
+            next = end_of_cover(function, i);
+        else
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    CReader *reader;
+    const char *name;
+    size_t offset, start;
+} LoopSearch;
+
+static enum CXChildVisitResult find_loop(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    LoopSearch *search = data;
+    CSpan span = reader_span(search->reader, cursor);
+    if (span.start > search->offset)
+        return CXChildVisit_Break;
+    if (cursor.kind == CXCursor_VarDecl &&
+        strcmp(reader_name(search->reader, cursor), search->name) == 0)
+        search->start = search->offset;
+    if (span.end <= search->offset)
+        return cursor.kind == CXCursor_DeclStmt ? CXChildVisit_Recurse : CXChildVisit_Continue;
+    bool is_loop = cursor.kind == CXCursor_ForStmt || cursor.kind == CXCursor_WhileStmt ||
+                   cursor.kind == CXCursor_DoStmt;
+    if (is_loop && span.start < search->start)
+        search->start = span.start;
+    return CXChildVisit_Recurse;
+}
+
+/* Whether something before the directive at `position` may read `name` on a later pass. */
+static bool is_read_next_time(const Function *function, int position, const char *name)
+{
+    Words words = function->source->words;
+    for (int i = function->first; i < position; i++)
+        if (word_is(words, i + 1, ":") && starts_statement(words, i) &&
+            !word_is(words, i, "default") && may_read(function, i + 2, position, name))
+            return true;
+    size_t offset = words.items[position].start;
+    LoopSearch search = {function->reader, name, offset, offset};
+    function->reader->clang.visitChildren(function->cursor, find_loop, &search);
+    return may_read(function, source_find(function->source, search.start), position, name);
 }
 
 static bool is_global(CReader *reader, const char *name)
@@ -111,7 +206,8 @@ static const char *outliving_private(const Function *function, int position)
             const char *name = words.items[i].text;
             if (is_copied ? is_assigned(all, position + 1, end, name)
                           : is_global(function->reader, name) ||
-                                !starts_afresh(all, end, function->end, name, true))
+                                may_read(function, end, function->end, name) ||
+                                is_read_next_time(function, position, name))
                 return name;
         }
         i--;

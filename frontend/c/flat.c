@@ -70,7 +70,8 @@ static Term leading_term(const Index *stride)
 static Cell divide(Arena *arena, const Index *index, const Index *stride)
 {
     Term leading = leading_term(stride);
-    Cell cell = {index_constant(arena, leading.atom ? 0 : index->constant / stride->constant), NULL};
+    Cell cell = {index_constant(arena, leading.atom ? 0 : index->constant / stride->constant),
+                 NULL};
     for (int round = 0; round < 2 * index->term_count + 2; round++) {
         cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
         const Index *part = NULL;
@@ -120,7 +121,9 @@ static IndexList find_strides(Survey *survey, AccessList accesses)
         for (int k = 0; k < subscript->term_count; k++) {
             IndexList factors = factors_of(survey->arena, subscript->terms[k].atom);
             for_each (factor, factors) {
-                const Index *stride = reach_is_fixed(survey, *factor) ? NULL : coefficient_of(survey, subscript, *factor);
+                const Index *stride = reach_is_fixed(survey, *factor)
+                                          ? NULL
+                                          : coefficient_of(survey, subscript, *factor);
                 for_each (known, strides)
                     if (stride && index_equal(*known, stride))
                         stride = NULL;
@@ -161,7 +164,8 @@ static bool is_in_row(const Division *division, const Access *access, Cell cell)
     Survey *survey = division->survey;
     return !cell.row->overflowed && !cell.column->overflowed &&
            reach_proves(survey, access, index_constant(survey->arena, 0), cell.column) &&
-           reach_proves(survey, access, index_offset(survey->arena, cell.column, 1), division->stride);
+           reach_proves(survey, access, index_offset(survey->arena, cell.column, 1),
+                        division->stride);
 }
 
 static void require_ordered(Survey *survey, const Index *low, const Index *high)
@@ -176,7 +180,8 @@ static bool require_in_row(const Division *division, const Access *access, Cell 
 {
     Survey *survey = division->survey;
     Arena *arena = survey->arena;
-    const Index *width = reach_bound(survey, access, index_offset(arena, cell.column, 1), BOUND_UPPER, false);
+    const Index *width =
+        reach_bound(survey, access, index_offset(arena, cell.column, 1), BOUND_UPPER, false);
     if (!width || reach_is_fixed(survey, cell.row))
         return false;
     if (index_equal(width, division->stride) && reach_is_fixed(survey, cell.column)) {
@@ -205,10 +210,12 @@ static Node *sweep_of(const Division *division, const Access *access)
     Survey *survey = division->survey;
     const Variable *iterator = index_as_symbol(subscript_of(survey, access));
     for (Node *loop = node_parent(access->node); iterator && loop; loop = node_parent(loop)) {
-        if (loop->kind != NODE_LOOP || loop->ranges.count != 1 || loop->ranges.items[0].iterator != iterator)
+        if (loop->kind != NODE_LOOP || loop->ranges.count != 1 ||
+            loop->ranges.items[0].iterator != iterator)
             continue;
         Range range = rewrite_range(&survey->bindings, loop->ranges.items[0]);
-        bool is_whole = index_is(range.begin, 0) && index_is(range.step, 1) && !range.end->has_value &&
+        bool is_whole = index_is(range.begin, 0) && index_is(range.step, 1) &&
+                        !range.end->has_value &&
                         index_is(divide(survey->arena, range.end, division->stride).column, 0);
         return is_whole && !node_own_jump(loop) ? loop : NULL;
     }
@@ -227,7 +234,8 @@ static bool place(Division *division, const Access *access, bool may_require)
         if (k < 2 ? !is_in_row(division, access, moved) : !require_in_row(division, access, moved))
             continue;
         if (carries[k])
-            vector_push(division->survey->scratch, &division->carries, (Carry){subscript, carries[k]});
+            vector_push(division->survey->scratch, &division->carries,
+                        (Carry){subscript, carries[k]});
         return true;
     }
     return false;
@@ -271,11 +279,15 @@ static void split_sweep(const Division *division, Node *loop)
     Arena *arena = survey->arena;
     Range *flat = &loop->ranges.items[0];
     const Index *zero = index_constant(arena, 0);
-    const Index *rows = divide(arena, rewrite_index(&survey->bindings, flat->end), division->stride).row;
-    Range outer = range_create(arena, arena_format(arena, "%s_row", flat->iterator->name), zero, rows);
-    const Index *start = index_multiply(arena, index_symbol(arena, outer.iterator), division->stride);
+    const Index *rows =
+        divide(arena, rewrite_index(&survey->bindings, flat->end), division->stride).row;
+    Range outer =
+        range_create(arena, arena_format(arena, "%s_row", flat->iterator->name), zero, rows);
+    const Index *start =
+        index_multiply(arena, index_symbol(arena, outer.iterator), division->stride);
     Rewriter rewriter = {.arena = arena, .scratch = survey->scratch};
-    rewriter_set_symbol(&rewriter, flat->iterator, index_add(arena, start, index_symbol(arena, flat->iterator)));
+    rewriter_set_symbol(&rewriter, flat->iterator,
+                        index_add(arena, start, index_symbol(arena, flat->iterator)));
     rewrite_region(&rewriter, loop->body);
     flat->end = division->stride;
     const char *label = arena_format(arena, "%s.row", loop->label);
@@ -293,6 +305,25 @@ static void split_sweeps(const Division *division)
     }
 }
 
+void flat_dissolve_call(Graph *graph, Arena *scratch, Node *nested)
+{
+    for_each (constant, nested->callee->constants)
+        if (!variable_list_has(graph->constants, *constant))
+            vector_push(graph->arena, &graph->constants, *constant);
+    for_each (function, nested->callee->functions) {
+        bool is_known = false;
+        for_each (known, graph->functions)
+            is_known |= *known == *function;
+        if (!is_known)
+            vector_push(graph->arena, &graph->functions, *function);
+    }
+    const char *label = nested->label;
+    Rewriter rewriter = {.arena = graph->arena, .scratch = scratch};
+    Node *scope = nested_instantiate(graph, &rewriter, nested, arena_format(scratch, "%s.", label));
+    node_replace(graph, nested, scope);
+    node_set_label(graph, scope, label);
+}
+
 /* A callee has one shape for all its callers, so the calls that touch the array are dissolved. */
 static bool dissolve_calls(Survey *survey, const Variable *array)
 {
@@ -308,21 +339,7 @@ static bool dissolve_calls(Survey *survey, const Variable *array)
         }
         if (!is_passed)
             continue;
-        for_each (constant, nested->callee->constants)
-            if (!variable_list_has(graph->constants, *constant))
-                vector_push(graph->arena, &graph->constants, *constant);
-        for_each (function, nested->callee->functions) {
-            bool is_known = false;
-            for_each (known, graph->functions)
-                is_known |= *known == *function;
-            if (!is_known)
-                vector_push(graph->arena, &graph->functions, *function);
-        }
-        const char *label = nested->label;
-        Rewriter rewriter = {.arena = graph->arena, .scratch = survey->scratch};
-        Node *scope = nested_instantiate(graph, &rewriter, nested, arena_format(survey->scratch, "%s.", label));
-        node_replace(graph, nested, scope);
-        node_set_label(graph, scope, label);
+        flat_dissolve_call(graph, survey->scratch, nested);
         is_changed = true;
     }
     return is_changed;
@@ -334,7 +351,8 @@ static const Expr *split_element(const Expr *element, void *context)
     Arena *arena = division->survey->arena;
     if (element->variable != division->array)
         return element;
-    Cell cell = cell_of(division, rewrite_index(&division->survey->bindings, element->subscripts[0]));
+    Cell cell =
+        cell_of(division, rewrite_index(&division->survey->bindings, element->subscripts[0]));
     const Index *subscripts[RANK_LIMIT] = {cell.row, cell.column};
     for (int d = 1; d < division->array->rank; d++)
         subscripts[d + 1] = element->subscripts[d];
@@ -348,7 +366,8 @@ static const Index *row_count(const Division *division)
     Cell cell = divide(arena, size, division->stride);
     if (index_is(cell.column, 0))
         return cell.row;
-    return index_ceiling_divide(arena, size, index_max(arena, division->stride, index_constant(arena, 1)));
+    return index_ceiling_divide(arena, size,
+                                index_max(arena, division->stride, index_constant(arena, 1)));
 }
 
 static Variable *split_array(Division *division)
@@ -361,8 +380,10 @@ static Variable *split_array(Division *division)
     Variable *split = division->split = variable_copy(graph->arena, array);
     split->rank = array->rank + 1;
     split->shape = arena_copy(graph->arena, shape, (size_t)split->rank, sizeof *shape);
-    Rewriter rewriter = {.arena = graph->arena, .scratch = division->survey->scratch,
-                         .on_element = split_element, .context = division};
+    Rewriter rewriter = {.arena = graph->arena,
+                         .scratch = division->survey->scratch,
+                         .on_element = split_element,
+                         .context = division};
     rewrite_region(&rewriter, graph->body);
     if (array->kind == VARIABLE_TRANSIENT) {
         transient_move(graph, split, array->region);

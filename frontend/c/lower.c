@@ -1,4 +1,5 @@
 /* Lowering a C function: its parameters, its body, and how the kernel's graph meets its callers. */
+#include "frontend/c/callbacks.h"
 #include "frontend/c/lowering.h"
 #include "frontend/c/shapes.h"
 #include "graph/validate.h"
@@ -60,7 +61,8 @@ Lowering *c_lower_function(Family *family, CFunction *function, const bool *is_s
                            .arena = family->arena,
                            .function = function,
                            .graph = graph,
-                           .region = graph->body};
+                           .region = graph->body,
+                           .is_guarded = function == family->kernel && !family->manner.is_general};
     declare_parameters(lowering, is_size);
     /* Running off the end of main returns 0. */
     if (lowering->result && strcmp(function->name, "main") == 0)
@@ -111,6 +113,8 @@ static void link_kernel(const Lowering *lowering)
                       LINK_RESULT);
     for_each (global, lowering->globals)
         link_variable(graph, *parameter++, *global, LINK_GLOBAL);
+    for_each (requirement, lowering->requirements)
+        linkage_require(graph, *requirement);
 }
 
 static void check_valid(Family *family, const Graph *graph)
@@ -123,37 +127,104 @@ static void check_valid(Family *family, const Graph *graph)
              NULL, "code that a graph cannot hold (%s)", fault->message);
 }
 
+/* A graph takes each pointer to stay where it is. */
+static void check_pointer_stays(Family *family, const CVariable *variable)
+{
+    const CExpr *call = family->foreign_call;
+    const CType *type = variable->type;
+    bool is_global =
+        variable->storage == C_STORAGE_GLOBAL && type->kind == C_TYPE_POINTER && !type->is_const;
+    if (call && (is_global || (c_is_table(type) && !variable->is_restrict)))
+        c_refuse(family, call->location,
+                 is_global ? "define the function in this file, or pass the pointer as a parameter"
+                           : "define the function in this file, or declare the table `restrict`",
+                 "a call of '%s', which may make %s'%s' point elsewhere", call->function->name,
+                 is_global ? "" : "the rows of ", variable->name);
+}
+
 static Graph *lower_kernel(Family *family, CFunction *function)
 {
     if (setjmp(family->failure))
         return NULL;
     c_survey(family, function, function->location);
-    if (family->foreign_call && family->any_global)
-        c_refuse(family, family->foreign_call->location,
-                 "define the function in this file, or pass the variable as a parameter",
-                 "a call of '%s', which may use the global '%s'",
-                 family->foreign_call->function->name, family->any_global->name);
     bool *is_size = arena_array(family->scratch, bool, function->parameters.count);
     for (int k = 0; k < function->parameters.count; k++)
         is_size[k] = c_usage(family, function->parameters.items[k])->steers;
     Lowering *lowering = c_lower_function(family, function, is_size);
-    check_valid(family, lowering->graph);
+    Graph *graph = lowering->graph;
+    for_each (parameter, function->parameters)
+        check_pointer_stays(family, *parameter);
+    for_each (global, lowering->globals)
+        check_pointer_stays(family, *global);
+    check_valid(family, graph);
+    callbacks_surface(graph, &family->foreign);
     link_kernel(lowering);
-    shapes_recover(lowering->graph);
-    return lowering->graph;
+    if (!family->manner.is_general) {
+        shapes_recover(graph);
+        callbacks_expose((Graph *)graph->linkage->general, &family->foreign);
+    }
+    callbacks_expose(graph, &family->foreign);
+    return graph;
+}
+
+static Graph *lower_in_manner(Family *family, CFunction *function, Manner manner)
+{
+    *family = (Family){.arena = family->arena,
+                       .scratch = arena_create(family->arena),
+                       .file = family->file,
+                       .kernel = function,
+                       .manner = manner,
+                       .refusal = family->refusal};
+    Graph *graph = lower_kernel(family, function);
+    arena_destroy(family->scratch);
+    return graph;
+}
+
+/* Globals are listed as they are met, which may be in another order in each graph. */
+static bool match_globals(Graph *general, const Linkage *wanted)
+{
+    Link *links = general->linkage->links.items;
+    Variable **parameters = general->parameters.items;
+    int count = general->parameters.count;
+    for (int k = 0; count == wanted->links.count && k < count; k++) {
+        int at = k;
+        while (at < count && links[k].role == LINK_GLOBAL &&
+               strcmp(links[at].name, wanted->links.items[k].name) != 0)
+            at++;
+        if (at == count)
+            return false;
+        Link link = links[at];
+        Variable *parameter = parameters[at];
+        links[at] = links[k];
+        parameters[at] = parameters[k];
+        links[k] = link;
+        parameters[k] = parameter;
+    }
+    return count == wanted->links.count;
 }
 
 Graph *c_lower(Arena *arena, CFile *file, CFunction *function, CRefusal *refusal)
 {
-    Graph *graph = NULL;
-    for (int attempt = 0; attempt < 2 && !graph; attempt++) {
-        Family family = {.arena = arena,
-                         .scratch = arena_create(arena),
-                         .file = file,
-                         .follows_swaps = attempt > 0,
-                         .refusal = refusal};
-        graph = lower_kernel(&family, function);
-        arena_destroy(family.scratch);
+    Family family = {.arena = arena, .file = file, .refusal = refusal};
+    Manner manner = {0};
+    Graph *graph = lower_in_manner(&family, function, manner);
+    if (!graph) {
+        manner.follows_swaps = true;
+        graph = lower_in_manner(&family, function, manner);
     }
-    return graph;
+    if (!graph || !family.relies_on_guard)
+        return graph;
+    /* A global that is the extent of a parameter's rows can only go by value. */
+    manner.is_general = true;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        manner.shares_globals = attempt == 0;
+        Graph *general = lower_in_manner(&family, function, manner);
+        if (general && match_globals(general, graph->linkage)) {
+            graph->linkage->general = general;
+            return graph;
+        }
+        if (general)
+            *refusal = (CRefusal){function->location, "its use of globals", NULL};
+    }
+    return NULL;
 }

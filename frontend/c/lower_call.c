@@ -12,27 +12,6 @@ static const char *const unfit_prefixes[] = {
     "__sigsetjmp", "longjmp", "_longjmp",  "siglongjmp", "vfork",
 };
 
-static bool is_same_signature(const Function *left, const Function *right)
-{
-    if (strcmp(left->name, right->name) != 0 || left->parameters.count != right->parameters.count)
-        return false;
-    for (int k = 0; k < left->parameters.count; k++) {
-        FunctionParameter a = left->parameters.items[k], b = right->parameters.items[k];
-        if (a.type != b.type || a.is_pointer != b.is_pointer || a.c_type != b.c_type)
-            return false;
-    }
-    return true;
-}
-
-static Function *declare_function(Graph *graph, Function *function)
-{
-    for_each (known, graph->functions)
-        if (is_same_signature(*known, function))
-            return *known;
-    vector_push(graph->arena, &graph->functions, function);
-    return function;
-}
-
 static const Expr *lower_external_argument(Lowering *lowering, const CExpr *argument,
                                            const CType *type, Function *function)
 {
@@ -82,7 +61,7 @@ const Expr *c_external_call(Lowering *lowering, const CExpr *call, bool is_pure)
             k < callee->parameters.count ? callee->parameters.items[k]->type : argument->type;
         arguments[k] = lower_external_argument(lowering, argument, type, function);
     }
-    return expr_call(lowering->arena, declare_function(lowering->graph, function), arguments,
+    return expr_call(lowering->arena, graph_declare_function(lowering->graph, function), arguments,
                      call->operand_count);
 }
 

@@ -216,7 +216,9 @@ static Number store_and_keep(Lowering *lowering, const Expr *target, Number numb
 static Number lower_assignment(Lowering *lowering, const CExpr *expr, bool wants_value)
 {
     const CExpr *target = expr->operands[0];
-    Number number = c_lower_value(lowering, expr->operands[1]);
+    bool steers =
+        target->kind == C_EXPR_VARIABLE && c_usage(lowering->family, target->variable)->steers;
+    Number number = c_lower_steering(lowering, expr->operands[1], steers);
     if (target->kind == C_EXPR_VARIABLE && !wants_value) {
         c_bind_number(lowering, target->variable, number);
         return number;
@@ -226,6 +228,41 @@ static Number lower_assignment(Lowering *lowering, const CExpr *expr, bool wants
         return store_and_keep(lowering, element, number);
     c_store(lowering, element, OP_NONE, number.value);
     return number;
+}
+
+static bool has_indirect_subscript(const Expr *element)
+{
+    for (int d = 0; d < element->variable->rank; d++)
+        if (element->subscripts[d]->has_value)
+            return true;
+    return false;
+}
+
+/* Whether the innermost loop is counted, and sums elements into one place. */
+static bool accumulates(Lowering *lowering, const Expr *target, Number operand)
+{
+    const Node *loop = lowering->region->owner;
+    while (loop && loop->kind != NODE_LOOP)
+        loop = node_parent(loop);
+    const Variable *counter = loop && loop->ranges.count ? loop->ranges.items[0].iterator : NULL;
+    return counter && !expr_mentions(target, counter) && expr_mentions(operand.value, counter) &&
+           !expr_mentions(operand.value, target->variable) && !has_indirect_subscript(target);
+}
+
+/* The least signed value can be subtracted, but not negated. Its negation is added in two parts,
+   which keeps a sum free to be reordered. */
+static bool subtract_in_parts(Lowering *lowering, const Expr *target, Number operand)
+{
+    if (!accumulates(lowering, target, operand))
+        return false;
+    Arena *arena = lowering->arena;
+    const Expr *term = c_snapshot(lowering, "term", operand).value;
+    const Expr *floor = expr_integer(arena, term->type, c_type_interval(term->type).low + 1);
+    c_store(lowering, target, OP_ADD,
+            expr_unary(arena, OP_NEGATE, expr_binary(arena, OP_MAX, term, floor)));
+    c_store(lowering, target, OP_ADD,
+            expr_cast(arena, term->type, expr_binary(arena, OP_LESS, term, floor)));
+    return true;
 }
 
 /* Writes `target op= operand` as an update if that computes the same. */
@@ -238,11 +275,10 @@ static bool store_update(Lowering *lowering, const CExpr *expr, const Expr *targ
         operand.value->type != target->type)
         return false;
     if (expr->op == C_SUBTRACT) {
-        /* The least signed value can be subtracted, but not negated. */
         if (type_is(target->type, CLASS_SIGNED) &&
             !c_prove_between(lowering, c_type_interval(target->type).low + 1, operand.index,
                              INT64_MAX))
-            return false;
+            return subtract_in_parts(lowering, target, operand);
         operand = c_unary(lowering, C_NEGATE, operand);
     }
     c_store(lowering, target, updates[expr->op], operand.value);
@@ -279,8 +315,12 @@ static Number lower_binary(Lowering *lowering, const CExpr *expr)
         c_lower_effect(lowering, expr->operands[0]);
         return c_lower_value(lowering, expr->operands[1]);
     }
+    /* What goes into a remainder, a shift or a mask is often a hash, and meant to wrap. */
+    bool was_addressing = lowering->is_addressing;
+    lowering->is_addressing &= expr->op <= C_DIVIDE;
     Number sides[2];
     c_lower_sides(lowering, expr, sides);
+    lowering->is_addressing = was_addressing;
     if (c_is_pointer(expr->operands[0]->type))
         return sides[0];
     return c_arithmetic(lowering, expr->op, sides[0], sides[1]);

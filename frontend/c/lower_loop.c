@@ -24,6 +24,8 @@ typedef struct {
     Pointer first_pointer;
     Range range;
     bool ascends;
+    bool is_capped;   /* by cap_first */
+    bool counts_down; /* as `i-- > 0` does, in its test */
 } Counting;
 
 static void split(Arena *scratch, const CExpr *expr, COperator op, Parts *parts)
@@ -62,6 +64,22 @@ static bool match_step(const CExpr *part, Counting *counting)
     return true;
 }
 
+/* Recognizes the tests `i-- > 0`, `i-- != 0` and `i--`, of a loop with no other step. */
+static bool match_countdown(Counting *counting)
+{
+    const CStatement *loop = counting->statement;
+    const CExpr *test = loop->value;
+    if (!test || loop->step || loop->kind == C_STATEMENT_DO)
+        return false;
+    bool compares = test->kind == C_EXPR_BINARY &&
+                    (test->op == C_GREATER || test->op == C_NOT_EQUAL) &&
+                    c_is_null(test->operands[1]);
+    const CExpr *step = compares ? test->operands[0] : test;
+    return step->kind == C_EXPR_UPDATE && step->yields_old_value && step->op == C_SUBTRACT &&
+           c_is_integer(step->type) && type_size(step->type->number) >= 4 &&
+           match_step(step, counting);
+}
+
 /* Whether the text has the form of a counted loop. */
 static bool find_counter(Lowering *lowering, Counting *counting)
 {
@@ -69,7 +87,9 @@ static bool find_counter(Lowering *lowering, Counting *counting)
     const CStatement *loop = counting->statement;
     Parts steps = {0};
     split(family->scratch, loop->step, C_COMMA, &steps);
-    split(family->scratch, loop->value, C_AND, &counting->bounds);
+    counting->counts_down = match_countdown(counting);
+    if (!counting->counts_down)
+        split(family->scratch, loop->value, C_AND, &counting->bounds);
     for_each (part, steps)
         if (counting->counter || !match_step(*part, counting))
             vector_push(family->scratch, &counting->other_steps, *part);
@@ -105,7 +125,7 @@ static void store_first(Lowering *lowering, Counting *counting)
 static void take_first(Lowering *lowering, Counting *counting, const CExpr *value)
 {
     if (!c_is_pointer(counting->counter->type)) {
-        counting->first = c_lower_value(lowering, value);
+        counting->first = c_lower_steering(lowering, value, true);
         return;
     }
     const Object *object = c_object(lowering, counting->counter);
@@ -219,7 +239,9 @@ static const Index *find_margin(Lowering *lowering, Counting *counting, const CE
     Arena *arena = lowering->arena;
     const Range *range = &counting->range;
     Number sides[2];
+    lowering->is_addressing = true;
     c_lower_sides(lowering, bound, sides);
+    lowering->is_addressing = false;
     if (!sides[0].index)
         return NULL;
     int moving = index_mentions(sides[1].index, range->iterator);
@@ -280,7 +302,7 @@ static bool ends_without_wrapping(Lowering *lowering, const Counting *counting)
     Type type = counter_type(counting);
     if (cannot_wrap(type))
         return true;
-    if (type == TYPE_U64 && !counting->first.is_exact &&
+    if (type == TYPE_U64 && !counting->first.is_exact && !counting->is_capped &&
         (counting->ascends || !is_endless_if_huge(counting)))
         return false;
     Interval limits = c_type_interval(type);
@@ -310,6 +332,56 @@ static void bind_iterator(Lowering *lowering, const Counting *counting, Object *
         c_assume_interval(lowering, counting->range.iterator, (Interval){0, INT64_MAX / 2});
 }
 
+/* A counter that starts below zero, or at 2^63, meets zero only if the loop runs for ever. */
+static bool find_countdown(Lowering *lowering, Counting *counting)
+{
+    Range *range = &counting->range;
+    Type type = counter_type(counting);
+    const CExpr *test = counting->statement->value;
+    bool stops_below_zero = type_is(type, CLASS_SIGNED) && test->op == C_GREATER;
+    bool is_plain =
+        counting->first.is_exact && c_prove_between(lowering, 0, range->begin, INT64_MAX);
+    range->begin = index_offset(lowering->arena, range->begin, -1);
+    range->end = range->step = index_constant(lowering->arena, -1);
+    return stops_below_zero || is_plain || counting->must_end;
+}
+
+/* Whether the value of an expression is not computed without an access at `[counter]`. */
+static bool always_subscripts(const CExpr *expr, const CVariable *counter)
+{
+    if (!expr || expr->kind == C_EXPR_CONDITIONAL || expr->kind == C_EXPR_ADDRESS ||
+        (expr->kind == C_EXPR_BINARY && (expr->op == C_AND || expr->op == C_OR)))
+        return false;
+    if (expr->kind == C_EXPR_SUBSCRIPT && is_variable(expr->operands[1], counter))
+        return true;
+    for (int k = 0; k < expr->operand_count; k++)
+        if (always_subscripts(expr->operands[k], counter))
+            return true;
+    return false;
+}
+
+/* In `for (size_t k = row[i]; k < row[i + 1]; k++) a[k]`, no `k` of 2^63 or more can pass the test,
+   since no array is that long. So a first value that large may be lowered to one that fails too. */
+static void cap_first(Lowering *lowering, Counting *counting)
+{
+    const CStatement *body = counting->statement->body;
+    while (body->statements.count)
+        body = body->statements.items[0];
+    const CExpr *value =
+        body->variables.count ? body->variables.items[0]->initializer : body->value;
+    const CExpr *test = counting->statement->value;
+    if (counter_type(counting) != TYPE_U64 || counting->first.is_exact || counting->is_live ||
+        test->kind != C_EXPR_BINARY || test->op != C_LESS ||
+        !is_variable(test->operands[0], counting->counter) ||
+        !always_subscripts(value, counting->counter))
+        return;
+    Arena *arena = lowering->arena;
+    const Expr *capped =
+        expr_binary(arena, OP_MIN, counting->first.value, expr_integer(arena, TYPE_U64, INT64_MAX));
+    counting->range.begin = c_number(lowering, capped).index;
+    counting->is_capped = true;
+}
+
 static bool find_range(Lowering *lowering, Counting *counting, Object *object)
 {
     Arena *arena = lowering->arena;
@@ -327,6 +399,9 @@ static bool find_range(Lowering *lowering, Counting *counting, Object *object)
         !c_prove_between(lowering, 0, range->begin, INT64_MAX / 4))
         return false;
     bind_iterator(lowering, counting, object);
+    if (counting->counts_down)
+        return find_countdown(lowering, counting);
+    cap_first(lowering, counting);
 
     /* A step or a test that needs statements of its own lands in a scope, and is turned down. */
     Region *outer = lowering->region;
@@ -360,6 +435,15 @@ static bool may_share_memory(const Lowering *lowering, const Variable *read,
             type_size(read->type) == type_size(written->type));
 }
 
+/* Whether a callback may have kept the address of a local. Arrays are not followed. */
+static bool is_handed_out(const Lowering *lowering, const Variable *local)
+{
+    for_each (entry, lowering->objects.entries)
+        if (((const Object *)entry->value)->scalar == local)
+            return c_usage(lowering->family, entry->key)->is_addressed;
+    return local->kind == VARIABLE_TRANSIENT && local->rank > 0;
+}
+
 static bool changes_range(Lowering *lowering, const Node *loop)
 {
     const Range *range = loop->ranges.items;
@@ -370,16 +454,19 @@ static bool changes_range(Lowering *lowering, const Node *loop)
     index_collect_variables(scratch, range->end, &read);
     index_collect_variables(scratch, range->step, &read);
     Effects effects = region_effects(scratch, loop->body);
-    bool changes = false;
+    bool changes = false, may_overlap = false;
     for_each (variable, read) {
-        changes |= effects.callback && (*variable)->kind == VARIABLE_ARGUMENT;
-        for_each (access, effects.accesses)
-            changes |=
-                access_writes(access) && (access->array == *variable ||
-                                          may_share_memory(lowering, *variable, access->array));
+        changes |= effects.callback && lowering->family->foreign_call &&
+                   ((*variable)->kind == VARIABLE_ARGUMENT || is_handed_out(lowering, *variable));
+        for_each (access, effects.accesses) {
+            changes |= access_writes(access) && access->array == *variable;
+            may_overlap |=
+                access_writes(access) && may_share_memory(lowering, *variable, access->array);
+        }
     }
     arena_destroy(scratch);
-    return changes;
+    lowering->family->relies_on_guard |= may_overlap && !changes && lowering->is_guarded;
+    return changes || (may_overlap && !lowering->is_guarded);
 }
 
 /* ---- Building. */

@@ -77,6 +77,12 @@ static Number wrapped(Lowering *lowering, const Expr *value, const Index *index)
         range = (Interval){range.low + (range.low < 0), range.high - 1};
     if (c_prove_between(lowering, range.low, index, range.high))
         return exact(lowering, value, index);
+    /* A sum or a product of unsigned values that did not wrap is not negative. */
+    if (value->type == TYPE_U32 &&
+        c_require_unwrapped(lowering, index,
+                            value->kind == EXPR_OPERATION &&
+                                (value->op == OP_ADD || value->op == OP_MULTIPLY)))
+        return exact(lowering, value, index);
     bool is_modular = value->type == TYPE_U64;
     for (int k = 0; k < index->term_count; k++)
         is_modular &= index->terms[k].coefficient < MODULAR_FACTOR_LIMIT &&

@@ -138,7 +138,7 @@ const Expr *c_element(Lowering *lowering, Pointer pointer)
 
 static Pointer offset_by(Lowering *lowering, Pointer pointer, const CExpr *count, int64_t sign)
 {
-    const Index *index = c_lower_value(lowering, count).index;
+    const Index *index = c_lower_steering(lowering, count, true).index;
     if (!pointer.array->rank && !index_is(index, 0))
         REFUSE(lowering, NULL, "arithmetic on the address of the scalar '%s'", pointer.array->name);
     return c_pointer_add(lowering, pointer, index_scale(lowering->arena, index, sign));

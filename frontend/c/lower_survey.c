@@ -91,8 +91,10 @@ static void survey_call(Survey *survey, const CExpr *call)
     CFunction *callee = call->function;
     if (!callee->is_defined) {
         survey->function->makes_callbacks |= !c_is_mathematics(callee);
-        if (!callee->is_system && !c_is_mathematics(callee) && !family->foreign_call)
-            family->foreign_call = call;
+        if (callee->is_system || c_is_mathematics(callee))
+            return;
+        table_put_text(family->scratch, &family->foreign, callee->name, callee);
+        family->foreign_call = family->foreign_call ? family->foreign_call : call;
         return;
     }
     survey->function->makes_callbacks |= c_survey(family, callee, call->location)->makes_callbacks;
@@ -108,8 +110,6 @@ static void survey_mention(Survey *survey, const CVariable *variable)
     usage->is_mentioned = true;
     if (usage->is_definition_visible && !*usage->is_definition_visible)
         usage->definition = NULL;
-    if (variable->storage == C_STORAGE_GLOBAL && !variable->type->is_const && !family->any_global)
-        family->any_global = variable;
 }
 
 static void survey_expr(Survey *survey, const CExpr *expr)

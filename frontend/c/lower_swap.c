@@ -10,7 +10,7 @@ bool c_swaps(Lowering *lowering, const CVariable *variable)
 {
     const Usage *usage = c_usage(lowering->family, variable);
     const Object *object = table_get(&lowering->objects, variable);
-    return lowering->family->follows_swaps &&
+    return lowering->family->manner.follows_swaps &&
            ((object && object->selector) ||
             (usage->is_copied && usage->is_given_copy && usage->assignments && !usage->updates &&
              !c_is_defined_once(lowering->family, variable)));

@@ -73,7 +73,7 @@ static const Index *lower_extent(Lowering *lowering, const CVariable *variable, 
     if (!type->extent || (!is_local && !is_formula(lowering, type->extent)))
         REFUSE(lowering, "pass the extent as an integer parameter",
                "an extent of '%s' that is not a formula of the parameters", variable->name);
-    const Index *extent = c_lower_value(lowering, type->extent).index;
+    const Index *extent = c_lower_steering(lowering, type->extent, is_local).index;
     return is_local ? c_extent(lowering, name_of(variable), extent) : extent;
 }
 
@@ -126,8 +126,11 @@ Variable *c_declare_parameter(Lowering *lowering, const CVariable *variable, boo
     if (c_is_pointer(variable->type))
         return declare_array_parameter(lowering, variable, object);
     Type type = c_number_type(lowering, variable->type);
-    bool is_shared =
-        variable->storage == C_STORAGE_GLOBAL && !c_is_unchanged(lowering->family, variable);
+    Family *family = lowering->family;
+    bool may_change = variable->storage == C_STORAGE_GLOBAL && !variable->type->is_const;
+    bool is_shared = may_change && (family->manner.shares_globals || family->foreign_call ||
+                                    !c_is_unchanged(family, variable));
+    family->relies_on_guard |= may_change && !is_shared;
     bool is_symbol = !is_shared && c_is_integer(variable->type) && (type != TYPE_U64 || is_size);
     VariableKind kind = is_symbol   ? VARIABLE_SYMBOL
                         : is_shared ? VARIABLE_ARGUMENT
@@ -288,7 +291,9 @@ void c_initialize(Lowering *lowering, const CVariable *variable, const CExpr *va
     if (variable->type->kind == C_TYPE_ARRAY && variable->storage != C_STORAGE_PARAMETER)
         c_initialize_array(lowering, c_object(lowering, variable)->pointer.array, value);
     else if (!c_is_pointer(variable->type))
-        c_bind_number(lowering, variable, c_lower_value(lowering, value));
+        c_bind_number(
+            lowering, variable,
+            c_lower_steering(lowering, value, c_usage(lowering->family, variable)->steers));
     else if (value == variable->initializer && c_is_null(value))
         return;
     else if (!c_copy_selector(lowering, variable, value) && !c_allocate(lowering, variable, value))

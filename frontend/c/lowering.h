@@ -38,15 +38,24 @@ typedef struct {
     Table instances;      /* of lower_call.c */
 } FunctionUsage;
 
+/* Which of a kernel's graphs to make. */
+typedef struct {
+    bool follows_swaps;  /* as lower_swap.c does, which is the second thing tried */
+    bool is_general;     /* it runs when the guard fails, so it may assume nothing */
+    bool shares_globals; /* even a scalar that is never assigned may change, through a pointer */
+} Manner;
+
 /* A kernel and all that it calls. */
 typedef struct {
     Arena *arena, *scratch;
     CFile *file;
     Table variables, functions; /* -> Usage, FunctionUsage */
     int call_depth;
-    bool follows_swaps;          /* as lower_swap.c does, which is the second thing tried */
-    const CExpr *foreign_call;   /* the first call of a function that may know the globals */
-    const CVariable *any_global; /* the first that is not const */
+    const CFunction *kernel;
+    Manner manner;
+    bool relies_on_guard;      /* so that another graph must serve the calls that fail it */
+    Table foreign;             /* by name: the callbacks that no system header declares */
+    const CExpr *foreign_call; /* the first call of one */
     CRefusal *refusal;
     jmp_buf failure;
 } Family;
@@ -158,6 +167,9 @@ typedef struct {
     VariableList restricted;           /* the parameters declared `restrict` */
     VECTOR(const CVariable *) globals; /* those used, and the parameters that stand for them */
     VariableList global_parameters;
+    bool is_guarded;    /* its arrays do not overlap, and it may make requirements */
+    bool is_addressing; /* the value being lowered goes into a subscript or a bound */
+    ExprList requirements;
 } Lowering;
 
 #define REFUSE(lowering, way_round, ...) \
@@ -180,6 +192,10 @@ void c_assume_range(Lowering *lowering, const Range *range, bool ascends);
 bool c_prove_at_most(Lowering *lowering, const Index *left, const Index *right);
 bool c_prove_between(Lowering *lowering, int64_t low, const Index *index, int64_t high);
 bool c_may_fault(const Index *index); /* so that it may not be evaluated early */
+
+/* lower_require.c. The first is whether an `unsigned` index, given the guard, does not wrap. */
+bool c_require_unwrapped(Lowering *lowering, const Index *index, bool is_nonnegative);
+Number c_lower_steering(Lowering *lowering, const CExpr *expr, bool steers);
 
 /* lower_number.c */
 Number c_number(Lowering *lowering, const Expr *value);

@@ -16,7 +16,8 @@ void reach_survey(Survey *survey)
     for_each (access, effects.accesses) {
         AccessList *list = table_get(&survey->accesses, access->array);
         if (!list)
-            table_put(scratch, &survey->accesses, access->array, list = arena_new(scratch, AccessList));
+            table_put(scratch, &survey->accesses, access->array,
+                      list = arena_new(scratch, AccessList));
         vector_push(scratch, list, *access);
         NodeList around = node_ancestors(scratch, access->node);
         vector_push(scratch, &around, (Node *)access->node);
@@ -147,8 +148,11 @@ static bool is_tight(Site site, const Index *index, const Expr **runs)
             if (!index_is_constant(range.step, NULL))
                 return false;
             if (reach_is_fixed(survey, count))
-                *runs = expr_and(arena, expr_relation(arena, count, OP_GREATER, index_constant(arena, 0)), *runs);
-            else if (!variable_list_has(steering, range.iterator) || !reads_one_array(arena, &range))
+                *runs = expr_and(arena,
+                                 expr_relation(arena, count, OP_GREATER, index_constant(arena, 0)),
+                                 *runs);
+            else if (!variable_list_has(steering, range.iterator) ||
+                     !reads_one_array(arena, &range))
                 return false;
         }
     }
@@ -200,6 +204,32 @@ static const Index *scanned_bound(Site site, const Expr *element, BoundSide side
     return index_symbol(arena, side == BOUND_LOWER ? scan.least : scan.greatest);
 }
 
+static bool may_fault_on_entry(const Expr *expr, void *survey)
+{
+    Value divisor;
+    if (expr->kind == EXPR_INDEX)
+        return !reach_is_fixed(survey, expr->index) || expr->index->size > 1;
+    if (expr->kind != EXPR_OPERATION)
+        return is_data(expr, NULL);
+    if (!expr_is_constant(expr->operands[expr->operand_count - 1], &divisor) ||
+        divisor.integer <= 0 || divisor.integer > INT16_MAX)
+        return true;
+    const Expr *first = expr->operands[0];
+    return expr->op != OP_REMAINDER &&
+           !(expr->op == OP_ADD && first->kind == EXPR_OPERATION && first->op == OP_REMAINDER);
+}
+
+/* `u[steps % 3]` would lie before `u` if `steps` were negative, which the guard can rule out. */
+static bool require_nonnegative(Survey *survey, const Expr *remainder)
+{
+    Arena *arena = survey->arena;
+    if (!type_is(remainder->type, CLASS_SIGNED) || expr_find(remainder, may_fault_on_entry, survey))
+        return false;
+    linkage_require(survey->graph, expr_binary(arena, OP_GREATER_EQUAL, remainder,
+                                               expr_integer(arena, remainder->type, 0)));
+    return true;
+}
+
 static const Index *without_data(Site site, const Index *index, BoundSide side);
 
 static const Index *value_bound(Site site, const Expr *value, BoundSide side)
@@ -210,12 +240,19 @@ static const Index *value_bound(Site site, const Expr *value, BoundSide side)
            (type_holds(value->type, value->operands[0]->type) || type_size(value->type) == 8))
         value = value->operands[0];
     bool is_upper = side == BOUND_UPPER;
+    Value cap;
+    if (value->kind == EXPR_OPERATION && value->op == OP_MIN && value->type == TYPE_U64 &&
+        expr_is_constant(value->operands[1], &cap) && cap.integer == INT64_MAX)
+        return value_bound(site, value->operands[0], side); /* a scan refuses values so large */
     if (value->kind == EXPR_OPERATION && (value->op == OP_REMAINDER || value->op == OP_BIT_AND)) {
         const Index *limit = index_from_expr(arena, value->operands[1]);
         if (value->op == OP_BIT_AND && index_is_nonnegative(limit) && !limit->has_value)
             return is_upper ? limit : index_constant(arena, 0);
         if (value->op == OP_REMAINDER && !limit->has_value) {
-            const Index *most = index_offset(arena, index_max(arena, limit, index_scale(arena, limit, -1)), -1);
+            if (!is_upper && require_nonnegative(site.survey, value))
+                return index_constant(arena, 0);
+            const Index *most =
+                index_offset(arena, index_max(arena, limit, index_scale(arena, limit, -1)), -1);
             return is_upper ? most : index_scale(arena, most, -type_is(value->type, CLASS_SIGNED));
         }
     }
@@ -236,7 +273,8 @@ static const Index *product_bound(Site site, const Atom *atom, BoundSide side)
         else
             factor = index_multiply(arena, factor, atom->operands[k]);
     }
-    const Index *low = without_data(site, data, BOUND_LOWER), *high = without_data(site, data, BOUND_UPPER);
+    const Index *low = without_data(site, data, BOUND_LOWER),
+                *high = without_data(site, data, BOUND_UPPER);
     return low && high ? outermost(arena, side, index_multiply(arena, low, factor),
                                    index_multiply(arena, high, factor))
                        : NULL;
@@ -257,7 +295,8 @@ static const Index *atom_without_data(Site site, const Atom *atom, BoundSide sid
         if (divisor->has_value || !index_is_nonnegative(divisor))
             return NULL;
         if (atom->kind == ATOM_MODULO)
-            return side == BOUND_LOWER ? index_constant(arena, 0) : index_offset(arena, divisor, -1);
+            return side == BOUND_LOWER ? index_constant(arena, 0)
+                                       : index_offset(arena, divisor, -1);
     }
     const Index *result = NULL;
     for (int k = 0; k < atom->operand_count; k++) {
@@ -277,7 +316,8 @@ static const Index *without_data(Site site, const Index *index, BoundSide side)
     const Index *sum = index_constant(arena, index->constant);
     for (int k = 0; k < index->term_count; k++) {
         Term term = index->terms[k];
-        const Index *part = atom_without_data(site, term.atom, term.coefficient > 0 ? side : opposite(side));
+        const Index *part =
+            atom_without_data(site, term.atom, term.coefficient > 0 ? side : opposite(side));
         if (!part)
             return NULL;
         sum = index_add(arena, sum, index_scale(arena, part, term.coefficient));
@@ -291,13 +331,16 @@ static bool is_strided(Arena *arena, const Index *index, Variable *symbol)
     const Index *rest = index_substitute(arena, index, symbol, index_constant(arena, 0));
     const Index *stride = index_subtract(
         arena, index_substitute(arena, index, symbol, index_constant(arena, 1)), rest);
-    return index_equal(index, index_add(arena, rest, index_multiply(arena, stride, index_symbol(arena, symbol))));
+    return index_equal(
+        index, index_add(arena, rest, index_multiply(arena, stride, index_symbol(arena, symbol))));
 }
 
-static const Index *bound_outside(Site site, const Node *node, int left, const Index *index, BoundSide side);
+static const Index *bound_outside(Site site, const Node *node, int left, const Index *index,
+                                  BoundSide side);
 
 /* Removes the symbol that `node` binds at `position`, and goes on outward. */
-static const Index *eliminate(Site site, const Node *node, int position, const Index *index, BoundSide side)
+static const Index *eliminate(Site site, const Node *node, int position, const Index *index,
+                              BoundSide side)
 {
     Arena *arena = site.survey->arena;
     const Range *range = node->ranges.count ? &node->ranges.items[position] : NULL;
@@ -319,19 +362,23 @@ static const Index *eliminate(Site site, const Node *node, int position, const I
     high = without_data(there, high, BOUND_UPPER);
     if (!low || !high)
         return NULL;
-    const Index *bound = index_equal(low, high) ? index_substitute(arena, index, symbol, low)
-                                                : index_bound(arena, index, side, symbol, low, high);
+    const Index *bound = index_equal(low, high)
+                             ? index_substitute(arena, index, symbol, low)
+                             : index_bound(arena, index, side, symbol, low, high);
     if (bound)
         return bound_outside(site, node, position, bound, side);
     if (++site.forks > FORK_LIMIT || !is_strided(arena, index, symbol))
         return NULL;
-    const Index *first = bound_outside(site, node, position, index_substitute(arena, index, symbol, low), side);
-    const Index *last = bound_outside(site, node, position, index_substitute(arena, index, symbol, high), side);
+    const Index *first =
+        bound_outside(site, node, position, index_substitute(arena, index, symbol, low), side);
+    const Index *last =
+        bound_outside(site, node, position, index_substitute(arena, index, symbol, high), side);
     return outermost(arena, side, first, last);
 }
 
 /* Of the symbols that `node` binds, the first `left` are still to go. */
-static const Index *bound_outside(Site site, const Node *node, int left, const Index *index, BoundSide side)
+static const Index *bound_outside(Site site, const Node *node, int left, const Index *index,
+                                  BoundSide side)
 {
     while (node && left == 0) {
         node = node_parent(node);

@@ -38,4 +38,7 @@ bool reach_is_fixed(const Survey *survey, const Index *index);
 /* Gives a flat array the dimensions that its subscripts spell out, if they all agree on them. */
 bool flat_recover(Survey *survey, Variable *array);
 
+/* Puts the body of a nested graph in its place, as a scope with its label. */
+void flat_dissolve_call(Graph *graph, Arena *scratch, Node *nested);
+
 #endif

@@ -3,9 +3,6 @@
 
 #include "frontend/c/reach.h"
 
-/* Rows to allocate for a trial run where nothing says how many there are. */
-enum { NOMINAL_EXTENT = 1024 };
-
 /* ---- Flat arrays */
 
 static VariableList flat_arrays(Survey *survey)
