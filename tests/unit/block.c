@@ -118,7 +118,7 @@ static void other_nests_are_refused(void **state)
 static void pivot_rows_are_seen_as_they_were(void **state)
 {
     static const char *const bodies[] = {
-        "x: for k in 0:n, i in 0:n, j in 0:n { A[i, j] = (A[i, j] + A[i, k] - A[k, j]) / 2 }",
+        "x: for k in 0:n, i in 0:n, j in 0:n { A[i, j] = (A[i, j] + A[i, k] - A[k, j] * A[k, k]) / 2 }",
         "x: for k in 1:n, i in 2:n - 1, j in 1:n {\n"
         "  if A[i, k] + A[k, j - 1] < A[i, j] { A[i, j] = A[i, k] + A[k, j]; T[i, j] = T[k, j] } }",
         "x: for k in 0:n, i in 0:n { for j in 0:(T[k, k] & 7) % n { T[i, j] ^= T[k, n - 1 - j] + 1 & 63 } }",
@@ -126,7 +126,8 @@ static void pivot_rows_are_seen_as_they_were(void **state)
     for (int k = 0; k < COUNT_OF(bodies); k++) {
         Graph *graph = kernel(*state, bodies[k]);
         fixture_apply(*state, graph, "batch_pivots x size=3");
-        assert_int_equal(fixture_node(graph, "x.below")->kind, NODE_MAP);
+        assert_int_equal(fixture_node(graph, "x.others")->kind, NODE_MAP);
+        assert_int_equal(graph_find(graph, "x.product") != NULL, k == 0);
     }
 }
 
@@ -135,7 +136,7 @@ static void rows_must_keep_to_themselves(void **state)
     static const char *const cases[][2] = {
         {"x: for k in 0:n, i in 1:n { A[i, 0] += A[k, 0] * A[i - 1, 0] }", "reads 'A' outside row"},
         {"x: for k in 0:n, i in 0:n { A[i, 0] += A[k, 0]; v[k] += 1 }", "writes 'v' outside row"},
-        {"x: for k in 0:n, i in k:n { A[i, 0] += A[k, 0] }", "depend on the pivot"},
+        {"x: for k in 0:n, i in k:n { A[i, 0] += A[k, 0] }", "depends on 'k'"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++)
         fixture_refuse(*state, kernel(*state, cases[k][0]), "batch_pivots x", cases[k][1]);

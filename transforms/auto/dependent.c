@@ -3,13 +3,13 @@
 #include "transforms/auto/contractions.h"
 #include "transforms/auto/passes.h"
 
-enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, PIVOT_BATCH = 32 };
+enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, PIVOT_BATCH = 64 };
 
 /* A statement that adds terms to the elements of a table, from what its nest has computed. */
 typedef struct {
     const char *nest;
     Location location;
-    int rank;
+    int rank, bytes;   /* of the table, and of an element */
     bool reads_table;  /* a term comes from the very array that it goes to */
     bool crosses_rows; /* a term is read down a column while the results run along a row */
     bool has_pivots;   /* the terms are the outermost range, and every element gets them all */
@@ -60,7 +60,8 @@ static bool describe(Arena *arena, const Access *write, const Effects *body, Rec
         else if (cost_stride(write, range) == STRIDE_UNIT)
             column = range;
     }
-    *found = (Recurrence){nest->label, nest->location, .rank = ranges.count - 1};
+    *found = (Recurrence){nest->label, nest->location, .rank = ranges.count - 1,
+                          .bytes = type_size(write->array->type)};
     Effects whole = node_effects(arena, nest);
     bool feeds_back = false;
     for_each (read, body->accesses) {
@@ -103,6 +104,30 @@ static StringList parts_of(Planner *planner, const char *nest, const char *part)
     return parts;
 }
 
+/* Gives the innermost maps that are not settled the target's whole width. */
+static void widen_rows(Planner *planner, const char *label)
+{
+    StringList rows = {0};
+    for_each_node (node, plan_find(planner, label)->body)
+        if (node->kind == NODE_MAP && !region_has_iteration(node->body) &&
+            !plan_is_settled(planner, node))
+            vector_push(planner->arena, &rows, node->label);
+    for_each (row, rows) {
+        const Node *map = plan_find(planner, *row);
+        Effects effects = region_effects(planner->arena, map->body);
+        int bytes = 0;
+        bool has_jumps = false;
+        for_each (access, effects.accesses) {
+            has_jumps |= cost_stride(access, map->ranges.items) > STRIDE_UNIT;
+            if (access_writes(access))
+                bytes = type_size(access->array->type);
+        }
+        if (has_jumps || !bytes)
+            continue;
+        plan_step(planner, "vectorize %s width=%d", *row, planner->target->vector_bytes / bytes);
+    }
+}
+
 /* ---- Tiles */
 
 static void finish_products(Planner *planner, const Recurrence *recurrence, const char *part)
@@ -128,20 +153,28 @@ static void settle_tiles(Planner *planner, const Recurrence *recurrence)
         if (recurrence->rank == 2 && inner && inner->kind == NODE_MAP)
             plan_step(planner, "threads %s mode=auto collapse=1 schedule=dynamic chunk=1",
                       inner->label);
+        widen_rows(planner, *label);
         plan_settle(planner, *label);
     }
 }
 
-static const char *tile_settings(const Recurrence *recurrence)
+/* A small tile is as wide as a register tile or two. What its own columns add to it runs one
+   element at a time if it crosses rows, so then it is narrow. Many threads need many tiles in a
+   front. */
+static const char *tile_settings(const Planner *planner, const Recurrence *recurrence)
 {
     if (recurrence->rank == 1)
         return "sizes=256 inner=8 products=2";
-    return recurrence->crosses_rows ? "sizes=192 inner=192,24 products=2" : "sizes=96";
+    int size = planner->target->threads > 4 ? 96 : 192;
+    bool is_narrow =
+        recurrence->crosses_rows && planner->target->vector_bytes / recurrence->bytes <= 8;
+    return arena_format(planner->arena, "sizes=%d inner=%d,%d products=2", size,
+                        recurrence->crosses_rows ? size : 48, is_narrow ? 24 : 48);
 }
 
 static void plan_tiles(Planner *planner, const Recurrence *recurrence)
 {
-    const char *nest = recurrence->nest, *settings = tile_settings(recurrence);
+    const char *nest = recurrence->nest, *settings = tile_settings(planner, recurrence);
     if (plan_step(planner, "block %s %s", nest, settings)) {
         finish_products(planner, recurrence, "product");
         finish_products(planner, recurrence, "inner.product");
@@ -185,12 +218,15 @@ static bool plan_pivots(Planner *planner, const Recurrence *recurrence)
     if (!plan_step(planner, "batch_pivots %s size=%d", nest, PIVOT_BATCH))
         return false;
     const char *batch = node_parent(plan_find(planner, nest))->label;
+    finish_products(planner, recurrence, "product");
     StringList columns = {0};
     for_each_node (node, plan_find(planner, batch)->body)
-        if (node->kind == NODE_LOOP && node->ranges.count && !region_has_iteration(node->body))
+        if (node->kind == NODE_LOOP && node->ranges.count && !region_has_iteration(node->body) &&
+            !plan_is_settled(planner, node))
             vector_push(planner->arena, &columns, node->label);
     for_each (label, columns)
         part_at_pivot(planner, *label, pivot);
+    widen_rows(planner, batch);
     plan_settle(planner, batch);
     plan_remark(planner, recurrence->location,
                 "'%s' takes each row through %d pivots at a time, with the rows in parallel", nest,
