@@ -69,7 +69,8 @@ static void rows_and_filters_stay_whole(void **state)
 
 static void the_written_order_does_not_matter(void **state)
 {
-    static const char *const orders[] = {"for i in 0:n { for j in 0:n", "for j in 0:n { for i in 0:n"};
+    static const char *const orders[] = {"for i in 0:n { for j in 0:n",
+                                         "for j in 0:n { for i in 0:n"};
     Fixture *fixture = *state;
     for (int k = 0; k < COUNT_OF(orders); k++) {
         const char *text = planned(fixture,
@@ -98,15 +99,31 @@ static void ordered_sums_overlap(void **state)
 
 static void transposes_are_tiled_and_edges_split(void **state)
 {
-    assert_contains(
-        planned(*state, "kernel k(n: size, A: f64[n, n], B: f64[n, n]) { B[i, j] = A[j, i] }", true),
-        "map i_tile in 0:n:32, j_tile in 0:n:32");
+    assert_contains(planned(*state,
+                            "kernel k(n: size, A: f64[n, n], B: f64[n, n]) { B[i, j] = A[j, i] }",
+                            true),
+                    "map i_tile in 0:n:32, j_tile in 0:n:32");
     assert_contains(planned(*state,
                             "kernel k(n: size, x: f64[n], y: f64[n]) {\n"
                             "  for i in 0:n { y[i] = x[max(i - 1, 0)] + x[min(i + 1, n - 1)] }\n"
                             "}\n",
                             true),
                     "y[i] = x[i - 1] + x[i + 1]");
+}
+
+static void a_range_is_split_at_a_threshold_from_memory(void **state)
+{
+    const char *kernel = "kernel k(n: size, w: i32[n], x: i32[n, n]) {\n"
+                         "  map i in 0:n {\n"
+                         "    steady: map j in 0:n { if j >= w[i] { x[i, j] = 0 } }\n"
+                         "    moving: for j in 0:n { if j >= w[i] { w[i] = i32(j) + 2 } }\n"
+                         "    lazy: map j in 0:n { if x[i, j] > 0 and j >= w[i] { x[i, j] = 1 } }\n"
+                         "  }\n"
+                         "}\n";
+    assert_contains(planned(*state, kernel, true), "map j in max(0, w_value):n");
+    Graph *graph = fixture_kernel(*state, kernel);
+    fixture_refuse(*state, graph, "bind moving", "an integer that stays the same");
+    fixture_refuse(*state, graph, "bind lazy", "does not begin by comparing");
 }
 
 static void forms_updates(void **state)
@@ -127,11 +144,12 @@ static void forms_updates(void **state)
 
 static void fmax_is_an_update_only_of_a_number(void **state)
 {
-    Graph *graph = fixture_kernel(*state, "kernel k(n: size, x: f64[n + 1], r: f64[2]) {\n"
-                                          "  var s = -1.0; var t = x[0]\n"
-                                          "  scan: for i in 0:n { s = fmax(s, x[i]); t = fmax(t, x[i]) }\n"
-                                          "  r[0] = s; r[1] = t\n"
-                                          "}\n");
+    Graph *graph =
+        fixture_kernel(*state, "kernel k(n: size, x: f64[n + 1], r: f64[2]) {\n"
+                               "  var s = -1.0; var t = x[0]\n"
+                               "  scan: for i in 0:n { s = fmax(s, x[i]); t = fmax(t, x[i]) }\n"
+                               "  r[0] = s; r[1] = t\n"
+                               "}\n");
     fixture_refuse(*state, graph, "form_updates scan", "no assignment in it combines");
     fixture_apply(*state, graph, "reassociate\nform_updates scan");
     assert_contains(outline(*state, graph), "s max= x[i]");
@@ -140,14 +158,15 @@ static void fmax_is_an_update_only_of_a_number(void **state)
 
 static void distances_are_products_in_blocks_of_rows(void **state)
 {
-    const char *text = planned(*state,
-                               "kernel k(n: size, m: size, P: f64[n, m], Q: f64[n, m], r: f64[n]) {\n"
-                               "  for i in 0:n { for j in 0:n {\n"
-                               "    var t = 0.0\n"
-                               "    for p in 0:m { var d = P[i, p] - Q[j, p]; t += d * d }\n"
-                               "    r[i] = r[i] * 0.5 + t } }\n"
-                               "}\n",
-                               false);
+    const char *text =
+        planned(*state,
+                "kernel k(n: size, m: size, P: f64[n, m], Q: f64[n, m], r: f64[n]) {\n"
+                "  for i in 0:n { for j in 0:n {\n"
+                "    var t = 0.0\n"
+                "    for p in 0:m { var d = P[i, p] - Q[j, p]; t += d * d }\n"
+                "    r[i] = r[i] * 0.5 + t } }\n"
+                "}\n",
+                false);
     assert_contains(text, "t[i - i_tile, j] += (P[i, p] - Q[j, p]) * (P[i, p] - Q[j, p])");
     assert_lacks(text, "f64[n, n]");
 }
@@ -176,10 +195,10 @@ static void reads_targets(void **state)
     const char *wanted = "l1=64K,l2=2M,l3=16M,vector=128,registers=32,threads=3";
     assert_string_equal(target_text(arena, &target), wanted);
     static const char *const faults[][2] = {
-        {"avx3", "there is no target 'avx3'"},  {"avx2,neon", "expected a setting"},
-        {"avx2,", "expected a setting"},        {"l4=1M", "no setting 'l4'"},
-        {"vector=192", "128, 256 or 512"},      {"threads=1K", "from 1 to 1024, not '1K'"},
-        {"l1=", "from 4K to 16M, not ''"},      {"l3=99999999999999999999M", "from 16K"},
+        {"avx3", "there is no target 'avx3'"}, {"avx2,neon", "expected a setting"},
+        {"avx2,", "expected a setting"},       {"l4=1M", "no setting 'l4'"},
+        {"vector=192", "128, 256 or 512"},     {"threads=1K", "from 1 to 1024, not '1K'"},
+        {"l1=", "from 4K to 16M, not ''"},     {"l3=99999999999999999999M", "from 16K"},
     };
     for (int k = 0; k < COUNT_OF(faults); k++)
         assert_contains(target_parse(arena, faults[k][0], &target), faults[k][1]);
@@ -191,11 +210,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_product_gets_its_own_nest),
         FIXTURE_TEST(distances_are_products_in_blocks_of_rows),
-FIXTURE_TEST(fmax_is_an_update_only_of_a_number),
+        FIXTURE_TEST(fmax_is_an_update_only_of_a_number),
         FIXTURE_TEST(rows_and_filters_stay_whole),
         FIXTURE_TEST(the_written_order_does_not_matter),
         FIXTURE_TEST(ordered_sums_overlap),
         FIXTURE_TEST(transposes_are_tiled_and_edges_split),
+        FIXTURE_TEST(a_range_is_split_at_a_threshold_from_memory),
         FIXTURE_TEST(forms_updates),
         FIXTURE_TEST(privatizes_only_what_is_borrowed),
         FIXTURE_TEST(reads_targets),

@@ -127,6 +127,7 @@ void finish_nests(Planner *planner)
 {
     visit(planner, nest_place_threads, NULL);
     visit(planner, nest_tile, NULL);
+    visit(planner, nest_bind_threshold, NULL);
     for (int round = 0; round < EDGE_ROUNDS && visit(planner, NULL, nest_split_edge); round++)
         continue;
     visit(planner, nest_jam, NULL);

@@ -40,6 +40,7 @@ void nest_tile(const Nest *nest);
 /* nests_body.c: what makes the innermost loop fast. The first two say whether they did anything. */
 bool nest_unroll_short(const Nest *nest);
 bool nest_split_edge(const Nest *nest);
+void nest_bind_threshold(const Nest *nest);
 void nest_jam(const Nest *nest);
 void nest_spare_arithmetic(const Nest *nest);
 void nest_vectorize(const Nest *nest);

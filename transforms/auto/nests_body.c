@@ -63,9 +63,8 @@ static bool tests_iterator(const Expr *expr, void *iterator)
     for (int k = 0; expr->kind == EXPR_ELEMENT && k < expr->variable->rank; k++)
         if (is_clamped(expr->subscripts[k], iterator))
             return true;
-    return expr->kind == EXPR_OPERATION && expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL &&
-           expr->operands[0]->kind == EXPR_INDEX && expr->operands[1]->kind == EXPR_INDEX &&
-           expr_mentions(expr, iterator);
+    return expr->kind == EXPR_OPERATION && operator_is_comparison(expr->op) &&
+           type_is(expr_operand_type(expr), CLASS_SIGNED) && expr_mentions(expr, iterator);
 }
 
 static const Expr *find_in_body(const Nest *nest, ExprPredicate *found, void *context)
@@ -80,6 +79,14 @@ static const Expr *find_in_body(const Nest *nest, ExprPredicate *found, void *co
         }
     }
     return expr;
+}
+
+void nest_bind_threshold(const Nest *nest)
+{
+    const Range *range = nest_last(nest).range;
+    if (nest->innermost->kind == NODE_MAP && nest_is_long(nest, range) &&
+        find_in_body(nest, tests_iterator, range->iterator))
+        plan_step(nest->planner, "bind %s", nest->innermost->label);
 }
 
 bool nest_split_edge(const Nest *nest)
