@@ -166,6 +166,16 @@ static void a_producer_that_others_need_stays(void **state)
     assert_node(graph, "c.tile.a", NODE_LOOP, "i in i_tile:min(i_tile + 2, n) + 1");
 }
 
+static void a_range_that_carries_a_scalar_is_computed_whole(void **state)
+{
+    Graph *graph =
+        kernel(*state, "a: for i in 0:n { var s: f64\n"
+                       "  b: for j in 0:m { if j == 0 { s = 1 }; s += x[j]; A[i, j] = s } }\n"
+                       "c: map i in 0:n, j in 0:m { B[i, j] = A[i, j] }");
+    fixture_apply(*state, graph, "simplify\ntile c sizes=2,2\ncompute_at a c.tile");
+    assert_node(graph, "c.tile.b", NODE_LOOP, "j in 0:m");
+}
+
 static void what_cannot_be_computed_again_is_explained(void **state)
 {
     static const char *const cases[][2] = {
@@ -194,6 +204,7 @@ int main(void)
         FIXTURE_TEST(lu_runs_tile_by_tile),
         FIXTURE_TEST(a_chain_is_computed_tile_by_tile),
         FIXTURE_TEST(a_producer_that_others_need_stays),
+        FIXTURE_TEST(a_range_that_carries_a_scalar_is_computed_whole),
         FIXTURE_TEST(what_cannot_be_computed_again_is_explained),
     };
     return cmocka_run_group_tests_name("locality", tests, NULL, NULL);

@@ -257,6 +257,11 @@ static bool check(Step *step)
         if (step->is_sweep && plan->keeps_original)
             return refuse(step, "'%s' is needed elsewhere too", output->array->name);
     }
+    /* A range may be narrowed only if no value passes along it. */
+    if (!require_sinkable(step, plan->band, plan->band.count, &(VariableList){0})) {
+        step->refusal = NULL;
+        plan->band = band_from(step->scratch, producer);
+    }
     return require_smaller(step, plan);
 }
 
@@ -291,7 +296,7 @@ static void apply(Step *step)
         producer =
             node_clone(step->graph, &renaming, producer, derived_label(step, plan->tile, ""));
     Band band = band_past_transients(step->scratch, producer);
-    for (int k = 0; k < band.count; k++)
+    for (int k = 0; k < plan->band.count; k++)
         if (plan->wanted[k].begin) {
             Range *range = band.items[k].range;
             range->begin = rewrite_index(&renaming, plan->wanted[k].begin);
