@@ -74,7 +74,7 @@ bool bounds_may_fault(const Index *index)
     return false;
 }
 
-static bool range_may_fault(const Range *range)
+bool bounds_range_may_fault(const Range *range)
 {
     return bounds_may_fault(range->begin) || bounds_may_fault(range->end) ||
            bounds_may_fault(range->step);
@@ -166,7 +166,7 @@ static void classify(Scan *scan, int position)
     const Permutation *permutation = scan->permutation;
     Level *level = &scan->levels[position];
     const Range *range = level->range;
-    bool may_fault = range_may_fault(range);
+    bool may_fault = bounds_range_may_fault(range);
     level->is_fixed = may_fault || !index_is_constant(range->step, NULL) || !range->step->constant;
     for (int inner = position + 1; level->is_fixed && inner < permutation->count; inner++) {
         const Variable *iterator = scan->levels[inner].range->iterator;

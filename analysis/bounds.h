@@ -19,5 +19,6 @@ const char *bounds_permute(Analysis *analysis, Arena *arena, Arena *scratch,
 /* Whether evaluating it where the program did not might read outside an array, read an undefined
    value or divide by zero. */
 bool bounds_may_fault(const Index *index);
+bool bounds_range_may_fault(const Range *range);
 
 #endif

@@ -102,9 +102,22 @@ static void only_maps_vectorize(void **state)
     assert_int_equal(fixture_node(graph, "y")->schedule.vector_width, 4);
 }
 
+static void a_range_that_may_fault_is_not_evaluated_early(void **state)
+{
+    Graph *graph = fixture_kernel(
+        *state, "kernel k(n: size, m: size, c: u8[n], A: f64[n, m + 256]) {\n"
+                "  reads: for i in 0:n, j in 0:c[0] { A[i, j] += 1 }\n"
+                "  divides: map i in 0:n, j in 0:i, p in 0:m // (n - 1) { A[i, p] += 1 }\n"
+                "}");
+    fixture_refuse(*state, graph, "tile reads sizes=4 along=j", "where 'i' has no values");
+    fixture_refuse(*state, graph, "tile divides sizes=4,4,4", "where 'j' has no values");
+    fixture_apply(*state, graph, "tile reads sizes=4,4");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(a_range_that_may_fault_is_not_evaluated_early),
         FIXTURE_TEST(the_inner_map_keeps_the_label),
         FIXTURE_TEST(every_point_is_visited_once),
         FIXTURE_TEST(loops_tile_where_dependences_run_forward),

@@ -1,6 +1,7 @@
 /* The box of an array that a node touches, and a local copy of it. */
 #include "transforms/data/box.h"
 
+#include "analysis/bounds.h"
 #include "transforms/uses.h"
 
 static bool is_written(AccessList accesses, const Variable *array)
@@ -55,7 +56,8 @@ Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bo
     else if (!chosen)
         refuse(step, "there is no array that it %s", is_output ? "writes" : "only reads");
     if (chosen && chosen->is_open) {
-        refuse(step, "how far the memory behind '%s' goes is not known, and a copy might overrun it",
+        refuse(step,
+               "how far the memory behind '%s' goes is not known, and a copy might overrun it",
                chosen->name);
         return NULL;
     }
@@ -80,14 +82,16 @@ RangeList box_ranges_around(const Step *step, const Access *access)
     }
 }
 
-/* Data may change between a range and an access, so nothing that reads any gives a bound. */
+/* Data may change between a range and an access, so nothing that reads any gives a bound. Nor
+   does what may divide by zero, since the box is made even if the access is not. */
 static const Index *bound_over(Arena *arena, const Index *index, BoundSide side, RangeList ranges)
 {
     for_each (range, ranges)
         if (index && !index->has_value)
             index = index_bound(arena, index, side, range->iterator, range_lowest(arena, range),
                                 range_highest(arena, range));
-    return index && !index->has_value && !index->overflowed ? index : NULL;
+    return index && !index->has_value && !index->overflowed && !bounds_may_fault(index) ? index
+                                                                                        : NULL;
 }
 
 static bool is_ordered(Step *step, const Index *low, const Index *high)

@@ -1,4 +1,5 @@
 /* Fusing by merging bodies: each iteration of the consumer takes one of the producer with it. */
+#include "analysis/bounds.h"
 #include "graph/print.h"
 #include "transforms/fuse/fuse.h"
 #include "transforms/private.h"
@@ -209,6 +210,9 @@ static bool take_hull(Step *step, const Pair *pair, Merge *merge)
                 0) ||
             own->begin->has_value || own->end->has_value || other->begin->has_value ||
             other->end->has_value)
+            return false;
+        /* One side's range is now evaluated at the other side's points too. */
+        if (merge->depth > 1 && (bounds_range_may_fault(own) || bounds_range_may_fault(other)))
             return false;
         for (int later = k; later < merge->depth; later++)
             if (range_mentions(own, pair->consumer->ranges.items[later].iterator))

@@ -1,4 +1,5 @@
 /* skew: shift an inner range by a multiple of an outer iterator. */
+#include "analysis/bounds.h"
 #include "transforms/band.h"
 
 enum { BY, ALONG, AGAINST };
@@ -44,11 +45,16 @@ static bool check(Step *step)
            refuse(step, "the range is too large for 64-bit indices");
 }
 
-static bool shape_mentions(const Variable *array, const Variable *symbol)
+static bool needs_iteration(const Index *index, const Variable *iterator)
+{
+    return index_mentions(index, iterator) || bounds_may_fault(index);
+}
+
+static bool shape_needs_iteration(const Variable *array, const Variable *iterator)
 {
     for (int k = 0; k < array->rank; k++)
-        if (index_mentions(array->shape[k], symbol) ||
-            (array->strides && index_mentions(array->strides[k], symbol)))
+        if (needs_iteration(array->shape[k], iterator) ||
+            (array->strides && needs_iteration(array->strides[k], iterator)))
             return true;
     return false;
 }
@@ -58,7 +64,7 @@ static void hoist_transients(Graph *graph, Node *loop)
 {
     const VariableList *transients = &loop->body->transients;
     for (int k = 0; k < transients->count;)
-        if (shape_mentions(transients->items[k], loop->ranges.items[0].iterator))
+        if (shape_needs_iteration(transients->items[k], loop->ranges.items[0].iterator))
             k++;
         else
             transient_move(graph, transients->items[k], node_region(loop));

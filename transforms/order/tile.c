@@ -1,4 +1,5 @@
 /* tile: cut the ranges of a nest into blocks, and run block by block. */
+#include "analysis/bounds.h"
 #include "graph/print.h"
 #include "transforms/band.h"
 
@@ -78,6 +79,27 @@ static Range renumber(Arena *arena, Plan *plan, Range range)
                    index_constant(arena, 1)};
 }
 
+/* The range of the tiles is evaluated for each tile of the ranges before it. Such a tile may hold
+   no point, if one of them is left whole or is not a side of a box. */
+static bool require_evaluable(Step *step, const Plan *plan, int position)
+{
+    const Range *range = plan->band.items[position].range;
+    if (!bounds_range_may_fault(range))
+        return true;
+    for (int outer = 0; outer < position; outer++) {
+        const Range *around = plan->band.items[outer].range;
+        bool may_be_empty = !plan->cuts[outer].size;
+        for (int k = 0; k < outer; k++)
+            may_be_empty |= range_mentions(around, plan->band.items[k].range->iterator);
+        if (may_be_empty)
+            return refuse(
+                step,
+                "the range %s reads data or divides, which is not safe where '%s' has no values",
+                range_text(step->scratch, NULL, range), around->iterator->name);
+    }
+    return true;
+}
+
 /* Tiles are boxes around the points, so those of a triangle are clipped on both sides. */
 static bool cut_range(Step *step, Plan *plan, int position)
 {
@@ -153,7 +175,7 @@ static bool check(Step *step)
         !require_permutable(step, plan->band, plan->count))
         return false;
     for (int k = 0; k < plan->count; k++) {
-        if (!cut_range(step, plan, k))
+        if (!cut_range(step, plan, k) || (plan->cuts[k].size && !require_evaluable(step, plan, k)))
             return false;
         plan->cuts[k].is_parallel = plan->cuts[k].size && tiles_are_parallel(step, plan, k);
     }
