@@ -167,6 +167,11 @@ static const char *print_prelude(Respeller *respeller, const Support *support, c
     text_append(&out, respelt);
     text_format(&out, "\n%s#pragma GCC pop_options\n#endif\n#pragma GCC diagnostic pop\n",
                 only_gcc);
+    /* Clang reports a loop that stayed scalar at whatever function it was inlined into, or nowhere.
+     */
+    if (support->quiet & QUIET_LANES)
+        text_append(
+            &out, "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"\n#endif\n");
     return text_string(&out);
 }
 

@@ -266,7 +266,8 @@ bool kernel_check_functions(const Graph *graph, const Support *support, Diagnost
 {
     for_each (item, graph->functions) {
         const Function *function = *item;
-        if (support_has(support, function->name) && reserved_by_language(function->name))
+        if (support_has(support, function->name) && reserved_by_language(function->name) &&
+            strcmp(function->name, "__assert_fail") != 0)
             return report_error(diagnostics, function->location,
                                 "a C function cannot be called '%s'", function->name);
         if (support->clash && strcmp(support->clash, function->name) == 0)

@@ -1,6 +1,9 @@
 """What `weir emit` does to a whole C file: what it replaces, keeps, checks and refuses."""
 
 import re
+import shutil
+import signal
+import unittest
 
 from c_input import EMITTED_FLAGS, STRONGEST_STEPS, WholeFileTest
 from harness import CC, EXAMPLES, WEIR
@@ -240,6 +243,23 @@ class FileTest(WholeFileTest):
             k(3, row + 1, x, y); k(4, row, x, y + 9);"""
         self.assertLessEqual(self.check_both_ways(kernel, declaration, calls), 1)
 
+    @unittest.skipUnless(shutil.which("clang-19"), "needs clang-19")
+    def test_clang_does_not_warn_of_lanes_that_it_cannot_use(self):
+        self.emit("""#include <math.h>
+            void roots(int n, double *to, const double *from) {
+                for (int i = 0; i < n; i++) to[i] = sqrt(from[i]);
+            }""")
+        self.assertIn("omp", self.read("f.c"))
+        self.execute("clang-19", "-O2", "-fopenmp", "-Wall", "-Werror", "-c", "f.c")
+
+    def test_a_kernel_may_assert(self):
+        kernel = "#include <assert.h>\n" + SMOOTH.replace("    for", "    assert(n < 50);\n    for")
+        self.assertEqual(self.emit(program(kernel, "smooth(40, y, x);")), "")
+        self.assertEqual(self.original_runs(), 0)
+        self.emit(program(kernel, "smooth(50, y, x);"))
+        self.execute(*CC, "f.c", *EMITTED_FLAGS, "-o", "program")
+        self.assertIn("n < 50", self.execute("./program", status=-signal.SIGABRT).stderr)
+
     def test_a_run_asks_for_an_array_of_unknown_length(self):
         self.write("k.c", "void k(double *restrict v) { int i = 0; while (v[i] > 0) v[i++] = 0; }")
         self.assertIn("give the array as v=FILE.npy", self.refusal("run", "k.c"))
@@ -280,7 +300,7 @@ class FileTest(WholeFileTest):
 
     def test_a_note_gives_the_way_round(self):
         kernel = """void relax(int steps, double *a, double *b) {
-                while (steps-- > 0) { double *old = a; b[0] = a[1]; a = b; b = old; }
+                while (steps-- > 0) { double *old = a; b[0] = a[1]; a = b + 1; b = old; }
             }"""
         notes = self.emit(program(kernel + SMOOTH, "relax(3, x, y); smooth(40, y, x);"))
         self.assertRegex(notes, r"user\.c:6:\d+: note: 'relax' .*pointer.*\n  keep both in one")

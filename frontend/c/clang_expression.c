@@ -394,6 +394,22 @@ static const char *description(enum CXCursorKind kind)
                                                    : "this kind of expression";
 }
 
+/* glibc's assert is `({ if (test) ; else fail(); })`, which does what `test || fail()` does. */
+static const CExpr *assertion(CReader *reader, CXCursor cursor)
+{
+    Cursors block = reader_children(reader, reader_children(reader, cursor).items[0]);
+    bool is_if = block.count == 1 && block.items[0].kind == CXCursor_IfStmt;
+    Cursors parts = is_if ? reader_children(reader, block.items[0]) : (Cursors){0};
+    if (parts.count != 3 || parts.items[1].kind != CXCursor_NullStmt ||
+        parts.items[2].kind != CXCursor_CallExpr)
+        return unsupported(reader, cursor, description(cursor.kind));
+    CExpr *made = node_at(reader, C_EXPR_BINARY, cursor, 2);
+    made->op = C_OR;
+    made->operands[0] = reader_expression(reader, parts.items[0]);
+    made->operands[1] = reader_expression(reader, parts.items[2]);
+    return made;
+}
+
 static const CExpr *expression(CReader *reader, CXCursor cursor)
 {
     Cursors children = reader_expressions(reader, cursor);
@@ -429,6 +445,8 @@ static const CExpr *expression(CReader *reader, CXCursor cursor)
         return subscript(reader, cursor, children);
     case CXCursor_CallExpr:
         return call(reader, cursor, children);
+    case CXCursor_StmtExpr:
+        return assertion(reader, cursor);
     case CXCursor_UnaryExpr:
         return size_of(reader, cursor, children);
     default:

@@ -7,10 +7,19 @@
 
 /* They move memory, control or the rounding mode behind the graph's back, or ask about threads. */
 static const char *const unfit_prefixes[] = {
-    "__builtin_",  "__sync_", "__atomic_", "omp_",       "pthread_",
-    "feset",       "feclear", "fetest",    "setjmp",     "_setjmp",
-    "__sigsetjmp", "longjmp", "_longjmp",  "siglongjmp", "vfork",
+    "omp_",    "pthread_", "feset",    "feclear",    "fetest", "setjmp",
+    "_setjmp", "longjmp",  "_longjmp", "siglongjmp", "vfork",
 };
+
+/* The compiler's and the library's own functions may do anything, but what `assert` calls. */
+static bool is_unfit(const char *name)
+{
+    for (int k = 0; k < COUNT_OF(unfit_prefixes); k++)
+        if (strncmp(name, unfit_prefixes[k], strlen(unfit_prefixes[k])) == 0)
+            return true;
+    return name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z')) &&
+           strcmp(name, "__assert_fail") != 0;
+}
 
 static const Expr *lower_external_argument(Lowering *lowering, const CExpr *argument,
                                            const CType *type, Function *function)
@@ -39,9 +48,8 @@ const Expr *c_external_call(Lowering *lowering, const CExpr *call, bool is_pure)
 {
     const CFunction *callee = call->function;
     const char *name = is_pure ? c_library_name(callee) : callee->name;
-    for (int k = 0; k < COUNT_OF(unfit_prefixes); k++)
-        if (strncmp(name, unfit_prefixes[k], strlen(unfit_prefixes[k])) == 0)
-            REFUSE(lowering, "call it outside the kernel", "a call of '%s'", name);
+    if (is_unfit(name))
+        REFUSE(lowering, "call it outside the kernel", "a call of '%s'", name);
     bool is_void = callee->result->kind == C_TYPE_VOID;
     if (!is_void && callee->result->kind != C_TYPE_NUMBER)
         REFUSE(lowering, "call it outside the kernel", "a call of '%s', which returns a '%s'", name,

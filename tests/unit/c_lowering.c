@@ -150,6 +150,7 @@ static void says_why_it_refuses(void **state)
         {"void k(int *p) { __builtin_memset(p, 0, 3); }", "whole elements"},
         {"void k(float *p) { __builtin_memset(p, 1, 4); }", "a memset with this value"},
         {"int *get(void); void k(void) { *get() = 1; }", "a pointer returned by 'get'"},
+        {"void _Exit(int); void k(void) { _Exit(1); }", "a call of '_Exit'"},
         {"int omp_get_thread_num(void); int k(void) { return omp_get_thread_num(); }", "omp_get"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {
