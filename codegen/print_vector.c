@@ -49,18 +49,57 @@ static Code broadcast(const Lanes *lanes, Type type, Code scalar)
     return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s)", name, scalar.text);
 }
 
+static const char *mask_type(const Lanes *lanes, Type type)
+{
+    return vector_type(lanes, type_size(type) == 8 ? TYPE_I64 : TYPE_I32);
+}
+
+/* Gcc does not see that a comparison and a blend are one instruction of x86, which gives its second
+   operand for a NaN just as they do. Returns the opening of an #if that names it, or "". */
+static const char *extremum_instruction(const Lanes *lanes, const char *name, const char *word,
+                                        Type type)
+{
+    int bytes = lanes->width * type_size(type);
+    if ((bytes != 32 && bytes != 64) || (!type_is(type, CLASS_REAL) && type != TYPE_I32))
+        return "";
+    const char *suffix = type == TYPE_F64 ? "pd" : type == TYPE_F32 ? "ps" : "sd";
+    const char *rest = bytes == 32        ? "256(a, b)"
+                       : type == TYPE_I32 ? "512_mask(a, b, b, -1)"
+                                          : "512_mask(a, b, b, -1, 4)";
+    return arena_format(lanes->arena,
+                        "#if defined(%s) && !defined(__clang__)\n"
+                        "#define %s(a, b) __builtin_ia32_%s%s%s%s\n"
+                        "#else\n",
+                        bytes == 32 ? "__AVX2__" : "__AVX512F__", name, type == TYPE_I32 ? "p" : "",
+                        word, suffix, rest);
+}
+
 static Code extremum(const Lanes *lanes, Operator op, Type type, Code left, Code right)
 {
-    const char *vector = vector_type(lanes, type);
-    const char *mask = vector_type(lanes, type_size(type) == 8 ? TYPE_I64 : TYPE_I32);
-    const char *name = arena_format(lanes->arena, "%s_%s", vector, op == OP_MIN ? "min" : "max");
-    support_define(&lanes->speller->support, name,
-                   arena_format(lanes->arena,
-                                "#define %s(a, b) \\\n"
-                                "    ((%s)((%s)(b) ^ (((%s)(a) ^ (%s)(b)) & (%s)((a) %c (b)))))\n",
-                                name, vector, mask, mask, mask, mask, op == OP_MIN ? '<' : '>'));
+    const char *vector = vector_type(lanes, type), *mask = mask_type(lanes, type);
+    const char *word = op == OP_MIN ? "min" : "max";
+    const char *name = arena_format(lanes->arena, "%s_%s", vector, word);
+    const char *instruction = extremum_instruction(lanes, name, word, type);
+    support_define(
+        &lanes->speller->support, name,
+        arena_format(lanes->arena,
+                     "%s#define %s(a, b) \\\n"
+                     "    ((%s)((%s)(b) ^ (((%s)(a) ^ (%s)(b)) & (%s)((a) %c (b)))))\n%s",
+                     instruction, name, vector, mask, mask, mask, mask, op == OP_MIN ? '<' : '>',
+                     *instruction ? "#endif\n" : ""));
     lanes->speller->support.quiet |= QUIET_TAUTOLOGY;
     return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s, %s)", name, left.text, right.text);
+}
+
+/* Of reals, by clearing their signs. */
+static Code magnitude(const Lanes *lanes, Type type, Code operand)
+{
+    const char *vector = vector_type(lanes, type), *mask = mask_type(lanes, type);
+    const char *name = arena_format(lanes->arena, "%s_abs", vector);
+    support_define(&lanes->speller->support, name,
+                   arena_format(lanes->arena, "#define %s(a) ((%s)((%s)(a) & 0x7fffffff%s))\n",
+                                name, vector, mask, type == TYPE_F64 ? "ffffffff" : ""));
+    return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s)", name, operand.text);
 }
 
 static Code vector_element(const Lanes *lanes, const Expr *element, bool is_written)
@@ -93,6 +132,8 @@ static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar
         return spell_code(speller, LEVEL_ATOM, "__builtin_convertvector(%s, %s)", left.text,
                           vector_type(lanes, expr->type));
     Operator op = expr->op;
+    if (op == OP_ABS)
+        return magnitude(lanes, expr->type, left);
     if (expr->operand_count == 1)
         return spell_code(speller, LEVEL_PREFIX, "%c%s", op == OP_NEGATE ? '-' : '~',
                           spell_at(speller, left, LEVEL_ATOM));

@@ -58,7 +58,8 @@ static bool expr_fits(const Lanes *lanes, const Expr *expr, int extrema)
     if (expr->kind == EXPR_OPERATION) {
         Operator op = expr->op;
         bool is_plain = op == OP_NEGATE || (op >= OP_BIT_NOT && op <= OP_DIVIDE) ||
-                        (op >= OP_BIT_AND && op <= OP_BIT_XOR);
+                        (op >= OP_BIT_AND && op <= OP_BIT_XOR) ||
+                        (op == OP_ABS && type_is(expr->type, CLASS_REAL));
         if (!is_plain && ((op != OP_MIN && op != OP_MAX) || ++extrema > EXTREMUM_DEPTH))
             return false;
     } else if (expr->kind != EXPR_CAST) {

@@ -61,6 +61,7 @@
     X(recognition) \
     X(library_expansion) \
     X(microkernel) \
+    X(stripping) \
     X(factoring) \
     \
     GROUP("Threads and vectors") \

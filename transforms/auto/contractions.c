@@ -11,7 +11,9 @@ enum {
     LEAST_UPDATES = 2048, /* in one matrix; fewer do not pay for the packing */
     ROW_LIMIT = 8,
     DEPTH = 256,
-    PART_LIMIT = 8, /* each part packs the same block again */
+    STRIP_ROWS = 128,
+    TRIAL_LIMIT = 32, /* of strips; each copies the graph */
+    PART_LIMIT = 8,   /* each part packs the same block again */
 };
 
 typedef struct {
@@ -65,15 +67,28 @@ static void choose_blocks(const Target *target, const Product *product, int64_t 
     tiles->block = clamp(target->cache_bytes[1] / 2 / (bytes * tiles->depth), 2, 32);
 }
 
+static bool describe(Planner *planner, Node *nest, Product *product)
+{
+    Step step = {.graph = planner->graph, .scratch = planner->arena, .nodes = {nest}};
+    planner->refusal = "there is no such nest";
+    if (!nest || nest->ranges.count == 0)
+        return false;
+    bool is_product = product_describe(&step, product, false);
+    planner->refusal = step.refusal;
+    return is_product;
+}
+
+bool is_contraction(Planner *planner, Node *nest)
+{
+    return describe(planner, nest, &(Product){0});
+}
+
 bool plan_contraction(Planner *planner, const char *label)
 {
     Node *nest = plan_find(planner, label);
-    Step step = {.graph = planner->graph, .scratch = planner->arena, .nodes = {nest}};
     Product product;
-    if (!nest || !product_describe(&step, &product, false)) {
-        planner->refusal = nest ? step.refusal : "there is no such nest";
+    if (!describe(planner, nest, &product))
         return false;
-    }
     const Axis *axes[] = {&product.rows, &product.columns, &product.depth};
     int64_t extents[COUNT_OF(axes)];
     double updates = 1;
@@ -104,12 +119,92 @@ bool plan_contraction(Planner *planner, const char *label)
     return true;
 }
 
+/* ---- Products that pass through the private arrays of a map */
+
+/* Whether the statement sums, along a range, over a matrix that all rows of the map share. */
+static bool is_shared_matrix_vector(Arena *arena, const Node *map, Node *statement)
+{
+    Band band = band_from(arena, statement);
+    const Node *body =
+        band.count > 1 ? region_only_statement(band.items[band.count - 1].node->body) : NULL;
+    if (!body || body->assignments.count == 0)
+        return false;
+    const Assignment *update = &body->assignments.items[body->assignments.count - 1];
+    const Variable *row = map->ranges.items[map->ranges.count - 1].iterator;
+    Effects effects = node_own_effects(arena, body);
+    for_each (read, effects.accesses) {
+        if (!update->update || read->kind != ACCESS_READ || variable_is_inside(read->array, map))
+            continue;
+        const Expr *element = expr_element(arena, read->array, read->subscripts);
+        bool is_moved[2] = {false, false};
+        for_each (dimension, band)
+            is_moved[expr_mentions(update->target, dimension->range->iterator)] |=
+                expr_mentions(element, dimension->range->iterator);
+        if (is_moved[0] && is_moved[1] && !expr_mentions(element, row))
+            return true;
+    }
+    return false;
+}
+
+/* The labels of the statements after which a cut sets those sums apart, last first. */
+static StringList find_cuts(Planner *planner, const Node *map)
+{
+    StringList cuts = {0};
+    if (map->ranges.count == 0 || map->body->is_machine || map->body->transients.count == 0)
+        return cuts;
+    bool follows = false;
+    for (Node *cut = region_last_statement(map->body); cut; cut = statement_previous(cut)) {
+        bool is_wanted = is_shared_matrix_vector(planner->arena, map, cut);
+        if (is_wanted && is_contraction(planner, cut))
+            return (StringList){0};
+        if ((is_wanted || follows) && cut->label && statement_next(cut))
+            vector_push(planner->arena, &cuts, cut->label);
+        follows = is_wanted;
+    }
+    return cuts;
+}
+
+bool has_strip_product(Planner *planner, const Node *map)
+{
+    return find_cuts(planner, map).count > 0;
+}
+
+/* Returns whether it tried. */
+static bool plan_strips(Planner *planner, const char *label)
+{
+    const Node *map = plan_find(planner, label);
+    StringList cuts = find_cuts(planner, map);
+    if (cuts.count == 0)
+        return false;
+    Location location = map->location;
+    Checkpoint before = plan_checkpoint(planner);
+    bool has_product = false;
+    if (plan_step(planner, "strips %s size=%d", label, STRIP_ROWS)) {
+        for_each (cut, cuts)
+            plan_step(planner, "fission %s after=%s", label, *cut);
+        StringList pieces = {0};
+        for_each_statement (piece, node_region(plan_find(planner, label)))
+            vector_push(planner->arena, &pieces, piece->label);
+        for_each (piece, pieces)
+            has_product |= *piece && plan_contraction(planner, *piece);
+    }
+    if (has_product)
+        plan_remark(planner, location, "%d rows at a time, so that they share their matrices",
+                    STRIP_ROWS);
+    else
+        plan_restore(planner, before);
+    return true;
+}
+
 void plan_contractions(Planner *planner)
 {
     StringList labels = plan_labels(planner, KIND_ITERATION | KIND(NODE_LIBRARY));
+    int trials = 0;
     for_each (label, labels) {
         const Node *nest = plan_find(planner, *label);
-        if (nest && !plan_is_settled(planner, nest))
-            plan_contraction(planner, *label);
+        if (!nest || plan_is_settled(planner, nest) || plan_contraction(planner, *label))
+            continue;
+        if (nest->kind == NODE_MAP && trials < TRIAL_LIMIT)
+            trials += plan_strips(planner, *label);
     }
 }

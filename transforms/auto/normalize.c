@@ -1,5 +1,6 @@
 /* The normal form of passes.h, so that the way a kernel happened to be written does not matter. */
 #include "analysis/cost.h"
+#include "transforms/auto/contractions.h"
 #include "transforms/auto/passes.h"
 
 /* Trying a fission and taking it back copies the graph, and its analysis is quadratic. */
@@ -275,7 +276,7 @@ static int count_statements(const Region *region)
     return count;
 }
 
-/* Rows that are too many to expand all at once, as the scores of attention are, go in blocks. */
+/* Rows that are too many to expand all at once go in blocks. */
 static bool take_in_blocks(Planner *planner, const Node *map)
 {
     enum { BLOCK_ROWS = 48 };
@@ -294,11 +295,22 @@ static bool take_in_blocks(Planner *planner, const Node *map)
            plan_step(planner, "tile %s sizes=%d", map->label, BLOCK_ROWS);
 }
 
+/* Expanding a private array over one more range would only make a product larger. */
+static bool has_own_product(Planner *planner, const Node *map)
+{
+    for_each_statement (statement, map->body)
+        if (map->body->transients.count && is_contraction(planner, statement))
+            return true;
+    return false;
+}
+
 /* Cuts on both sides of each reduction that needs it, last cut first, so `map` keeps the rest. */
 static void distribute_map(Planner *planner, const char *label)
 {
-    bool is_blocked = take_in_blocks(planner, plan_find(planner, label));
     const Node *map = plan_find(planner, label);
+    if (has_own_product(planner, map))
+        return;
+    bool is_blocked = !has_strip_product(planner, map) && take_in_blocks(planner, map);
     Node *after = region_last_statement(map->body);
     for (Node *cut = statement_previous(after); cut; after = cut, cut = statement_previous(cut))
         if (cut->label &&

@@ -193,8 +193,14 @@ static void pack_left(Cursor cursor, Plan *plan, const Operand *operand)
 /* The same in unsigned arithmetic, for which an overflow in the padding of a tile is no fault. */
 static const Expr *wrap_around(const Expr *expr, void *arena)
 {
-    if (expr->kind != EXPR_OPERATION || !type_is(expr->type, CLASS_SIGNED) ||
-        (expr->op != OP_NEGATE && (expr->op < OP_ADD || expr->op > OP_MULTIPLY)))
+    if (expr->kind != EXPR_OPERATION || !type_is(expr->type, CLASS_INTEGER))
+        return expr;
+    const Expr *first = expr->operands[0];
+    bool is_signed = type_is(expr->type, CLASS_SIGNED);
+    if (expr->op == OP_ABS && is_signed)
+        return expr_binary(arena, OP_MAX, first,
+                           wrap_around(expr_unary(arena, OP_NEGATE, first), arena));
+    if (!is_signed || (expr->op != OP_NEGATE && (expr->op < OP_ADD || expr->op > OP_MULTIPLY)))
         return expr;
     const Expr *operands[2];
     for (int k = 0; k < expr->operand_count; k++) {

@@ -8,6 +8,7 @@ enum {
     OPERAND_LIMIT = 4,  /* on each side */
     COUPLING_LIMIT = 6, /* inequalities between iterators; elimination may square their number */
     COMBINATION_DEPTH = 6,
+    LOCAL_LIMIT = 4, /* each may double the value when it is put in place */
 };
 
 typedef struct {
@@ -19,6 +20,27 @@ typedef struct {
 } Finder;
 
 /* ---- The update and its domain */
+
+/* A tasklet may define locals before its update; their values take their places. */
+static bool read_update(const Graph *graph, const Node *statement, Assignment *update)
+{
+    if (statement->kind == NODE_BRANCH)
+        return update_from_branch(graph->arena, statement, graph->may_reassociate, update);
+    int locals = statement->assignments.count - 1;
+    if (locals < 0 || locals > LOCAL_LIMIT)
+        return false;
+    Rewriter rewriter = {.arena = graph->arena};
+    const Assignment *assignment = statement->assignments.items;
+    for (; locals > 0; locals--, assignment++) {
+        if (!assignment->target || assignment->target->variable->kind != VARIABLE_LOCAL ||
+            expr_is_callback(assignment->value))
+            return false;
+        rewriter_set_value(&rewriter, assignment->target->variable,
+                           rewrite_expr(&rewriter, assignment->value));
+    }
+    return update_from_assignment(graph->arena, rewrite_assignment(&rewriter, *assignment),
+                                  graph->may_reassociate, update);
+}
 
 static bool find_update(Step *step, Product *product)
 {
@@ -34,13 +56,7 @@ static bool find_update(Step *step, Product *product)
                       product->band.count, product->band.count == 1 ? "" : "s", RANK_LIMIT);
     const Node *innermost = product->band.items[product->band.count - 1].node;
     const Node *statement = region_only_statement(innermost->body);
-    Arena *arena = step->graph->arena;
-    bool may_round = step->graph->may_reassociate, is_update = false;
-    if (statement && statement->kind == NODE_BRANCH)
-        is_update = update_from_branch(arena, statement, may_round, &product->update);
-    else if (statement && statement->assignments.count == 1)
-        is_update = update_from_assignment(arena, *statement->assignments.items, may_round,
-                                           &product->update);
+    bool is_update = statement && read_update(step->graph, statement, &product->update);
     if (!is_update || innermost->body->transients.count || expr_is_callback(product->update.value))
         return refuse(step,
                       "the body of '%s' is not one update such as += or min=; 'fold_accumulator', "
@@ -175,11 +191,11 @@ static bool runs_in_lanes(const Expr *expr)
 {
     if (expr->kind == EXPR_CAST)
         return type_is(expr->type, CLASS_REAL) || type_is(expr->operands[0]->type, CLASS_INTEGER);
-    if (expr->kind != EXPR_OPERATION)
+    if (expr->kind != EXPR_OPERATION || !has_vectors(expr->operands[0]->type))
         return false;
     Operator op = expr->op;
     return operator_is_update(op) || op == OP_NEGATE || op == OP_SUBTRACT || op == OP_DIVIDE ||
-           op == OP_BIT_NOT;
+           op == OP_BIT_NOT || op == OP_ABS;
 }
 
 static const Expr *name_operand(Arena *arena, OperandList *operands, const Expr *value)
