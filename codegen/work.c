@@ -3,10 +3,11 @@
 
 enum {
     UNKNOWN_TRIPS = 32,
+    SHORT_VECTORS = 8,
     DIVISION_COST = 8,
     FUNCTION_COST = 40,
     EXTERNAL_COST = 100,
-    TERM_LIMIT = 4, /* keeps the test short; further terms count as loops of unknown length */
+    TERM_LIMIT = 4, /* keeps the test short */
 };
 
 typedef struct {
@@ -33,10 +34,32 @@ static bool add_cost(const Expr *expr, void *context)
     return false;
 }
 
+static bool is_lighter(const WorkTerm *left, const WorkTerm *right)
+{
+    return left->counts.count != right->counts.count ? left->counts.count < right->counts.count
+                                                     : left->coefficient < right->coefficient;
+}
+
+/* The term takes the place of the lightest, if it is heavier. The one left over is counted with the
+   heaviest if it has as many loops, and otherwise not at all. */
+static void merge_term(Work *work, WorkTerm added)
+{
+    WorkTerm *heaviest = work->items;
+    for_each (term, *work) {
+        if (is_lighter(term, &added)) {
+            WorkTerm lighter = *term;
+            *term = added;
+            added = lighter;
+        }
+        if (is_lighter(heaviest, term))
+            heaviest = term;
+    }
+    if (heaviest->counts.count == added.counts.count)
+        heaviest->coefficient += added.coefficient;
+}
+
 static void add_term(Arena *arena, Work *work, WorkTerm added)
 {
-    if (added.counts.count > 0 && work->count > TERM_LIMIT)
-        added = (WorkTerm){.coefficient = added.coefficient * UNKNOWN_TRIPS};
     for_each (term, *work) {
         if (term->counts.count == added.counts.count &&
             indices_equal(term->counts.items, added.counts.items, added.counts.count)) {
@@ -44,7 +67,10 @@ static void add_term(Arena *arena, Work *work, WorkTerm added)
             return;
         }
     }
-    vector_push(arena, work, added);
+    if (work->count > TERM_LIMIT)
+        merge_term(work, added);
+    else
+        vector_push(arena, work, added);
 }
 
 /* `count` is NULL if it is unknown. */
@@ -73,6 +99,13 @@ static const Index *trip_count(Estimator *estimator, const Statement *loop)
     const Index *exact = range_count(estimator->arena, &loop->range);
     const Index *most = bounds_above(estimator->arena, exact, estimator->spans);
     int64_t limit = 0;
+    /* A short loop of a fixed length becomes whole vectors. */
+    int width = loop->node && loop->dimension == loop->node->ranges.count - 1
+                    ? loop->node->schedule.vector_width
+                    : 0;
+    if (width > 0 && index_is_constant(exact, &limit) && limit % width == 0 &&
+        limit <= (int64_t)width * SHORT_VECTORS)
+        most = index_constant(estimator->arena, limit / width);
     bool is_tile = most && bounds_constant(most, &limit) && !index_is_constant(most, NULL);
     if (estimator->shared-- <= 0 && !is_tile && !summary_keeps_index(&estimator->nest, exact))
         estimator->is_uneven = true;

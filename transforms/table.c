@@ -62,6 +62,7 @@
     X(library_expansion) \
     X(microkernel) \
     X(stripping) \
+    X(blas_call) \
     X(factoring) \
     \
     GROUP("Threads and vectors") \

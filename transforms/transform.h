@@ -101,6 +101,8 @@ struct Transform {
     bool sweeps_once;
     /* `apply` calls `uses_note` on all that it makes or changes, which spares a new count. */
     bool keeps_uses;
+    /* It adds a call that the original does not make, so trial runs cannot compare the two. */
+    bool adds_call;
 
     /* A kernel, and script lines that end with this step: the reference shows before and after. */
     const char *example_kernel;

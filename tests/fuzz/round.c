@@ -110,7 +110,8 @@ static bool transform_randomly(Round *round, const Transform *focus)
     int limit = round->lines.count + random_between(&round->random, 1, APPLIED_LIMIT);
     for (int k = 0; k < ATTEMPT_LIMIT && round->lines.count < limit; k++) {
         int kind = k % 2 ? random_between(&round->random, 0, transform_count() - 1) : favourite;
-        if (!round->may_round && kind == kind_named("reassociate"))
+        if (transform_at(kind)->adds_call ||
+            (!round->may_round && kind == kind_named("reassociate")))
             continue;
         const char *line = random_command(round->arena, &round->random, graph, transform_at(kind));
         if (line && !attempt(round, kind, line))

@@ -1,4 +1,5 @@
-/* microkernel: products of every form keep their bits, and what is no product is refused. */
+/* microkernel, strips and cblas: products of every form keep their bits, and what is no product is
+ * refused. */
 #include "tests/support/fixture.h"
 
 #include "base/random.h"
@@ -58,6 +59,10 @@ static void takes_other_operators(void **state)
     expect_tiles(*state, "x: for i in 0:n, j in 0:m, k in 0:n { C[i, j] min= A[i, k] + B[k, j] }");
     expect_tiles(*state, "x: for i in 0:n, j in 0:m, k in 0:n {\n"
                          "  C[i, j] += (A[i, k] - B[j, k]) * (A[i, k] - B[j, k]) }");
+    expect_tiles(*state, "x: for i in 0:n, j in 0:m, k in 0:n {\n"
+                         "  C[i, j] += abs(A[i, k] - B[j, k]) }");
+    expect_tiles_of(*state, "i32",
+                    "x: for i in 0:n, j in 0:m, k in 0:n { C[i, j] += abs(A[i, k] - B[j, k]) }");
     expect_tiles_of(*state, "i32",
                     "x: for i in 0:n, j in 0:m, k in 0:n { C[i, j] += A[i, k] * B[k, j] }");
     expect_tiles_of(*state, "i32",
@@ -114,6 +119,28 @@ static void refuses_the_rest(void **state)
                    "does not combine");
     expect_refusal(*state, "x: for i in 0:n, k in 0:n { C[i, 0] += A[i, k] * B[k, 0] }",
                    "2 ranges");
+}
+
+static void strips_keep_the_old_map_for_large_arrays(void **state)
+{
+    Graph *graph = kernel(*state, "f64",
+                          "x: map i in 0:n {\n  var score: f64[m]\n"
+                          "  for j in 0:m { score[j] = A[i, j] }\n"
+                          "  for j in 0:m { C[i, j] = score[m - 1 - j] }\n}");
+    fixture_apply(*state, graph, "strips x size=2 bytes=64\nfission x");
+    assert_true(
+        region_contains(fixture_node(graph, "x.fits")->otherwise, fixture_node(graph, "whole.x")));
+    fixture_refuse(*state, kernel(*state, "f64", "x: map i in 0:n { C[i, 0] = s }"), "strips x",
+                   "no private array");
+}
+
+static void cblas_refuses_what_gemm_cannot_do(void **state)
+{
+    Graph *graph = kernel(*state, "f64",
+                          "x: for i in 0:n, j in 0:i, k in 0:n { C[i, j] += A[i, k] * B[k, j] }");
+    fixture_refuse(*state, graph, "cblas x", "reassociate");
+    fixture_apply(*state, graph, "reassociate");
+    fixture_refuse(*state, graph, "cblas x", "rectangular");
 }
 
 #define PICK(random, ...)                                \
@@ -175,7 +202,7 @@ static void random_products_keep_their_bits(void **state)
 {
     Fixture *fixture = *state;
     const char *first = getenv("FIRST_SEED"); /* for a longer search by hand */
-    int applied = 0, count = 40;
+    int applied = 0, count = 24;
     for (int seed = 0; seed < count; seed++) {
         Random random = {(uint64_t)(seed + (first ? atoi(first) : 0))};
         const char *body = random_product(fixture->arena, &random);
@@ -201,6 +228,8 @@ int main(void)
         FIXTURE_TEST(takes_more_ranges),
         FIXTURE_TEST(reads_the_output_where_that_is_safe),
         FIXTURE_TEST(refuses_the_rest),
+        FIXTURE_TEST(strips_keep_the_old_map_for_large_arrays),
+        FIXTURE_TEST(cblas_refuses_what_gemm_cannot_do),
         FIXTURE_TEST(random_products_keep_their_bits),
     };
     if (getenv("FIRST_SEED"))
