@@ -17,7 +17,7 @@
     X(state_splitting) \
     X(peeling) \
     X(unrolling) \
-    X(threshold_binding) \
+    X(steady_binding) \
     X(range_splitting) \
     X(unswitching) \
     X(specialization) \

@@ -128,7 +128,7 @@ static void assignment(Writer *writer)
                                           PICK(writer, "=", "=", "=", "+=", "max="), source);
     if (writer->depth && chance(writer, 10))
         text = arena_format(arena, "if %s %s { %s }", pick(writer, iterators, writer->depth),
-                            PICK(writer, "> 1", "== 0", "< n - 1", ">= m"), text);
+                            PICK(writer, "> 1", "== 0", "< n - 1", ">= m", ">= p[1]"), text);
     else if (chance(writer, 12))
         text = arena_format(arena, "if %s { %s }", PICK(writer, "n > 2", "p[1] % 2 == 0"), text);
     else if (!writer->is_smooth && chance(writer, 6))

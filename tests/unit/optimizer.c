@@ -123,7 +123,7 @@ static void a_range_is_split_at_a_threshold_from_memory(void **state)
     assert_contains(planned(*state, kernel, true), "map j in max(0, w_value):n");
     Graph *graph = fixture_kernel(*state, kernel);
     fixture_refuse(*state, graph, "bind moving", "an integer that stays the same");
-    fixture_refuse(*state, graph, "bind lazy", "does not begin by comparing");
+    fixture_refuse(*state, graph, "bind lazy", "not every iteration compares");
 }
 
 static void forms_updates(void **state)

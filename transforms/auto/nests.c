@@ -132,5 +132,6 @@ void finish_nests(Planner *planner)
         continue;
     visit(planner, nest_jam, NULL);
     visit(planner, nest_spare_arithmetic, NULL);
+    visit(planner, nest_bind_rows, NULL);
     visit(planner, nest_vectorize, NULL);
 }

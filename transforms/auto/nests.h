@@ -43,6 +43,7 @@ bool nest_split_edge(const Nest *nest);
 void nest_bind_threshold(const Nest *nest);
 void nest_jam(const Nest *nest);
 void nest_spare_arithmetic(const Nest *nest);
+void nest_bind_rows(const Nest *nest);
 void nest_vectorize(const Nest *nest);
 
 #endif

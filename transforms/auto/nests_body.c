@@ -216,7 +216,7 @@ void nest_spare_arithmetic(const Nest *nest)
     const Node *node = nest->innermost;
     const char *label = node->label;
     Location location = node->location;
-    if (body_cost(nest) < COSTLY || !nest_is_long(nest, nest_last(nest).range))
+    if (!nest_is_long(nest, nest_last(nest).range))
         return;
     bool has_calls = find_in_body(nest, is_call, NULL);
     bool should_hoist = has_calls && find_in_body(nest, is_invariant_call, (void *)nest);
@@ -232,6 +232,19 @@ void nest_spare_arithmetic(const Nest *nest)
 }
 
 /* ---- Lanes */
+
+/* gcc sees no unit stride in a row that data chooses, unless the choice is read before the loop. */
+void nest_bind_rows(const Nest *nest)
+{
+    const Range *range = nest_last(nest).range;
+    bool has_chosen_row = false;
+    for_each (access, nest->accesses)
+        for (int k = 0; !access->is_exposed && k < access->array->rank; k++)
+            has_chosen_row |=
+                access->subscripts[k]->has_value && cost_stride(access, range) == STRIDE_UNIT;
+    if (has_chosen_row && nest->innermost->kind == NODE_MAP && nest_is_long(nest, range))
+        plan_step(nest->planner, "bind %s", nest->innermost->label);
+}
 
 static int narrowest_element(const Nest *nest)
 {

@@ -1,40 +1,53 @@
-/* bind: read a threshold once, before the range that is compared with it. */
+/* bind: read the integers that steer a range once, before it. */
 #include "transforms/data/elements.h"
 #include "transforms/data/prologue.h"
 #include "transforms/private.h"
 
 typedef struct {
-    const Expr *element;
     const Variable *iterator;
-    const Expr *value; /* that replaces the element */
+    ExprList elements, values; /* what is read, and what replaces it */
 } Plan;
 
-static bool compares(const Expr *expr, void *context)
+typedef struct {
+    const Variable *iterator, *array;
+} Pair;
+
+/* Whether it is a short comparison of the two, or an element whose subscripts use both. */
+static bool joins(const Expr *expr, void *context)
 {
-    const Plan *plan = context;
-    return expr->kind == EXPR_OPERATION && operator_is_comparison(expr->op) &&
-           expr->operands[0]->depth <= 3 && expr->operands[1]->depth <= 3 &&
-           type_is(expr_operand_type(expr), CLASS_SIGNED) &&
-           expr_mentions(expr, plan->element->variable) && expr_mentions(expr, plan->iterator);
+    const Pair *pair = context;
+    bool compares = expr->kind == EXPR_OPERATION && operator_is_comparison(expr->op) &&
+                    expr->depth <= 4 && type_is(expr_operand_type(expr), CLASS_SIGNED);
+    return (compares || (expr->kind == EXPR_ELEMENT && expr->variable != pair->array)) &&
+           expr_mentions(expr, pair->array) && expr_mentions(expr, pair->iterator);
 }
 
-static bool is_compared(const Node *statement, Plan *plan)
+static bool steers(const Node *statement, Pair pair)
 {
-    bool is_so = expr_find(statement->condition, compares, plan);
+    bool is_so = expr_find(statement->condition, joins, &pair);
     for_each (assignment, statement->assignments)
-        is_so = is_so || expr_find(assignment->guard, compares, plan) ||
-                expr_find(assignment->value, compares, plan);
+        is_so = is_so || expr_find(assignment->guard, joins, &pair) ||
+                expr_find(assignment->target, joins, &pair) ||
+                expr_find(assignment->value, joins, &pair);
     return is_so;
 }
 
+static int position_of(const Plan *plan, const Expr *element)
+{
+    for (int k = 0; k < plan->elements.count; k++)
+        if (expr_equal(plan->elements.items[k], element))
+            return k;
+    return -1;
+}
+
 /* Every iteration makes the read, and finds the same value. */
-static bool is_threshold(Step *step, const Access *access, const Effects *effects)
+static bool is_steady(Step *step, const Access *access, const Effects *effects)
 {
     const Node *nest = step->nodes[0];
     const Variable *array = access->array;
     if (access->kind != ACCESS_READ || access->is_exposed || access->is_conditional ||
-        access->condition || !type_is(array->type, CLASS_SIGNED) || effects_write(effects, array) ||
-        variable_is_inside(array, nest))
+        access->condition || !type_is(array->type, CLASS_INTEGER) || array->type == TYPE_U64 ||
+        effects_write(effects, array) || variable_is_inside(array, nest))
         return false;
     for (int k = 0; k < array->rank; k++)
         if (index_varies_inside(step, access->subscripts[k], nest, nest->ranges.count - 1))
@@ -54,24 +67,30 @@ static bool check(Step *step)
     for_each_statement (statement, nest->body) {
         Effects own = node_own_effects(step->scratch, statement);
         for_each (access, own.accesses) {
-            if (statement->callee || !is_threshold(step, access, &effects))
+            if (statement->callee || !is_steady(step, access, &effects))
                 continue;
-            plan->element = expr_element(step->graph->arena, access->array, access->subscripts);
-            if (is_compared(statement, plan))
-                return true;
+            const Expr *element =
+                expr_element(step->graph->arena, access->array, access->subscripts);
+            if (position_of(plan, element) < 0 &&
+                steers(statement, (Pair){plan->iterator, access->array}))
+                vector_push(step->scratch, &plan->elements, element);
         }
         /* What follows a jump or a while loop may never run. */
         if (statement->kind != NODE_TASKLET)
             break;
     }
-    return refuse(step, "it does not begin by comparing '%s' with an integer that stays the same",
-                  plan->iterator->name);
+    return plan->elements.count ||
+           refuse(
+               step,
+               "not every iteration compares '%s' with, or adds it to, an integer that stays the same",
+               plan->iterator->name);
 }
 
 static const Expr *replace(const Expr *expr, void *context)
 {
     const Plan *plan = context;
-    return expr_equal(expr, plan->element) ? plan->value : expr;
+    int position = expr->kind == EXPR_ELEMENT ? position_of(plan, expr) : -1;
+    return position < 0 ? expr : plan->values.items[position];
 }
 
 static void apply(Step *step)
@@ -82,30 +101,34 @@ static void apply(Step *step)
     int depth = step->nodes[0]->ranges.count - 1;
     const Expr *runs = prologue_guard(step, step->nodes[0], depth);
     Node *nest = prologue_split(step, step->nodes[0], depth);
-    Variable *symbol =
-        symbol_create(arena, arena_format(arena, "%s_value", plan->element->variable->name));
-    symbol->type = plan->element->type;
-    plan->value = expr_cast(arena, symbol->type, expr_variable(arena, symbol));
+    Node *scope =
+        node_create(graph, NODE_SCOPE, derived_label(step, nest, "bound"), nest->location);
+    for_each (element, plan->elements) {
+        Variable *symbol =
+            symbol_create(arena, arena_format(arena, "%s_value", (*element)->variable->name));
+        symbol->type = (*element)->type;
+        vector_push(arena, &scope->bindings, (Binding){symbol, index_from_expr(arena, *element)});
+        vector_push(step->scratch, &plan->values,
+                    expr_cast(arena, symbol->type, expr_variable(arena, symbol)));
+    }
     Rewriter rewriter = {
         .arena = arena, .scratch = step->scratch, .on_value = replace, .context = plan};
     rewrite_region(&rewriter, nest->body);
-    Node *scope =
-        node_create(graph, NODE_SCOPE, derived_label(step, nest, "bound"), nest->location);
-    vector_push(arena, &scope->bindings, (Binding){symbol, index_from_expr(arena, plan->element)});
     node_wrap(graph, nest, scope);
     if (runs)
         node_wrap(graph, scope,
                   branch_create(graph, derived_label(step, nest, "runs"), nest->location, runs));
 }
 
-const Transform threshold_binding = {
+const Transform steady_binding = {
     .name = "bind",
-    .summary = "read a threshold once, before the range that is compared with it",
+    .summary = "read the integers that steer a range once, before it",
     .description =
-        "If every iteration compares the last iterator with the same signed integer from memory, "
-        "the scope `x.bound` reads that once, under a branch `x.runs` unless the range is known to "
-        "have a value. `split` can then cut the range there. The last range of a map with several "
-        "becomes the map `x.<iterator>`.",
+        "Takes the integers that every iteration reads from the same place and compares with the "
+        "last iterator, or uses in subscripts beside it. The scope `x.bound` reads them once, under "
+        "a branch `x.runs` unless the range is known to have a value. `split` can then cut the range "
+        "at a threshold, and a row that data chooses vectorizes. The last range of a map with "
+        "several becomes the map `x.<iterator>`.",
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
