@@ -9,9 +9,9 @@ static void optimize(Planner *planner)
 
     plan_stencils(planner);
 
-    plan_dependent(planner);
-
     plan_contractions(planner);
+
+    plan_dependent(planner);
 
     plan_recurrences(planner);
 

@@ -20,11 +20,11 @@ void explain_loops(Planner *planner);
 /* stencils.c: stencils in a time loop are tiled in time. */
 void plan_stencils(Planner *planner);
 
-/* dependent.c: factorizations, solves and dynamic programs are blocked. */
-void plan_dependent(Planner *planner);
-
 /* contractions.c: products get register tiles and packed operands. */
 void plan_contractions(Planner *planner);
+
+/* dependent.c: factorizations, solves and dynamic programs are blocked. */
+void plan_dependent(Planner *planner);
 
 /* recurrences.c: independent chains share vector lanes or are interleaved. */
 void plan_recurrences(Planner *planner);

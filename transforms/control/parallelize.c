@@ -246,6 +246,21 @@ static const char *zero_order_note(Step *step, const Variable *array)
                         array->name);
 }
 
+/* Two matrices meet in the update, as in a min-plus product. Its other ranges give it lanes, and
+   tracking zeros would only hide its form. */
+static bool combines_matrices(Step *step, const Node *loop, const Assignment *update)
+{
+    int matrices = 0, ranges = 0;
+    AccessList reads = expr_reads(step->scratch, update->value, loop);
+    for_each (read, reads)
+        matrices += read->array->rank > 1 &&
+                    expr_mentions(expr_element(step->scratch, read->array, read->subscripts),
+                                  loop->ranges.items[0].iterator);
+    for (const Node *outer = node_parent(loop); outer; outer = node_parent(outer))
+        ranges += outer->ranges.count;
+    return matrices > 1 && ranges > 1;
+}
+
 static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const char **note)
 {
     Effects effects = region_effects(step->scratch, plan->loop->body);
@@ -258,7 +273,8 @@ static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const ch
             access->is_on_transition ? NULL : &access->node->assignments.items[access->position];
         if (update && (!update_orders_zeros(update) || has_extremum(plan, update->target)))
             continue;
-        if (!update || !extremum_is_alone(step, plan->loop, &effects, access)) {
+        if (!update || !extremum_is_alone(step, plan->loop, &effects, access) ||
+            (step->is_sweep && combines_matrices(step, plan->loop, update))) {
             *note = zero_order_note(step, array);
             return false;
         }
