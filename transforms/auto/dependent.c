@@ -3,7 +3,7 @@
 #include "transforms/auto/contractions.h"
 #include "transforms/auto/passes.h"
 
-enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, PIVOT_BATCH = 64 };
+enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, JAMMED_TERMS = 4, PIVOT_BATCH = 64 };
 
 /* A statement that adds terms to the elements of a table, from what its nest has computed. */
 typedef struct {
@@ -12,12 +12,21 @@ typedef struct {
     int rank, bytes;   /* of the table, and of an element */
     bool reads_table;  /* a term comes from the very array that it goes to */
     bool crosses_rows; /* a term is read down a column while the results run along a row */
+    bool has_two_ends; /* the terms lie between the row and the column, as for intervals */
     bool has_pivots;   /* the terms are the outermost range, and every element gets them all */
 } Recurrence;
 
 static bool moves(const Access *access, const Range *range)
 {
     return cost_stride(access, range) != STRIDE_NONE;
+}
+
+static bool is_moved(RangeList ranges, const Index *index)
+{
+    for_each (range, ranges)
+        if (index_mentions(index, range->iterator))
+            return true;
+    return false;
 }
 
 /* The node around the write that brings the ranges of its element, and one more for its terms. */
@@ -71,6 +80,8 @@ static bool describe(Arena *arena, const Access *write, const Effects *body, Rec
         found->reads_table |= read->array == write->array;
         found->crosses_rows |= column && cost_stride(read, column) == STRIDE_LONG;
     }
+    found->has_two_ends = write->update == OP_MIN || write->update == OP_MAX ||
+                          (term && is_moved(ranges, term->begin) && is_moved(ranges, term->end));
     found->has_pivots = ranges.count == 3 && term == ranges.items &&
                         !range_mentions(&ranges.items[1], term->iterator);
     return feeds_back;
@@ -104,14 +115,34 @@ static StringList parts_of(Planner *planner, const char *nest, const char *part)
     return parts;
 }
 
-/* Gives the innermost maps that are not settled the target's whole width. */
-static void widen_rows(Planner *planner, const char *label)
+static StringList rows_in(Planner *planner, const char *label)
 {
     StringList rows = {0};
     for_each_node (node, plan_find(planner, label)->body)
         if (node->kind == NODE_MAP && !region_has_iteration(node->body) &&
             !plan_is_settled(planner, node))
             vector_push(planner->arena, &rows, node->label);
+    return rows;
+}
+
+/* Several terms at a time share the loads and stores of a row. */
+static void jam_terms(Planner *planner, const char *label)
+{
+    StringList rows = rows_in(planner, label);
+    for_each (row, rows) {
+        const Node *map = plan_find(planner, *row), *terms = node_parent(map);
+        const Node *body = region_only_statement(map->body);
+        if (terms->kind == NODE_LOOP && terms->ranges.count && body && body->kind == NODE_TASKLET &&
+            region_only_statement(terms->body) &&
+            !range_mentions(map->ranges.items, terms->ranges.items[0].iterator))
+            plan_step(planner, "jam %s factor=%d", terms->label, JAMMED_TERMS);
+    }
+}
+
+/* Gives the innermost maps that are not settled the target's whole width. */
+static void widen_rows(Planner *planner, const char *label)
+{
+    StringList rows = rows_in(planner, label);
     for_each (row, rows) {
         const Node *map = plan_find(planner, *row);
         Effects effects = region_effects(planner->arena, map->body);
@@ -153,6 +184,7 @@ static void settle_tiles(Planner *planner, const Recurrence *recurrence)
         if (recurrence->rank == 2 && inner && inner->kind == NODE_MAP)
             plan_step(planner, "threads %s mode=auto collapse=1 schedule=dynamic chunk=1",
                       inner->label);
+        jam_terms(planner, *label);
         widen_rows(planner, *label);
         plan_settle(planner, *label);
     }
@@ -165,6 +197,8 @@ static const char *tile_settings(const Planner *planner, const Recurrence *recur
 {
     if (recurrence->rank == 1)
         return "sizes=256 inner=8 products=2";
+    if (recurrence->has_two_ends)
+        return "sizes=96";
     int size = planner->target->threads > 4 ? 96 : 192;
     bool is_narrow =
         recurrence->crosses_rows && planner->target->vector_bytes / recurrence->bytes <= 8;
@@ -172,7 +206,7 @@ static const char *tile_settings(const Planner *planner, const Recurrence *recur
                         recurrence->crosses_rows ? size : 48, is_narrow ? 24 : 48);
 }
 
-static void plan_tiles(Planner *planner, const Recurrence *recurrence)
+static bool block_nest(Planner *planner, const Recurrence *recurrence)
 {
     const char *nest = recurrence->nest, *settings = tile_settings(planner, recurrence);
     if (plan_step(planner, "block %s %s", nest, settings)) {
@@ -182,7 +216,7 @@ static void plan_tiles(Planner *planner, const Recurrence *recurrence)
                     "'%s' is computed in tiles (%s); terms from earlier tiles are a product", nest,
                     settings);
         settle_tiles(planner, recurrence);
-        return;
+        return true;
     }
     const char *obstacle = planner->refusal;
     bool is_tiled = strstr(obstacle, "; try ") && recurrence->rank == 2 &&
@@ -190,11 +224,45 @@ static void plan_tiles(Planner *planner, const Recurrence *recurrence)
                      (!recurrence->reads_table &&
                       plan_step(planner, "block %s sizes=32,64 products=0 order=rstc", nest)) ||
                      plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest));
-    plan_remark(planner, recurrence->location, "'%s' %s: %s", nest,
-                is_tiled ? "is computed in tiles, but with no product" : "is not blocked",
-                obstacle);
-    if (is_tiled)
-        settle_tiles(planner, recurrence);
+    planner->refusal = obstacle;
+    if (!is_tiled)
+        return false;
+    plan_remark(planner, recurrence->location, "'%s' is computed in tiles, but %.*s", nest,
+                (int)(strstr(obstacle, "; try ") - obstacle), obstacle);
+    settle_tiles(planner, recurrence);
+    return true;
+}
+
+/* A transient that passes between the loops of the nest, such as the factor of a row; or NULL. */
+static const Variable *passing_transient(Planner *planner, const char *label)
+{
+    NodeList nodes = node_subtree(planner->arena, plan_find(planner, label));
+    for_each (node, nodes)
+        if ((*node)->ranges.count && (*node)->body->transients.count &&
+            region_has_iteration((*node)->body))
+            return (*node)->body->transients.items[0];
+    return NULL;
+}
+
+/* One scalar may become an array, which is then no larger than the table. */
+static void plan_tiles(Planner *planner, const Recurrence *recurrence)
+{
+    const Variable *scalar = passing_transient(planner, recurrence->nest);
+    if (scalar && scalar->rank < recurrence->rank) {
+        Checkpoint before = plan_checkpoint(planner);
+        for (int rank = scalar->rank; scalar && scalar->rank == rank && rank < recurrence->rank;
+             rank++) {
+            plan_step(planner, "expand_scalar %s", plan_transient_name(planner, scalar));
+            scalar = passing_transient(planner, recurrence->nest);
+        }
+        if (block_nest(planner, recurrence))
+            return;
+        plan_restore(planner, before);
+    } else if (block_nest(planner, recurrence)) {
+        return;
+    }
+    plan_remark(planner, recurrence->location, "'%s' is not blocked: %s", recurrence->nest,
+                planner->refusal);
 }
 
 /* ---- Pivots */
@@ -226,6 +294,7 @@ static bool plan_pivots(Planner *planner, const Recurrence *recurrence)
             vector_push(planner->arena, &columns, node->label);
     for_each (label, columns)
         part_at_pivot(planner, *label, pivot);
+    jam_terms(planner, batch);
     widen_rows(planner, batch);
     plan_settle(planner, batch);
     plan_remark(planner, recurrence->location,
@@ -234,11 +303,19 @@ static bool plan_pivots(Planner *planner, const Recurrence *recurrence)
     return true;
 }
 
+static bool is_listed(StringList labels, const char *label)
+{
+    for_each (known, labels)
+        if (strcmp(*known, label) == 0)
+            return true;
+    return false;
+}
+
 /* Tables go before vectors, whose sums may be a small part of the same nest. */
 void plan_dependent(Planner *planner)
 {
     StringList labels = plan_labels(planner, KIND_ITERATION);
-    Table tried = {0};
+    StringList tried = {0};
     for (int rank = 2; rank >= 1; rank--)
         for_each (label, labels) {
             const Node *node = plan_find(planner, *label);
@@ -246,10 +323,9 @@ void plan_dependent(Planner *planner)
             if (!node || region_has_iteration(node->body) || plan_is_settled(planner, node) ||
                 !find_recurrence(planner, node, &recurrence) || recurrence.rank != rank)
                 continue;
-            Node *nest = plan_find(planner, recurrence.nest);
-            if (table_get(&tried, nest))
+            if (is_listed(tried, recurrence.nest))
                 continue;
-            table_put(planner->arena, &tried, nest, nest);
+            vector_push(planner->arena, &tried, recurrence.nest);
             if (!recurrence.has_pivots || !plan_pivots(planner, &recurrence))
                 plan_tiles(planner, &recurrence);
         }

@@ -1,6 +1,7 @@
 /* Each axis is found on its own, by trying a statement's subscripts and iterators in turn. */
 #include "transforms/order/embedding.h"
 
+enum { SUBSCRIPT_LIMIT = 4 };
 enum { TRIAL_LIMIT = 200 }; /* candidates tried for one axis */
 
 typedef struct {
@@ -273,34 +274,48 @@ bool embedding_find_terms(Step *step, Embedding *embedding, const Part *part, Or
     return search_axis(&search);
 }
 
-/* What one coordinate of a writer's place is, for the element that the read names. */
-static const Index *coordinate_at(Arena *arena, const Access *write, const Index *coordinate,
-                                  const Access *read)
+/* What one coordinate of a writer's place is, for the element that the read names. It is looked for
+   among the sums and differences of the subscripts. */
+static const Index *coordinate_at(Arena *arena, const Statement *writer, const Access *write,
+                                  const Index *coordinate, const Access *read, int dimension)
 {
-    for (int d = 0; d < write->array->rank; d++) {
-        int64_t offset;
-        if (is_linear(read->subscripts[d]) &&
-            index_is_constant(index_subtract(arena, coordinate, write->subscripts[d]), &offset))
-            return index_offset(arena, read->subscripts[d], offset);
+    if (!moves(writer, coordinate))
+        return coordinate;
+    if (dimension == write->array->rank || dimension == SUBSCRIPT_LIMIT)
+        return NULL;
+    static const int signs[] = {0, 1, -1};
+    for (int k = 0; k < (is_linear(read->subscripts[dimension]) ? COUNT_OF(signs) : 1); k++) {
+        const Index *rest = index_subtract(
+            arena, coordinate, index_scale(arena, write->subscripts[dimension], signs[k]));
+        rest = coordinate_at(arena, writer, write, rest, read, dimension + 1);
+        if (rest)
+            return index_add(arena, rest,
+                             index_scale(arena, read->subscripts[dimension], signs[k]));
     }
     return NULL;
 }
 
+/* The deepest writer knows best: another may write only the diagonal. */
 bool embedding_source(Arena *arena, const Embedding *embedding, const Access *read,
                       const Index **place)
 {
-    const AffineNest *nest = &embedding->nest;
-    for (int turn = 0; turn < nest->statements.count; turn++) {
-        int s = (embedding->dominant + turn) % nest->statements.count;
-        for_each (write, nest->statements.items[s].accesses) {
-            bool is_found = write->array == read->array && access_writes(write);
+    int deepest = 0;
+    for (int s = 0; s < embedding->nest.statements.count; s++) {
+        const Statement *writer = &embedding->nest.statements.items[s];
+        for_each (write, writer->accesses) {
+            const Index *found[2];
+            bool is_found = write->array == read->array && access_writes(write) &&
+                            writer->iterators.count > deepest;
             for (int d = 0; is_found && d < embedding->rank; d++) {
-                place[d] = coordinate_at(arena, write, embedding->place[d].values[s], read);
-                is_found = place[d] != NULL;
+                found[d] =
+                    coordinate_at(arena, writer, write, embedding->place[d].values[s], read, 0);
+                is_found = found[d] != NULL;
             }
-            if (is_found)
-                return true;
+            if (is_found) {
+                memcpy((void *)place, (void *)found, (size_t)embedding->rank * sizeof *found);
+                deepest = writer->iterators.count;
+            }
         }
     }
-    return false;
+    return deepest > 0;
 }
