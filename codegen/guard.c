@@ -229,8 +229,7 @@ static void call_kernel(GuardPrinter *guard, const Kernel *kernel)
     printer_line(&guard->printer, "return weir_status == 0;");
 }
 
-Guard guard_print(Arena *arena, const Graph *graph, KernelStyle style, Support *support,
-                  Text *out)
+Guard guard_print(Arena *arena, const Graph *graph, KernelStyle style, Support *support, Text *out)
 {
     graph = graph_clone(arena, graph);
     for (int k = 0; k < graph->parameters.count; k++)
@@ -269,6 +268,10 @@ const char *guard_call(Arena *arena, const Graph *graph, Guard guard, const char
     text_format(&call, "%s(", guard.name);
     for (int k = 0; k < graph->parameters.count; k++) {
         const Link *link = &graph->linkage->links.items[k];
+        if (link->role == LINK_PRESENCE) {
+            text_format(&call, ", %s != 0", names[linkage_parameter(graph->linkage, link->name)]);
+            continue;
+        }
         bool by_address = link->role != LINK_PARAMETER && link->form == FORM_SCALAR;
         text_format(&call, "%s%s%s", k ? ", " : "", by_address ? "&" : "", names[k]);
     }

@@ -13,6 +13,15 @@ void linkage_add(Graph *graph, Variable *parameter, Link link)
     vector_push(graph->arena, &graph->linkage->links, link);
 }
 
+int linkage_parameter(const Linkage *linkage, const char *name)
+{
+    for (int k = 0; k < linkage->links.count; k++)
+        if (linkage->links.items[k].role == LINK_PARAMETER &&
+            strcmp(linkage->links.items[k].name, name) == 0)
+            return k;
+    return -1;
+}
+
 void linkage_require(Graph *graph, const Expr *condition)
 {
     for_each (known, graph->linkage->requirements)

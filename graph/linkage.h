@@ -2,7 +2,7 @@
    text, so that nothing in a saved graph can become code.
 
    A front end calls `linkage_create`, then `linkage_add` for each parameter of the graph: first
-   those of the C function in their order (unused ones too), then globals and the result in any
+   those of the C function in their order (unused ones too), then the others in any
    order. Only the entry graph has a linkage. */
 #ifndef GRAPH_LINKAGE_H
 #define GRAPH_LINKAGE_H
@@ -14,8 +14,9 @@ enum { NOMINAL_EXTENT = 1024 };
 
 typedef enum {
     LINK_PARAMETER,
-    LINK_RESULT, /* a VARIABLE_ARGUMENT of rank 0, which the graph sets before it returns */
-    LINK_GLOBAL, /* a variable at file scope; a scalar that is never written may go by value */
+    LINK_RESULT,   /* a VARIABLE_ARGUMENT of rank 0, which the graph sets before it returns */
+    LINK_GLOBAL,   /* a variable at file scope; a scalar that is never written may go by value */
+    LINK_PRESENCE, /* an int symbol: whether the pointer parameter called `name` is not null */
 } LinkRole;
 
 typedef enum {
@@ -71,6 +72,9 @@ Linkage *linkage_create(Graph *graph);
 
 /* Appends `parameter` to the graph's parameters, and its link. */
 void linkage_add(Graph *graph, Variable *parameter, Link link);
+
+/* The position of the C parameter with that name, or -1. */
+int linkage_parameter(const Linkage *linkage, const char *name);
 
 /* Records an assumption. One made before `shapes_recover` binds the general graph too, so that a
    function emitted on its own can only abort when it fails: make none that valid C could break. */

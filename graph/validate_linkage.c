@@ -67,6 +67,12 @@ static bool check_link(Validator *validator, const Link *link, const Variable *p
     if (!type_fits(link, parameter) || !form_fits(link, parameter) || !link->begin != !link->end)
         return validator_fail(validator, "the link of '%s' does not fit that parameter",
                               parameter->name);
+    if (link->role == LINK_PRESENCE) {
+        const Linkage *linkage = validator->graph->linkage;
+        int at = linkage_parameter(linkage, link->name);
+        if (at < 0 || linkage->links.items + at > link || parameter->kind != VARIABLE_SYMBOL)
+            return validator_fail(validator, "'%s' tests no earlier parameter", parameter->name);
+    }
     for_each (extent, link->row_extents)
         if (!check_bound(validator, *extent))
             return false;

@@ -1,7 +1,7 @@
 /* The vocabulary of saved graphs. */
 #include "serialize/format.h"
 
-const char *const format_roles[] = {"parameter", "result", "global", NULL};
+const char *const format_roles[] = {"parameter", "result", "global", "presence", NULL};
 const char *const format_forms[] = {"scalar", "pointer", "array", "table", NULL};
 const char *const format_storages[] = {"automatic", "stack", "heap", NULL};
 const char *const format_threadings[] = {"automatic", "parallel", "serial", NULL};

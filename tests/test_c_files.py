@@ -232,6 +232,16 @@ class FileTest(WholeFileTest):
         calls = "k(8, 4, (void *)(x + 8), x); k(8, -1, (void *)x, y); k(8, -2, (void *)(x + 8), x);"
         self.assertEqual(self.check_both_ways(kernel, declaration, calls), 1)
 
+    def test_a_pointer_may_be_null(self):
+        kernel = """void k(int n, double *to, const double *from, const double bias[1]) {
+                int i; /* original */
+                if (!to || from == 0) return;
+                for (i = 0; i < n; i++) to[i] += from[i] + (bias ? bias[0] : 0.5);
+            }"""
+        declaration = "void k(int, double *, const double *, const double *);"
+        calls = "k(9, y, x, x + 2); k(9, NULL, x, x); k(9, y, NULL, x); k(9, y, x, NULL);"
+        self.assertEqual(self.check_both_ways(kernel, declaration, calls), 3)
+
     def test_sparse_rows_with_size_t_offsets(self):
         kernel = """void k(int n, const unsigned long *row, const double *a, double *sum) {
                 int i; /* original */

@@ -71,6 +71,8 @@ Lowering *c_lower_function(Family *family, CFunction *function, const bool *is_s
     c_lower_statement(lowering, c_function_body(family->file, function));
     for_each (global, lowering->global_parameters)
         vector_push(graph->arena, &graph->parameters, *global);
+    for_each (presence, lowering->presences)
+        vector_push(graph->arena, &graph->parameters, *presence);
     c_finish(lowering);
     return lowering;
 }
@@ -113,6 +115,14 @@ static void link_kernel(const Lowering *lowering)
                       LINK_RESULT);
     for_each (global, lowering->globals)
         link_variable(graph, *parameter++, *global, LINK_GLOBAL);
+    for_each (array, lowering->nullable) {
+        int at = 0;
+        while (graph->parameters.items[at] != *array)
+            at++;
+        const char *name = graph->linkage->links.items[at].name;
+        linkage_add(graph, *parameter++,
+                    (Link){.role = LINK_PRESENCE, .name = name, .type = C_INT});
+    }
     for_each (requirement, lowering->requirements)
         linkage_require(graph, *requirement);
 }
@@ -180,16 +190,17 @@ static Graph *lower_in_manner(Family *family, CFunction *function, Manner manner
     return graph;
 }
 
-/* Globals are listed as they are met, which may be in another order in each graph. */
-static bool match_globals(Graph *general, const Linkage *wanted)
+/* Globals and tested pointers are listed as they are met, which may be in another order in each
+ * graph. */
+static bool match_links(Graph *general, const Linkage *wanted)
 {
     Link *links = general->linkage->links.items;
     Variable **parameters = general->parameters.items;
     int count = general->parameters.count;
     for (int k = 0; count == wanted->links.count && k < count; k++) {
         int at = k;
-        while (at < count && links[k].role == LINK_GLOBAL &&
-               strcmp(links[at].name, wanted->links.items[k].name) != 0)
+        while (at < count && (links[at].role != wanted->links.items[k].role ||
+                              strcmp(links[at].name, wanted->links.items[k].name) != 0))
             at++;
         if (at == count)
             return false;
@@ -219,12 +230,13 @@ Graph *c_lower(Arena *arena, CFile *file, CFunction *function, CRefusal *refusal
     for (int attempt = 0; attempt < 2; attempt++) {
         manner.shares_globals = attempt == 0;
         Graph *general = lower_in_manner(&family, function, manner);
-        if (general && match_globals(general, graph->linkage)) {
+        if (general && match_links(general, graph->linkage)) {
             graph->linkage->general = general;
             return graph;
         }
         if (general)
-            *refusal = (CRefusal){function->location, "its use of globals", NULL};
+            *refusal = (CRefusal){function->location, "these tests for null",
+                                  "test each pointer in the caller"};
     }
     return NULL;
 }

@@ -147,10 +147,14 @@ static void lower_chosen_effect(Lowering *lowering, const CExpr *test, const CEx
 static const Expr *is_not_null(Lowering *lowering, const CExpr *expr)
 {
     Pointer pointer = c_lower_pointer(lowering, expr);
-    if (pointer.array->kind == VARIABLE_ARGUMENT && pointer.array->is_open)
-        REFUSE(lowering, "test it in the caller", "a test whether '%s' is null",
-               pointer.array->name);
-    return expr_bool(lowering->arena, true);
+    if (pointer.array->kind != VARIABLE_ARGUMENT || !pointer.array->is_open)
+        return expr_bool(lowering->arena, true);
+    bool is_row = pointer.is_table && !pointer.row_count;
+    const Expr *presence = is_row ? NULL : c_presence(lowering, pointer.array);
+    if (!presence)
+        REFUSE(lowering, "test it in the caller", "a test whether %s'%s' is null",
+               is_row ? "a row of " : "", pointer.array->name);
+    return presence;
 }
 
 void c_lower_sides(Lowering *lowering, const CExpr *comparison, Number sides[2])

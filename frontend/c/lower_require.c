@@ -1,5 +1,5 @@
-/* Unsigned subscripts and bounds that could wrap, but in practice never do. Where the parameters
-   decide that, the guard checks it, and the arithmetic counts as exact. */
+/* What could happen but in practice does not: an unsigned subscript wraps, or a pointer is null.
+   Where the parameters decide that, the guard checks it, and the graph is spared the case. */
 #include "frontend/c/lowering.h"
 
 /* A bound on the index over all the loops around, or NULL. */
@@ -103,4 +103,28 @@ Number c_lower_steering(Lowering *lowering, const CExpr *expr, bool steers)
     Number number = c_lower_value(lowering, expr);
     lowering->is_addressing = was_addressing;
     return number;
+}
+
+const Expr *c_presence(Lowering *lowering, Variable *array)
+{
+    Arena *arena = lowering->arena, *scratch = lowering->family->scratch;
+    if (lowering->function != lowering->family->kernel ||
+        !variable_list_has(lowering->graph->parameters, array))
+        return NULL;
+    int at = 0;
+    while (at < lowering->nullable.count && lowering->nullable.items[at] != array)
+        at++;
+    if (at == lowering->nullable.count) {
+        Variable *symbol = symbol_create(arena, arena_format(scratch, "has_%s", array->name));
+        symbol->type = TYPE_I32;
+        symbol->location = array->location;
+        vector_push(scratch, &lowering->nullable, array);
+        vector_push(scratch, &lowering->presences, symbol);
+    }
+    const Index *one = index_constant(arena, 1);
+    const Index *presence = index_symbol(arena, lowering->presences.items[at]);
+    if (!lowering->is_guarded)
+        return expr_relation(arena, one, OP_LESS_EQUAL, presence);
+    require(lowering, one, presence);
+    return expr_bool(arena, true);
 }

@@ -170,6 +170,7 @@ typedef struct {
     bool is_guarded;    /* its arrays do not overlap, and it may make requirements */
     bool is_addressing; /* the value being lowered goes into a subscript or a bound */
     ExprList requirements;
+    VariableList nullable, presences; /* the parameters tested for null, and a symbol for each */
 } Lowering;
 
 #define REFUSE(lowering, way_round, ...) \
@@ -195,6 +196,7 @@ bool c_may_fault(const Index *index); /* so that it may not be evaluated early *
 
 /* lower_require.c. The first is whether an `unsigned` index, given the guard, does not wrap. */
 bool c_require_unwrapped(Lowering *lowering, const Index *index, bool is_nonnegative);
+const Expr *c_presence(Lowering *lowering, Variable *array); /* NULL if it cannot be known */
 Number c_lower_steering(Lowering *lowering, const CExpr *expr, bool steers);
 
 /* lower_number.c */

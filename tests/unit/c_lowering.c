@@ -136,7 +136,7 @@ static void says_why_it_refuses(void **state)
         {"_Thread_local int g; void k(void) { g++; }", "the thread-local 'g'"},
         {"int *g; void log_it(void); void k(void) { log_it(); ++*g; }", "make 'g' point elsewhere"},
         {"void log_it(void); void k(int **t) { log_it(); ++**t; }", "the rows of 't'"},
-        {"void k(int *p) { if (p) *p = 1; }", "whether 'p' is null"},
+        {"int *p; void k(void) { if (p) *p = 1; }", "whether 'p' is null"},
         {"void k(float *p) { *(int *)p = 1; }", "as elements of type 'int'"},
         {"void k(int *p, int *q) { *p = p < q; }", "pointers into 'p' and 'q'"},
         {"void k(int *p, int *q) { *(*p ? p : q) = 1; }", "a choice between pointers"},
