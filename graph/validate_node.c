@@ -154,8 +154,9 @@ static bool window_is_dense(const Validator *validator, const Node *nested, int 
             arena, offset,
             index_multiply(arena, stride, index_symbol(arena, window->axes.items[k])));
     }
-    for_each (axis, window->axes)
-        if (index_mentions(offset, *axis))
+    for (int k = 0; k < parameter->rank; k++)
+        if (index_mentions(offset, window->axes.items[k]) &&
+            !index_is(rewrite_index(&outward, parameter->shape[k]), 1))
             return false;
     return true;
 }

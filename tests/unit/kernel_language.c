@@ -279,6 +279,22 @@ static void survives_damaged_programs(void **state)
     globfree(&found);
 }
 
+static void one_element_is_contiguous(void **state)
+{
+    Fixture *fixture = *state;
+    static const char *const format = "extern show(f64[])\n"
+                                      "kernel pass(m: size, o: f64[m]) { show(o) }\n"
+                                      "kernel k(A: f64[3, 3]) { pass(%s) }";
+    fixture_kernel(fixture, arena_format(fixture->arena, format, "1, A[1, 1]"));
+    fixture_kernel(fixture, arena_format(fixture->arena, format, "1, A[1:2, 1]"));
+    Diagnostics faults = {.arena = fixture->arena};
+    Graph *column =
+        kernel_read(fixture->arena, "k.weir", arena_format(fixture->arena, format, "2, A[1:3, 1]"),
+                    NULL, &faults);
+    assert_false(column && graph_validate(column, &faults));
+    assert_contains(diagnostics_render(&faults), "contiguous");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +306,7 @@ int main(void)
         FIXTURE_TEST(gives_labels_to_what_was_written),
         FIXTURE_TEST(builds_a_callee_once_for_each_overlap),
         FIXTURE_TEST(sorts_parameters_into_symbols_and_values),
+        FIXTURE_TEST(one_element_is_contiguous),
         FIXTURE_TEST(picks_the_entry),
         FIXTURE_TEST(refuses_what_is_past_a_limit),
         FIXTURE_TEST(survives_damaged_programs),
