@@ -1,6 +1,8 @@
 /* Giving each iteration its own, smaller copy of a transient. */
 #include "transforms/private.h"
 
+#include "analysis/bounds.h"
+
 static bool node_binds(const Node *node, int range_count, const Variable *symbol)
 {
     for (int k = 0; k < range_count; k++)
@@ -91,6 +93,26 @@ bool privatize_if_local(Step *step, Node *node, Variable *array)
             uses_note(step->uses, *user);
         }
     drop_if_unused(step, array);
+    return true;
+}
+
+static bool index_can_leave(const Index *index, const Node *owner)
+{
+    for_each (range, owner->ranges)
+        if (index_mentions(index, range->iterator))
+            return false;
+    for_each (binding, owner->bindings)
+        if (index_mentions(index, binding->symbol))
+            return false;
+    return !bounds_may_fault(index);
+}
+
+bool layout_can_leave(const Variable *array, const Node *owner)
+{
+    for (int k = 0; k < array->rank; k++)
+        if (!index_can_leave(array->shape[k], owner) ||
+            (array->strides && !index_can_leave(array->strides[k], owner)))
+            return false;
     return true;
 }
 

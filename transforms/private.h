@@ -13,6 +13,10 @@ bool index_varies_inside(const Step *step, const Index *index, const Node *owner
    get a private one instead, without the dimensions in which an iteration touches one element. */
 bool privatize_if_local(Step *step, Node *node, Variable *array);
 
+/* Whether the shape and strides of a transient in the body of `owner` can be evaluated before it:
+   they use no symbol that it binds, and cannot fault where the body would not have run. */
+bool layout_can_leave(const Variable *array, const Node *owner);
+
 /* Removes the declaration of a transient that nothing touches. */
 void drop_if_unused(Step *step, Variable *array);
 

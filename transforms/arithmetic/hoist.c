@@ -103,19 +103,12 @@ static bool is_fixed_parameter(const Plan *plan, const Variable *variable)
 static bool may_fault(const Plan *plan, const Expr *expr)
 {
     switch (expr->kind) {
-    case EXPR_LITERAL:
-        return false;
     case EXPR_INDEX:
         return !index_is_constant(expr->index, NULL) && !index_as_symbol(expr->index);
     case EXPR_ELEMENT:
         return !is_fixed_parameter(plan, expr->variable);
-    case EXPR_CAST:
-        return type_is(expr->type, CLASS_INTEGER) &&
-               type_is(expr->operands[0]->type, CLASS_FLOATING);
-    case EXPR_OPERATION:
-        return type_is(expr->type, CLASS_INTEGER);
     default:
-        return true;
+        return operation_may_fault(expr);
     }
 }
 

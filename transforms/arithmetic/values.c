@@ -7,6 +7,22 @@ bool operand_is_lazy(const Expr *expr, int position)
            (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT);
 }
 
+bool operation_may_fault(const Expr *expr)
+{
+    switch (expr->kind) {
+    case EXPR_LITERAL:
+        return false;
+    case EXPR_CAST:
+        return type_is(expr->type, CLASS_INTEGER) &&
+               type_is(expr->operands[0]->type, CLASS_FLOATING);
+    case EXPR_OPERATION:
+        return type_is(expr->type, CLASS_INTEGER) && expr->op != OP_BIT_AND &&
+               expr->op != OP_BIT_OR && expr->op != OP_MIN && expr->op != OP_MAX;
+    default:
+        return true;
+    }
+}
+
 static bool goes_beyond_symbols(const Expr *expr, void *context)
 {
     (void)context;

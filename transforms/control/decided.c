@@ -1,21 +1,12 @@
 /* Removing what known conditions settle. */
 #include "transforms/control/decided.h"
 
+#include "analysis/bounds.h"
 #include "transforms/control/pieces.h"
 
 bool index_never_faults(const Index *index)
 {
-    for (int t = 0; t < index->term_count; t++) {
-        const Atom *atom = index->terms[t].atom;
-        int64_t divisor;
-        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
-            !(index_is_constant(atom->operands[1], &divisor) && divisor))
-            return false;
-        for (int k = 0; k < atom->operand_count; k++)
-            if (!index_never_faults(atom->operands[k]))
-                return false;
-    }
-    return !index->has_value && !index->overflowed;
+    return !index->has_value && !index->overflowed && !bounds_may_fault(index);
 }
 
 static bool is_known(const Expr *condition)

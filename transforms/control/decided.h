@@ -5,7 +5,7 @@
 #include "transforms/transform.h"
 
 /* Whether the index has a value wherever its symbols do: it reads no data, and divides only by
-   constants other than zero. */
+   what is plainly not zero. */
 bool index_never_faults(const Index *index);
 
 /* Folds the conditions in a region that have become literals, and removes the guards, selects and

@@ -1,4 +1,5 @@
 /* unswitch: test an invariant condition once, around two copies of a loop or map. */
+#include "transforms/arithmetic/values.h"
 #include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
 #include "transforms/private.h"
@@ -19,21 +20,13 @@ static bool may_fault(const Expr *expr, void *context)
 {
     (void)context;
     switch (expr->kind) {
-    case EXPR_LITERAL:
-        return false;
     case EXPR_INDEX:
         return !index_never_faults(expr->index);
     case EXPR_ELEMENT:
         /* A transient may not have been written where the nest would not have read it. */
         return expr->variable->rank > 0 || expr->variable->kind == VARIABLE_TRANSIENT;
-    case EXPR_CAST:
-        return type_is(expr->type, CLASS_INTEGER) &&
-               type_is(expr->operands[0]->type, CLASS_FLOATING);
-    case EXPR_OPERATION:
-        return type_is(expr->type, CLASS_INTEGER) && expr->op != OP_BIT_AND &&
-               expr->op != OP_BIT_OR && expr->op != OP_MIN && expr->op != OP_MAX;
     default:
-        return true;
+        return operation_may_fault(expr);
     }
 }
 

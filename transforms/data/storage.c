@@ -1,7 +1,7 @@
 /* What the steps that reshape or move a transient have in common. */
 #include "transforms/data/storage.h"
 
-#include "transforms/uses.h"
+#include "transforms/private.h"
 
 static bool is_exposed_in(Effects effects, const Variable *array)
 {
@@ -75,25 +75,15 @@ Node *storage_find_node(Step *step, const char *label)
     return NULL;
 }
 
-static bool layout_mentions(const Variable *array, const Variable *symbol)
-{
-    for (int k = 0; k < array->rank; k++)
-        if (index_mentions(array->shape[k], symbol) ||
-            (array->strides && index_mentions(array->strides[k], symbol)))
-            return true;
-    return false;
-}
-
 static bool require_can_leave(Step *step, const Node *owner)
 {
     const Variable *array = step->transient;
     if (owner->kind == NODE_MAP || owner->kind == NODE_LIBRARY)
         return refuse(step, "each iteration of '%s' needs its own; 'expand_scalar' gives it that",
                       owner->label);
-    bool is_bound = owner->ranges.count && layout_mentions(array, owner->ranges.items[0].iterator);
-    for_each (binding, owner->bindings)
-        is_bound |= layout_mentions(array, binding->symbol);
-    return !is_bound || refuse(step, "its shape uses a symbol that '%s' binds", owner->label);
+    return layout_can_leave(array, owner) ||
+           refuse(step, "its shape uses a symbol that '%s' binds, or may divide by zero outside it",
+                  owner->label);
 }
 
 bool require_declarable(Step *step, const Region *region)

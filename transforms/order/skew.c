@@ -1,6 +1,6 @@
 /* skew: shift an inner range by a multiple of an outer iterator. */
-#include "analysis/bounds.h"
 #include "transforms/band.h"
+#include "transforms/private.h"
 
 enum { BY, ALONG, AGAINST };
 
@@ -45,26 +45,12 @@ static bool check(Step *step)
            refuse(step, "the range is too large for 64-bit indices");
 }
 
-static bool needs_iteration(const Index *index, const Variable *iterator)
-{
-    return index_mentions(index, iterator) || bounds_may_fault(index);
-}
-
-static bool shape_needs_iteration(const Variable *array, const Variable *iterator)
-{
-    for (int k = 0; k < array->rank; k++)
-        if (needs_iteration(array->shape[k], iterator) ||
-            (array->strides && needs_iteration(array->strides[k], iterator)))
-            return true;
-    return false;
-}
-
 /* The iterations of a loop may always share one copy of what it declares. */
 static void hoist_transients(Graph *graph, Node *loop)
 {
     const VariableList *transients = &loop->body->transients;
     for (int k = 0; k < transients->count;)
-        if (shape_needs_iteration(transients->items[k], loop->ranges.items[0].iterator))
+        if (!layout_can_leave(transients->items[k], loop))
             k++;
         else
             transient_move(graph, transients->items[k], node_region(loop));

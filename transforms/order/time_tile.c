@@ -7,9 +7,9 @@
             |       /          \    /          \          Both are crossed by a slanted front of
             +------|------------|--|------------|-->      a few rows, which fits in the cache.    */
 #include "transforms/band.h"
-#include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
 #include "transforms/order/sweeps.h"
+#include "transforms/private.h"
 
 enum { STEPS, SIZES, PATCH, PARTS, ABOVE };
 
@@ -80,11 +80,9 @@ static bool check(Step *step)
         (axis_count < 2 || step->settings[SIZES].integers.items[1] % patch->integer))
         return refuse(step, "the patch must divide a second size");
     for_each (transient, loop->body->transients)
-        for (int k = 0; k < (*transient)->rank; k++)
-            if (index_mentions((*transient)->shape[k], loop->ranges.items[0].iterator) ||
-                !index_never_faults((*transient)->shape[k]) || (*transient)->strides)
-                return refuse(step, "'%s' must outlive a step, but its shape does not",
-                              (*transient)->name);
+        if (!layout_can_leave(*transient, loop) || (*transient)->strides)
+            return refuse(step, "'%s' must outlive a step, but its shape does not",
+                          (*transient)->name);
     for_each (sweep, sweeps->sweeps) {
         for_each (range, sweep->node->ranges)
             if (effects_change_range(&sweep->effects, range))
