@@ -326,6 +326,10 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
     for_each (item, given)
         if (!take_given(&layout, item))
             return NULL;
+    /* Every array of a call exists. */
+    for (int k = 0; graph->linkage && k < count; k++)
+        if (graph->linkage->links.items[k].role == LINK_PRESENCE && !arguments->buffers[k].data)
+            set_number(&layout, &arguments->buffers[k], (Value){.integer = 1});
     while (solve_one(&layout, false) || solve_one(&layout, true))
         continue;
     if (!check_sizes_known(&layout) || !check_requirements(&layout))

@@ -270,6 +270,12 @@ class FileTest(WholeFileTest):
         self.execute(*CC, "f.c", *EMITTED_FLAGS, "-o", "program")
         self.assertIn("n < 50", self.execute("./program", status=-signal.SIGABRT).stderr)
 
+    def test_a_kernel_that_checks_its_arguments_can_be_run_and_verified(self):
+        checks = "    assert(n > 2 && to);\n    for"
+        self.write("k.c", "#include <assert.h>\n" + SMOOTH.replace("    for", checks))
+        self.assertIn("results agree", self.execute(WEIR, "verify", "k.c", "-O1").stdout)
+        self.assertIn("n=9", self.execute(WEIR, "run", "k.c", "n=9").stdout)
+
     def test_a_run_asks_for_an_array_of_unknown_length(self):
         self.write("k.c", "void k(double *restrict v) { int i = 0; while (v[i] > 0) v[i++] = 0; }")
         self.assertIn("give the array as v=FILE.npy", self.refusal("run", "k.c"))

@@ -194,6 +194,10 @@ static void *evaluate_address(Run *run, const Formula *address, const Function *
 static Value evaluate_call(Run *run, const Formula *formula)
 {
     const Function *function = formula->source->function;
+    static const char *const exits[] = {"abort", "exit", "__assert_fail"};
+    for (int k = 0; k < COUNT_OF(exits); k++)
+        if (strcmp(function->name, exits[k]) == 0)
+            run_stop(run, OUTCOME_FAULT, "ends the program by calling '%s'", function->name);
     ExternalArgument arguments[formula->source->operand_count + 1];
     for (int k = 0; k < formula->source->operand_count; k++) {
         if (function->parameters.items[k].is_pointer)
