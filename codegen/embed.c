@@ -144,8 +144,7 @@ static const char *print_prelude(Respeller *respeller, const Support *support, c
     Arena *arena = respeller->arena;
     Support fresh = {.arena = arena,
                      .quiet = support->quiet | QUIET_GUEST | QUIET_LANES,
-                     .has_wide_vectors = support->has_wide_vectors,
-                     .has_real_choice = true}; /* helpers are inlined only under equal options */
+                     .has_wide_vectors = support->has_wide_vectors};
     for_each (entry, support->definitions.entries)
         if (is_new(respeller, respell(respeller, entry->value)))
             support_define(&fresh, entry->key, entry->value);

@@ -319,8 +319,6 @@ static Code spell_compound(Speller *speller, const Expr *expr)
     if (expr->type == TYPE_I64 && is_alone && expr_is_constant(expr->operands[first], NULL))
         operands[first] = cast(speller, TYPE_I64, operands[first]);
     speller->support.quiet |= likely_warnings(expr);
-    speller->support.has_real_choice |=
-        type_is(expr->type, CLASS_REAL) && expr->op >= OP_SELECT && expr->op <= OP_MAX;
     /* Clang takes & and | between calls that give bools for a slip. */
     if (expr->type == TYPE_BOOL && (expr->op == OP_BIT_AND || expr->op == OP_BIT_OR))
         operands[0] = cast(speller, TYPE_I32, operands[0]);

@@ -260,12 +260,14 @@ void support_print(const Support *support, Text *out)
         support_print_quiet(support->quiet, out);
     }
     /* gcc turns a clamp into branches, and will not merge them again while arithmetic may trap.
-       Before version 12 this directive also forgot the options of the command line. */
-    if (support->has_real_choice && (support->quiet & QUIET_LANES))
-        text_append(out, "\n/* Lets clamps and selects vectorize. It changes no value. */\n"
-                         "#if __GNUC__ >= 12 && !defined(__clang__)\n"
-                         "#pragma GCC optimize(\"no-trapping-math\")\n"
-                         "#endif\n");
+       Its own jamming moves loads back into inner loops, where a row becomes a gather. Before
+       version 12 this directive also forgot the options of the command line. */
+    if (support->quiet & QUIET_LANES)
+        text_append(out,
+                    "\n/* Lets clamps, selects and chosen rows vectorize. It changes no value. */\n"
+                    "#if __GNUC__ >= 12 && !defined(__clang__)\n"
+                    "#pragma GCC optimize(\"no-trapping-math\", \"no-loop-unroll-and-jam\")\n"
+                    "#endif\n");
     if (support->prototypes.entries.count > 0)
         text_append(out, "\n");
     for_each (entry, support->prototypes.entries)

@@ -42,7 +42,6 @@ typedef struct {
     Table prototypes, definitions; /* name -> text */
     unsigned quiet;
     bool has_wide_vectors; /* explicit ones, of more than 256 bits */
-    bool has_real_choice;  /* a min, max or select of reals */
     int alignment;         /* of allocations */
     const char *clash;     /* a name that was needed for two things */
 } Support;

@@ -1,4 +1,5 @@
 """Reads each function in tests/hazards/, and demands the bits that the C compiler gives it.
+Only -O3 has a tolerance.
 
 Most stand for a kind of wrong result that optimizers have shipped; reads_*.c cover the language.
 """
@@ -13,6 +14,9 @@ class HazardTest(TwinTest):
         self.weir("opt", hazard, "--kernel", "kernel", "-o", "read.xml")
         variants = self.distinct_variants(STEP_LISTS, "read.xml")
         self.compare(hazard, "kernel", variants, is_from_c=True)
+        reordered = self.distinct_variants({"-O3": ["-O3", "--target", "avx2"]}, "read.xml")
+        if reordered.keys() - variants.keys():
+            self.compare(hazard, "kernel", reordered, is_from_c=True, may_round=True)
 
 
 def add_test(hazard):

@@ -54,7 +54,7 @@ def read_parameters(source):
     return parameters
 
 
-def trial_source(parameters, variant_count, is_from_c):
+def trial_source(parameters, variant_count, is_from_c, is_exact):
     """The C function that kernel_driver.h calls for each variant and each set of sizes."""
     types, lines, checks = [], [], []
     for position, parameter in enumerate(parameters):
@@ -67,7 +67,7 @@ def trial_source(parameters, variant_count, is_from_c):
             count = " * ".join(f"(size_t)({extent})" for extent in parameter.extents)
             value = "0.5 + driver_random()" if parameter.tolerance else "100 * driver_random()"
             lines.append(f"DRIVER_ARRAY({kind}, {name}, {count}, {value})")
-            checks.append(f"DRIVER_CHECK({name}, {0 if is_from_c else parameter.tolerance})")
+            checks.append(f"DRIVER_CHECK({name}, {0 if is_exact else parameter.tolerance})")
         else:
             types.append(kind)
             lines.append(f"{kind} {name} = {0.7 + 0.03 * position};")
@@ -102,14 +102,16 @@ class TwinTest(WeirTest):
             variants.setdefault(self.weir("emit", "graph.xml"), title)
         return variants
 
-    def compare(self, twin_path, name, variants, is_from_c=False):
-        """Each variant defines `name`. One that was read from C must keep its types and bits."""
+    def compare(self, twin_path, name, variants, is_from_c=False, may_round=False):
+        """Each variant defines `name`. One that was read from C keeps its types, and its bits
+        unless it may round."""
         twin = twin_path.read_text(encoding="utf-8")
         sources = [
             self.write(f"variant_{number}.c", f"{PRELUDE}#define {name} variant_{number}\n{code}")
             for number, code in enumerate(variants)
         ]
-        trial = trial_source(read_parameters(twin), len(variants), is_from_c)
+        is_exact = is_from_c and not may_round
+        trial = trial_source(read_parameters(twin), len(variants), is_from_c, is_exact)
         self.write("driver.c", f'{twin}\n#include "kernel_driver.h"\n{trial}')
         self.execute(*CC, *FLAGS, "-I", ROOT / "tests", "-c", "driver.c")
         self.execute(*CC, *FLAGS, *STRICT, *sources, "driver.o", "-lm", "-o", "program")

@@ -10,7 +10,10 @@
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #endif
 
-double sqrt(double);
+/* Lets clamps, selects and chosen rows vectorize. It changes no value. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-trapping-math", "no-loop-unroll-and-jam")
+#endif
 
 /* Loops with fewer operations than this stay on one thread. */
 #ifndef WEIR_PARALLEL_WORK
@@ -24,6 +27,9 @@ int omp_get_max_threads(void);
 #define weir_threads() 1
 #endif
 
+/* Without errno, roots can share a vector. */
+double __builtin_sqrt(double) __attribute__((__const__));
+
 static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
         int32_t *restrict rounds, double *restrict A)
 {
@@ -36,7 +42,7 @@ static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
         /* damp.norm */
         for (int64_t i = 0; i < n; i++)
             sum += A[(i + 1) * m + j] * A[(i + 1) * m + j];
-        double norm = sqrt(sum);
+        double norm = __builtin_sqrt(sum);
         if (norm <= limit_2)
             goto damp_done;
 

@@ -9,6 +9,11 @@
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #endif
 
+/* Lets clamps, selects and chosen rows vectorize. It changes no value. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-trapping-math", "no-loop-unroll-and-jam")
+#endif
+
 /* Loops with fewer operations than this stay on one thread. */
 #ifndef WEIR_PARALLEL_WORK
 #define WEIR_PARALLEL_WORK 100000
