@@ -46,12 +46,15 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 
 /* The tile shares the registers with a row of each right operand, an element of each left one, and
    the results that are not yet added. */
-static void choose_tile(const Target *target, const Product *product, Tiles *tiles)
+static void choose_tile(const Planner *planner, const Product *product, Tiles *tiles)
 {
+    const Target *target = planner->target;
     int size = type_size(product->update.target->type);
     tiles->width = (int)clamp(target->vector_bytes / size, 2, 16);
     tiles->columns = target->vector_registers >= 32 ? 3 : 2;
     int others = (tiles->columns + 1) * product->right.count + product->left.count;
+    if (product_adds_in_turn(planner->graph, product, product->combination))
+        others = tiles->columns + 2;
     tiles->rows = (int)clamp((target->vector_registers - others) / tiles->columns, 2, ROW_LIMIT);
 }
 
@@ -104,7 +107,7 @@ bool plan_contraction(Planner *planner, const char *label)
     }
     Tiles tiles = {.least = updates > 0 ? 0 : LEAST_UPDATES};
     tiles.parts = is_in_map(nest) ? 1 : (int)clamp(planner->target->threads, 1, PART_LIMIT);
-    choose_tile(planner->target, &product, &tiles);
+    choose_tile(planner, &product, &tiles);
     choose_blocks(planner->target, &product, extents[2], &tiles);
     Location location = nest->location;
     if (!plan_step(planner,

@@ -233,8 +233,7 @@ static void update_row(Cursor cursor, Plan *plan, const Expr *tile, const Expr *
  */
 static void update_tile(Cursor cursor, Plan *plan, const Expr *tile, const Expr *value)
 {
-    if (cursor.graph->may_reassociate && plan->product.update.update == OP_ADD &&
-        type_is(value->type, CLASS_REAL) && value->kind == EXPR_OPERATION && value->op == OP_ADD) {
+    if (product_adds_in_turn(cursor.graph, &plan->product, value)) {
         update_tile(cursor, plan, tile, value->operands[0]);
         update_tile(cursor, plan, tile, value->operands[1]);
         return;

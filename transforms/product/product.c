@@ -417,3 +417,9 @@ Stretch product_bounds(Arena *arena, const Product *product, const Variable *sym
     }
     return domain_stretch(arena, domain, symbol, (Stretch){0});
 }
+
+bool product_adds_in_turn(const Graph *graph, const Product *product, const Expr *part)
+{
+    return graph->may_reassociate && product->update.update == OP_ADD &&
+           type_is(part->type, CLASS_REAL) && part->kind == EXPR_OPERATION && part->op == OP_ADD;
+}

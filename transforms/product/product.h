@@ -48,6 +48,9 @@ bool product_describe(Step *step, Product *product, bool is_transposed);
  */
 Stretch product_bounds(Arena *arena, const Product *product, const Variable *symbol);
 
+/* Whether this part of the combination is a sum whose terms may update the output one by one. */
+bool product_adds_in_turn(const Graph *graph, const Product *product, const Expr *part);
+
 /* Whether some element that the expression reads moves by one when the axis does. */
 bool axis_is_contiguous_in(const Axis *axis, const Expr *expr);
 
