@@ -53,25 +53,41 @@ static bool is_scalar_parameter(const Expr *expr)
     return expr->kind == EXPR_ELEMENT && expr->variable->kind == VARIABLE_VALUE;
 }
 
-static bool atom_may_fault(const Atom *atom)
+static bool reads_more_than_parameters(const Index *index)
 {
-    if (atom->kind == ATOM_VALUE)
-        return !is_scalar_parameter(atom->value);
-    for (int k = 0; k < atom->operand_count; k++)
-        if (bounds_may_fault(atom->operands[k]))
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        if (atom->kind == ATOM_VALUE && !is_scalar_parameter(atom->value))
             return true;
-    if (atom->kind != ATOM_QUOTIENT && atom->kind != ATOM_MODULO)
-        return false;
-    const Index *divisor = atom->operands[1];
+        for (int k = 0; k < atom->operand_count; k++)
+            if (reads_more_than_parameters(atom->operands[k]))
+                return true;
+    }
+    return false;
+}
+
+static bool may_be_zero(const Index *divisor)
+{
     return index_is_constant(divisor, NULL) ? divisor->constant == 0 : !is_positive(divisor);
+}
+
+bool bounds_may_divide_by_zero(const Index *index)
+{
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
+            may_be_zero(atom->operands[1]))
+            return true;
+        for (int k = 0; k < atom->operand_count; k++)
+            if (bounds_may_divide_by_zero(atom->operands[k]))
+                return true;
+    }
+    return false;
 }
 
 bool bounds_may_fault(const Index *index)
 {
-    for (int k = 0; k < index->term_count; k++)
-        if (atom_may_fault(index->terms[k].atom))
-            return true;
-    return false;
+    return reads_more_than_parameters(index) || bounds_may_divide_by_zero(index);
 }
 
 bool bounds_range_may_fault(const Range *range)

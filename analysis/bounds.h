@@ -21,4 +21,7 @@ const char *bounds_permute(Analysis *analysis, Arena *arena, Arena *scratch,
 bool bounds_may_fault(const Index *index);
 bool bounds_range_may_fault(const Range *range);
 
+/* The last of those alone, in the index's own arithmetic. */
+bool bounds_may_divide_by_zero(const Index *index);
+
 #endif

@@ -5,9 +5,10 @@
 static Graph *kernel(Fixture *fixture, const char *body)
 {
     return fixture_kernel(
-        fixture,
-        arena_format(fixture->arena,
-                     "kernel k(n: size, m: size, x: f64[m + 1], A: f64[n, m + 1]) {\n%s\n}", body));
+        fixture, arena_format(fixture->arena,
+                              "kernel k(n: size, m: size, x: f64[m + 1], A: f64[n, m + 1], "
+                              "B: f64[m, m], C: f64[n, m]) {\n%s\n}",
+                              body));
 }
 
 static void a_division_stays_where_it_was(void **state)
@@ -36,6 +37,8 @@ static void a_step_that_must_move_it_is_refused(void **state)
         {"l: for i in 0:n, j in 0:m // n { A[i, j] += 1 }", "tile l sizes=4 along=j",
          "has no values"},
         {"l: map i in 0:n, j in 0:m // n { var s = x[j]; A[i, j] = s }", "fission l", "not known"},
+        {"l: for i in 0:n, j in 0:m // n, p in 0:m { C[i, j] += A[i, p] * B[p, j] }",
+         "microkernel l", "divide by zero"},
         {"if n > 0 { var t: f64[m // n + 1]; x[m] = t[0] }", "place t in=k", "divide by zero"},
         {"a: map i in 0:n, j in 0:m // n { A[i, j] = 1 }\n"
          "b: map i in 0:n + 1, j in 0:m { if i < n { A[i, j] += 1 } }",

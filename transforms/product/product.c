@@ -1,6 +1,7 @@
 /* Finding the rows, the columns, the depth and the operands of a product. */
 #include "transforms/product/product.h"
 
+#include "analysis/bounds.h"
 #include "graph/print.h"
 #include "transforms/update_form.h"
 
@@ -78,7 +79,7 @@ static bool add_inequality(Finder *finder, const Index *less, const Index *more,
 {
     Arena *arena = finder->arena;
     const Index *index = index_offset(arena, index_subtract(arena, more, less), -gap);
-    return !index_find(index, may_fault, NULL) &&
+    return !index_find(index, may_fault, NULL) && !bounds_may_divide_by_zero(index) &&
            domain_add(arena, &finder->product->domain, index, finder->iterators);
 }
 
@@ -136,10 +137,11 @@ static bool find_domain(Finder *finder)
         if (!index_is_constant(dimension->range->step, NULL) ||
             !add_inequality(finder, range.begin, iterator, 0) ||
             !add_inequality(finder, iterator, range.end, 1))
-            return refuse(step,
-                          "the range %s needs a constant step, and bounds that read no array and "
-                          "only add or subtract earlier iterators",
-                          range_text(step->scratch, NULL, dimension->range));
+            return refuse(
+                step,
+                "the range %s needs a constant step, and bounds that read no array, cannot divide by zero, and "
+                "only add or subtract earlier iterators",
+                range_text(step->scratch, NULL, dimension->range));
     }
     product->update = rewrite_assignment(&rewriter, product->update);
     if (product->update.guard && !add_guard(finder, product->update.guard))
