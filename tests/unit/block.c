@@ -54,6 +54,7 @@ static void an_update_written_twice_gives_one_product(void **state)
 static void every_order_and_level_keeps_the_bits(void **state)
 {
     fixture_apply(*state, kernel(*state, lu), "block x sizes=2,3 order=trc");
+    fixture_apply(*state, kernel(*state, lu), "block x sizes=3 diagonal=true");
     fixture_apply(*state, kernel(*state, lu), "block x sizes=4 inner=2 products=2");
     fixture_apply(*state, kernel(*state, cholesky), "block x sizes=3,2 products=0 order=rcst");
 }

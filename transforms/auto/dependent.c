@@ -206,6 +206,40 @@ static const char *tile_settings(const Planner *planner, const Recurrence *recur
                         recurrence->crosses_rows ? size : 48, is_narrow ? 24 : 48);
 }
 
+/* Each row of such a tile sweeps whole columns of other arrays. Copies bring those from a page for
+   each term onto a few. */
+static void copy_columns(Planner *planner, const char *label)
+{
+    Effects effects = node_effects(planner->arena, plan_find(planner, label));
+    VariableList swept = {0};
+    for_each (access, effects.accesses) {
+        RangeList ranges =
+            cost_ranges_around(planner->arena, access->node, plan_find(planner, label));
+        if (ranges.count == 3 && cost_stride(access, &ranges.items[1]) == STRIDE_LONG &&
+            !variable_list_has(swept, access->array))
+            vector_push(planner->arena, &swept, access->array);
+    }
+    for_each (array, swept)
+        plan_step(planner, "%s %s array=%s",
+                  effects_write(&effects, *array) ? "accumulate" : "pack", label,
+                  plan_transient_name(planner, *array));
+}
+
+/* Tiles with no product, in the best order that is legal. */
+static bool tile_only(Planner *planner, const Recurrence *recurrence)
+{
+    const char *nest = recurrence->nest;
+    if (plan_step(planner, "block %s sizes=64,128 products=0", nest))
+        return true;
+    if (recurrence->reads_table ||
+        !plan_step(planner, "block %s sizes=48 products=0 order=rstc diagonal=true", nest))
+        return plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest);
+    StringList sweeps = parts_of(planner, nest, "rest");
+    for_each (label, sweeps)
+        copy_columns(planner, *label);
+    return true;
+}
+
 static bool block_nest(Planner *planner, const Recurrence *recurrence)
 {
     const char *nest = recurrence->nest, *settings = tile_settings(planner, recurrence);
@@ -219,14 +253,10 @@ static bool block_nest(Planner *planner, const Recurrence *recurrence)
         return true;
     }
     const char *obstacle = planner->refusal;
-    bool is_tiled = strstr(obstacle, "; try ") && recurrence->rank == 2 &&
-                    (plan_step(planner, "block %s sizes=64,128 products=0", nest) ||
-                     (!recurrence->reads_table &&
-                      plan_step(planner, "block %s sizes=32,64 products=0 order=rstc", nest)) ||
-                     plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest));
-    planner->refusal = obstacle;
-    if (!is_tiled)
+    if (!strstr(obstacle, "; try ") || recurrence->rank != 2 || !tile_only(planner, recurrence)) {
+        planner->refusal = obstacle;
         return false;
+    }
     plan_remark(planner, recurrence->location, "'%s' is computed in tiles, but %.*s", nest,
                 (int)(strstr(obstacle, "; try ") - obstacle), obstacle);
     settle_tiles(planner, recurrence);

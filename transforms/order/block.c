@@ -1,7 +1,7 @@
 /* block: compute a table tile by tile, with the terms that lie outside a tile as one product. */
 #include "transforms/order/embedding.h"
 
-enum { SIZES, INNER, ORDER, PRODUCTS };
+enum { SIZES, INNER, ORDER, PRODUCTS, DIAGONAL };
 enum { LEVEL_LIMIT = 2, GROWTH_LIMIT = 400 /* new loops, tests and statements */ };
 
 /* The loops of a tile, outermost first: over rows, columns, terms and statements. */
@@ -17,6 +17,8 @@ static const Parameter params[] = {
                .fallback = "rtc", .choices = orders},
     [PRODUCTS] = {"products", PARAMETER_INTEGER, "how many levels of tiles get products",
                   .fallback = "1", .least = 0, .most = LEVEL_LIMIT},
+    [DIAGONAL] = {"diagonal", PARAMETER_BOOL, "give the tiles on the diagonal loops of their own",
+                  .fallback = "false"},
     {0},
 };
 
@@ -31,7 +33,7 @@ typedef struct {
     Level levels[LEVEL_LIMIT];
     int level_count;
     Part left; /* what no loop runs yet */
-    ScanList rest;
+    ScanList diagonal, rest;
 } Plan;
 
 static int statement_count(const Plan *plan)
@@ -164,6 +166,21 @@ static bool take_products(Step *step, Plan *plan, Level *level)
     return true;
 }
 
+/* Of what is left, the part that runs if the numbers of the smallest tile compare like that. */
+static bool scan_side(Step *step, Plan *plan, Order order, Operator op, ScanList *loops)
+{
+    Arena *arena = step->scratch;
+    Variable *const *numbers = plan->levels[plan->level_count - 1].tiling.numbers;
+    const Expr *test =
+        expr_relation(arena, index_symbol(arena, numbers[0]), op, index_symbol(arena, numbers[1]));
+    Part side = plan->left;
+    for (int s = 0; s < statement_count(plan); s++)
+        if (side.conditions[s])
+            side.conditions[s] = expr_and(arena, side.conditions[s], test);
+    return require(step,
+                   affine_scan(&plan->embedding.nest, step->graph->arena, &side, order, loops));
+}
+
 static bool scan_rest(Step *step, Plan *plan)
 {
     Embedding *embedding = &plan->embedding;
@@ -179,6 +196,9 @@ static bool scan_rest(Step *step, Plan *plan)
                                                          : &embedding->place[*letter == 'c'];
     if (!strchr(letters, 's') && !embedding_find_terms(step, embedding, &plan->left, order))
         return refuse(step, "%s; try order=rcst", step->refusal);
+    if (step->settings[DIAGONAL].integer && embedding->rank == 2)
+        return scan_side(step, plan, order, OP_EQUAL, &plan->diagonal) &&
+               scan_side(step, plan, order, OP_NOT_EQUAL, &plan->rest);
     return require(
         step, affine_scan(&embedding->nest, step->graph->arena, &plan->left, order, &plan->rest));
 }
@@ -213,7 +233,7 @@ static bool check(Step *step)
     }
     if (!scan_rest(step, plan))
         return false;
-    int64_t size = size_of(plan->rest, 1);
+    int64_t size = size_of(plan->diagonal, 1) + size_of(plan->rest, 1);
     for (int k = plan->level_count - 1; k >= 0; k--) {
         const Level *level = &plan->levels[k];
         for_each (product, level->products)
@@ -250,6 +270,9 @@ static void build_tile(Builder builder, const Scan *instance, Region *region)
     for_each (product, level->products)
         build(builder, *product, region);
     bool is_last = next == builder.plan->level_count;
+    builder.label = derived_label(builder.step, nest, "diagonal");
+    if (is_last)
+        build(builder, builder.plan->diagonal, region);
     builder.level = is_last ? -1 : next;
     builder.label = derived_label(builder.step, nest, is_last ? "rest" : "inner");
     build(builder, is_last ? builder.plan->rest : builder.plan->levels[next].tiles, region);
