@@ -161,6 +161,8 @@ static const char *print_prelude(Respeller *respeller, const Support *support, c
             text_append(&out, respell(respeller, definition));
     }
     static const char only_gcc[] = "#if __GNUC__ >= 12 && !defined(__clang__)\n";
+    /* Clang judges a loop once it is inlined, by the settings at the end of the file. */
+    support_print_quiet(QUIET_LANES, &out);
     text_format(&out, "#pragma GCC diagnostic push\n%s#pragma GCC push_options\n#endif\n",
                 only_gcc);
     text_append(&out, respelt);

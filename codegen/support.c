@@ -15,8 +15,7 @@ const char *support_type(Type type)
     return names[type];
 }
 
-/* In a text, `@` stands for the name, `$` for the type, and `#` for the suffix of a float's
-   library function. */
+/* Patterns for `support_define_typed`. */
 static const struct {
     const char *name, *text;
 } helpers[] = {
@@ -49,7 +48,7 @@ static const struct {
                             "/* Has the sign of the divisor. */\n"
                             "static inline $ @($ a, $ b)\n"
                             "{\n"
-                            "    $ rest = fmod#(a, b);\n"
+                            "    $ rest = fmod`(a, b);\n"
                             "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
                             "}\n"},
     [HELPER_SUM] = {"sum", "/* Saturates, so that a size which overflows cannot be allocated. */\n"
@@ -110,11 +109,16 @@ const char *support_helper(Support *support, Helper helper, Type type)
     if (table_get_text(&support->definitions, name))
         return name;
     require_dependencies(support, helper, type);
-    Text text = {.arena = arena};
-    for (const char *at = helpers[helper].text; *at; at++) {
+    return support_define_typed(support, name, type, helpers[helper].text);
+}
+
+const char *support_define_typed(Support *support, const char *name, Type type, const char *pattern)
+{
+    Text text = {.arena = support->arena};
+    for (const char *at = pattern; *at; at++) {
         if (*at == '@' || *at == '$')
             text_append(&text, *at == '@' ? name : support_type(type));
-        else if (*at == '#')
+        else if (*at == '`')
             text_append(&text, type == TYPE_F32 ? "f" : "");
         else
             text_append_bytes(&text, at, 1);

@@ -58,7 +58,10 @@ const char *support_external(Support *support, const Function *function);
 const char *support_declare(Support *support, const char *name, const char *prototype);
 const char *support_define(Support *support, const char *name, const char *definition);
 
-/* The same for a function of reals, in a form that vectorizes; NULL if it has none. With
+/* In the pattern, @ stands for the name, $ for the type, and ` for the suffix of a float. */
+const char *support_define_typed(Support *support, const char *name, Type type, const char *pattern);
+
+/* The name of a function of reals, in a form that vectorizes; NULL if it has none. With
    `may_round`, that includes forms whose last bits differ (codegen/lane_math.c). */
 const char *support_lane_math(Support *support, Operator op, Type type, bool may_round);
 

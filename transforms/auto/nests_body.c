@@ -130,9 +130,8 @@ static bool is_worth_jamming(const Nest *nest, Dimension around)
         return false;
     bool is_map = nest->innermost->kind == NODE_MAP,
          is_reduced = nest_reduces_along(nest, around.range);
-    if (waits_for_sum(nest))
-        return around.node->kind == NODE_MAP && !is_reduced &&
-               (!is_map || shares_a_row(nest, around.range));
+    if (waits_for_sum(nest) && !is_reduced)
+        return around.node->kind == NODE_MAP && (!is_map || shares_a_row(nest, around.range));
     return is_map && is_reduced && shares_a_row(nest, around.range);
 }
 
