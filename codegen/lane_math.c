@@ -22,7 +22,7 @@ static const char square_root[] =
 
 static const char extremum[] = "static inline $ @($ a, $ b)\n"
                                "{\n"
-                               "    return (a %c b) | (b != b) ? a : b;\n"
+                               "    return ((a %c b) | (b != b)) ? a : b;\n"
                                "}\n";
 
 static const char from_library[] =

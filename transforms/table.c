@@ -55,6 +55,7 @@
     GROUP("Arithmetic") \
     X(reassociation) \
     X(update_forming) \
+    X(clamp_forming) \
     X(tasklet_fusion) \
     X(value_sharing) \
     X(hoisting) \

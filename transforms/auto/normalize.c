@@ -136,7 +136,8 @@ static bool needs_nest(Arena *arena, const Access *target)
     bool is_reduced = false;
     for_each (range, reduction.ranges) {
         is_reduced |= !target_moves_with(target, range);
-        if (cost_stride(target, range) == STRIDE_INDIRECT || range->begin->has_value || range->end->has_value)
+        if (cost_stride(target, range) == STRIDE_INDIRECT || range->begin->has_value ||
+            range->end->has_value)
             return false;
     }
     if (!is_reduced || reduction.ranges.count < 2 || target->is_on_transition)
@@ -368,7 +369,8 @@ static void distribute(Planner *planner, const char *label, bool may_try)
     bool is_innermost = !region_has_iteration(nest->body);
     const Node *outermost = outermost_iteration(nest);
     if (is_needed && nest->body->transients.count && is_innermost)
-        plan_step(planner, "fuse_tasklets %s repeat=true", region_first_statement(nest->body)->label);
+        plan_step(planner, "fuse_tasklets %s repeat=true",
+                  region_first_statement(nest->body)->label);
     if (nest->kind == NODE_MAP) {
         if (is_needed)
             distribute_map(planner, label);
@@ -391,6 +393,8 @@ void normalize(Planner *planner)
         plan_step(planner, "simplify");
     narrow_ranges(planner);
     plan_step(planner, "privatize all");
+    if (plan_step(planner, "form_clamps all"))
+        plan_step(planner, "simplify");
     plan_step(planner, "form_updates all");
     plan_step(planner, "parallelize all");
     fold_accumulators(planner);

@@ -45,13 +45,6 @@ static bool moves_outermost(const Stage *stage, const Access *access)
     return stride != STRIDE_NONE && stride != STRIDE_INDIRECT;
 }
 
-/* Whether the access runs through as much memory as the stage does work. */
-static bool is_bulk(Arena *arena, const Stage *stage, const Access *access)
-{
-    RangeList ranges = cost_ranges_around(arena, access->node, stage->map);
-    return stage_sweeps(arena, stage, access) && (stage->is_flat || ranges.count > 1);
-}
-
 static Share sharing(Arena *arena, const Stage *first, const Stage *second)
 {
     Share share = SHARE_NOTHING;
@@ -62,7 +55,7 @@ static Share sharing(Arena *arena, const Stage *first, const Stage *second)
                 continue;
             if (access_writes(early))
                 return SHARE_FLOW;
-            if (is_bulk(arena, first, early) && is_bulk(arena, second, late))
+            if (stage_sweeps(arena, first, early) && stage_sweeps(arena, second, late))
                 share = SHARE_INPUT;
         }
     return share;
@@ -118,6 +111,20 @@ static int greatest_depth(Arena *arena, const Stage *first, const Stage *second)
                                                                                        : depth - 1;
 }
 
+/* The first fills a temporary, of which the second overwrites the interior. As one stage, they can
+   be computed for each tile. */
+static bool is_background(const Stage *first, const Stage *second)
+{
+    const Access *fill = first->accesses.items;
+    if (first->accesses.count != 1 || fill->kind != ACCESS_WRITE ||
+        fill->array->kind != VARIABLE_TRANSIENT)
+        return false;
+    for_each (access, second->accesses)
+        if ((access->array == fill->array) != (access->kind == ACCESS_WRITE))
+            return false;
+    return true;
+}
+
 static bool merge(Planner *planner, Arena *arena, const Stage *first, const Stage *second,
                   Round round)
 {
@@ -128,9 +135,11 @@ static bool merge(Planner *planner, Arena *arena, const Stage *first, const Stag
         return false;
     const char *producer = first->map->label, *consumer = second->map->label;
     Location location = first->map->location;
+    const char *guard =
+        is_whole && round == MERGE_POINTS && is_background(first, second) ? "true" : "false";
     for (; depth > 0; depth--, is_whole = false) {
         /* With no depth, a producer that is read once at each point is simply substituted. */
-        if (is_whole ? plan_step(planner, "fuse %s %s guard=false", producer, consumer)
+        if (is_whole ? plan_step(planner, "fuse %s %s guard=%s", producer, consumer, guard)
                      : plan_step(planner, "fuse %s %s depth=%d guard=false", producer, consumer,
                                  depth)) {
             plan_remark(planner, location, "fused %s with the nest at line %d",

@@ -162,10 +162,40 @@ static void match_axes(Step *step, const Plan *plan, Output *output)
     }
 }
 
+/* Of the choices that its mins and maxes offer and that move with the tile, keeps in `furthest` the
+   one with the least or greatest constant. Returns how many choices there are. */
+static int find_furthest(Arena *arena, const Plan *plan, const Index *index, BoundSide side, const Index **furthest)
+{
+    const Atom *atom = index_as_atom(index_offset(arena, index, -index->constant));
+    if (atom && (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX)) {
+        int count = 0;
+        for (int k = 0; k < atom->operand_count; k++)
+            count += find_furthest(arena, plan, index_offset(arena, atom->operands[k], index->constant), side, furthest);
+        return count;
+    }
+    for_each (range, plan->tile->ranges)
+        if (index_mentions(index, range->iterator) &&
+            (!*furthest || (index->constant < (*furthest)->constant) == (side == BOUND_LOWER)))
+            *furthest = index;
+    return 1;
+}
+
+/* Clamped reads give a tangle of mins and maxes. The edge that the tile would have far from the
+   border bounds it as well, and makes every buffer the same size. */
+static const Index *plain_edge(Step *step, const Plan *plan, const Index *edge, BoundSide side)
+{
+    const Index *furthest = NULL;
+    if (find_furthest(step->scratch, plan, edge, side, &furthest) <= 2 || !furthest)
+        return edge;
+    const Expr *bounds = expr_relation(step->scratch, furthest, side == BOUND_LOWER ? OP_LESS_EQUAL : OP_GREATER_EQUAL, edge);
+    return proved(analysis_holds_inside(step->analysis, plan->tile->body, bounds)) ? index_copy(step->graph->arena, furthest) : edge;
+}
+
 /* The values of one range that give every output's box. It can be cut only if each has an axis
    along it. */
-static Range wanted_values(Arena *arena, const Plan *plan, int position)
+static Range wanted_values(Step *step, const Plan *plan, int position)
 {
+    Arena *arena = step->graph->arena;
     Range wanted = {0};
     for_each (output, plan->outputs) {
         int axis = axis_of(output, position);
@@ -176,7 +206,8 @@ static Range wanted_values(Arena *arena, const Plan *plan, int position)
         wanted.begin = wanted.begin ? index_min(arena, wanted.begin, begin) : begin;
         wanted.end = wanted.end ? index_max(arena, wanted.end, end) : end;
     }
-    return wanted;
+    return (Range){.begin = plain_edge(step, plan, wanted.begin, BOUND_LOWER),
+                   .end = plain_edge(step, plan, wanted.end, BOUND_UPPER)};
 }
 
 /* Widens the box to all that the producer then writes. Returns whether tiles differ in it. */
@@ -218,12 +249,11 @@ static bool require_smaller(Step *step, Plan *plan)
     }
     plan->wanted = arena_array(step->scratch, Range, plan->band.count);
     for (int k = 0; k < plan->band.count; k++)
-        plan->wanted[k] = wanted_values(arena, plan, k);
+        plan->wanted[k] = wanted_values(step, plan, k);
     for_each (output, plan->outputs)
         if (!fit_box(arena, plan, output))
             return refuse(step, "every iteration of '%s' would compute the same part of '%s' again",
                           plan->tile->label, output->array->name);
-    bool wanted_witnesses = analysis_want_witnesses(step->analysis, false);
     for (int k = 0; k < plan->band.count; k++) {
         Range *wanted = &plan->wanted[k];
         const Range *own = plan->band.items[k].range;
@@ -232,7 +262,6 @@ static bool require_smaller(Step *step, Plan *plan)
             wanted->end = clip(step, plan, ATOM_MIN, wanted->end, own->end);
         }
     }
-    analysis_want_witnesses(step->analysis, wanted_witnesses);
     return true;
 }
 
@@ -262,7 +291,10 @@ static bool check(Step *step)
         step->refusal = NULL;
         plan->band = band_from(step->scratch, producer);
     }
-    return require_smaller(step, plan);
+    bool wanted_witnesses = analysis_want_witnesses(step->analysis, false);
+    bool is_smaller = require_smaller(step, plan);
+    analysis_want_witnesses(step->analysis, wanted_witnesses);
+    return is_smaller;
 }
 
 /* Makes the private buffer, and sends all of the tile's accesses there. */
