@@ -28,8 +28,8 @@ static void independent_iterations_need_nothing_more(void **state)
         "l: for i in n:0:-2 { x[i] = x[i - 1] }",
         "l: for i in 0:n:m { x[i] = y[i] }",
         "l: for i in 0:n { if y[i] > 0.5 { continue }; x[i] = 1 }",
-        "var t = 0.0; l: for i in 0:n { t = x[i]; y[i] = t * t }\n"
-        "for i in 0:n { t = y[i]; x[i] = t }",
+        ("var t = 0.0; l: for i in 0:n { t = x[i]; y[i] = t * t }\n"
+         "for i in 0:n { t = y[i]; x[i] = t }"),
         "var t: f64[m]; l: for i in 0:n { t = A[i, :]; A[i, :] = t[::-1] }",
     };
     for (int k = 0; k < COUNT_OF(bodies); k++) {

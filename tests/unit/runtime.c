@@ -203,8 +203,10 @@ static void functions_of_any_signature_are_called(void **state)
                       "signed char mixed(float a, unsigned short b, double _Complex c, double *d)\n"
                       "{ *d = a + b + __imag__ c; return -3; }\n");
     Function *mixed = function_create(fixture->arena, "mixed", TYPE_I8, false);
-    FunctionParameter parameters[] = {
-        {TYPE_F32, false}, {TYPE_U16, false}, {TYPE_C128, false}, {TYPE_F64, true}};
+    FunctionParameter parameters[] = {{.type = TYPE_F32},
+                                      {.type = TYPE_U16},
+                                      {.type = TYPE_C128},
+                                      {.type = TYPE_F64, .is_pointer = true}};
     for (int k = 0; k < COUNT_OF(parameters); k++)
         vector_push(fixture->arena, &mixed->parameters, parameters[k]);
     double sum = 0;
