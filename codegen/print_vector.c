@@ -181,22 +181,50 @@ static const char *transposition(const Lanes *lanes, Type type)
     return support_define(&lanes->speller->support, name, text_string(&macro));
 }
 
-static void print_square(Printer *printer, const Lanes *lanes, const Statement *square)
+/* The first element of one of the vectors that a square reads or writes. */
+static const char *square_row(const Lanes *lanes, const Statement *square, bool is_written, int row)
 {
     Arena *arena = lanes->arena;
-    Text rows = {.arena = arena};
-    for (int k = 0; k < 2 * lanes->width; k++) {
-        bool is_written = k >= lanes->width;
-        Rewriter corner = {.arena = arena};
-        rewriter_set_symbol(&corner, is_written ? square->lane : square->row,
-                            index_constant(arena, 0));
-        rewriter_set_symbol(&corner, is_written ? square->row : square->lane,
-                            index_constant(arena, k % lanes->width));
-        const Expr *element = rewrite_expr(&corner, is_written ? square->target : square->value);
+    Rewriter corner = {.arena = arena};
+    rewriter_set_symbol(&corner, is_written ? square->lane : square->row, index_constant(arena, 0));
+    rewriter_set_symbol(&corner, is_written ? square->row : square->lane,
+                        index_constant(arena, row));
+    const Expr *element = rewrite_expr(&corner, is_written ? square->target : square->value);
+    return spell_element(lanes->speller, element, is_written).text;
+}
+
+/* A square that moves along the rows of a large array makes more streams than the hardware follows.
+ */
+static void print_prefetches(Printer *printer, const Lanes *lanes, const Statement *square,
+                             bool is_written)
+{
+    enum { BYTES_AHEAD = 192, SMALL_ARRAY = 1 << 14 };
+    const Expr *element = is_written ? square->target : square->value;
+    int64_t size = variable_constant_size(element->variable), pace = 0;
+    if (!square->travel || (size >= 0 && size <= SMALL_ARRAY) ||
+        !index_is_linear_in(element->subscripts[element->variable->rank - 1],
+                            square->travel->iterator, &pace) ||
+        !pace)
+        return;
+    const char *name = support_define(&lanes->speller->support, "weir_prefetch",
+                                      "#define weir_prefetch(element, bytes) \\\n"
+                                      "    __builtin_prefetch((const void *)((__UINTPTR_TYPE__)&"
+                                      "(element) + (bytes)))\n");
+    bool is_forward = (pace > 0) == (square->travel->step->constant > 0);
+    for (int row = 0; row < lanes->width; row++)
+        printer_line(printer, "%s(%s, %d);", name, square_row(lanes, square, is_written, row),
+                     is_forward ? BYTES_AHEAD : -BYTES_AHEAD);
+}
+
+static void print_square(Printer *printer, const Lanes *lanes, const Statement *square)
+{
+    Text rows = {.arena = lanes->arena};
+    for (int k = 0; k < 2 * lanes->width; k++)
         text_format(&rows, "%s&%s", k ? ", " : "",
-                    spell_element(lanes->speller, element, is_written).text);
-    }
+                    square_row(lanes, square, k >= lanes->width, k % lanes->width));
     printer_line(printer, "%s(%s);", transposition(lanes, square->value->type), text_string(&rows));
+    print_prefetches(printer, lanes, square, false);
+    print_prefetches(printer, lanes, square, true);
 }
 
 void printer_vector(Printer *printer, const Statement *statement)

@@ -111,6 +111,7 @@ struct Statement {
     /* With a `row` too, an ASSIGN copies a square: its target is contiguous in the lane, and its
        value, an element, in the row. */
     Variable *row;
+    const Range *travel; /* of the loop that moves such a square, or NULL */
 
     Place place;
     int64_t stack_size;

@@ -211,6 +211,14 @@ static bool become_transposition(Arena *arena, Statement *loop)
     return true;
 }
 
+static void note_travel(Statement *loop)
+{
+    const Statement *only = loop->body.count == 1 ? loop->body.items[0] : NULL;
+    if (loop->kind == STATEMENT_FOR && only && only->kind == STATEMENT_BLOCK &&
+        only->body.count == 1 && only->body.items[0]->row)
+        only->body.items[0]->travel = &loop->range;
+}
+
 /* The statements of a body that is nothing but one block of straight vector code; else none. */
 static StatementList straight_code(StatementList body)
 {
@@ -235,6 +243,7 @@ static void expand_list(Program *program, StatementList list)
             continue;
         expand_list(program, statement->body);
         expand_list(program, statement->otherwise);
+        note_travel(statement);
         int64_t count = 0;
         if (is_shared || statement->kind != STATEMENT_FOR ||
             !index_is_constant(range_count(arena, &statement->range), &count) || count < 1)

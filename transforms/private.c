@@ -58,14 +58,27 @@ static bool find_varying(Step *step, const Node *node, const Variable *array, No
     return true;
 }
 
-bool privatize_if_local(Step *step, Node *node, Variable *array)
+bool is_scratch_of(Step *step, const Node *node, const Variable *array)
 {
-    if (array->kind != VARIABLE_TRANSIENT || uses_read_outside(step->uses, array, node, NULL))
+    bool varies[RANK_LIMIT] = {false};
+    if (!find_varying(step, node, array, uses_of(step->uses, step->scratch, array), varies))
         return false;
+    int rank = 0;
+    for (int k = 0; k < array->rank; k++) {
+        if (varies[k] && variable_is_open_in(array, k))
+            return false;
+        rank += varies[k];
+    }
+    /* A copy of the whole array for each thread would only cost memory. */
+    return (!rank || rank < array->rank) &&
+           proved(analysis_region_defines(step->analysis, node->body, array));
+}
+
+void privatize_scratch(Step *step, Node *node, Variable *array)
+{
     NodeList users = uses_of(step->uses, step->scratch, array);
     bool varies[RANK_LIMIT] = {false};
-    if (!find_varying(step, node, array, users, varies))
-        return false;
+    find_varying(step, node, array, users, varies);
     Arena *arena = step->graph->arena;
     Window window = window_whole(step->scratch, array);
     const Index *shape[RANK_LIMIT], *subscripts[RANK_LIMIT];
@@ -75,11 +88,6 @@ bool privatize_if_local(Step *step, Node *node, Variable *array)
             shape[rank] = array->shape[k];
             subscripts[rank++] = window.element->subscripts[k];
         }
-    /* A copy of the whole array for each thread would only cost memory. */
-    if ((rank && rank == array->rank) ||
-        !proved(analysis_region_defines(step->analysis, node->body, array)))
-        return false;
-
     Variable *own =
         transient_create(step->graph, node->body, array->name, array->type, rank, shape);
     own->location = array->location;
@@ -92,6 +100,14 @@ bool privatize_if_local(Step *step, Node *node, Variable *array)
             rewrite_node_head(&rewriter, *user);
             uses_note(step->uses, *user);
         }
+}
+
+bool privatize_if_local(Step *step, Node *node, Variable *array)
+{
+    if (array->kind != VARIABLE_TRANSIENT || uses_read_outside(step->uses, array, node, NULL) ||
+        !is_scratch_of(step, node, array))
+        return false;
+    privatize_scratch(step, node, array);
     drop_if_unused(step, array);
     return true;
 }

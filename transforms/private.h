@@ -17,6 +17,10 @@ bool privatize_if_local(Step *step, Node *node, Variable *array);
    they use no symbol that it binds, and cannot fault where the body would not have run. */
 bool layout_can_leave(const Variable *array, const Node *owner);
 
+/* Its two halves, for a caller who knows that nothing needs what the node writes to the array. */
+bool is_scratch_of(Step *step, const Node *node, const Variable *array);
+void privatize_scratch(Step *step, Node *node, Variable *array);
+
 /* Removes the declaration of a transient that nothing touches. */
 void drop_if_unused(Step *step, Variable *array);
 

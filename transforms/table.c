@@ -21,6 +21,7 @@
     X(range_splitting) \
     X(unswitching) \
     X(specialization) \
+    X(plain_keeping) \
     \
     GROUP("Iteration order") \
     X(fusion) \
@@ -45,6 +46,7 @@
     X(accumulator_folding) \
     X(scalarization) \
     X(privatization) \
+    X(scratch_privatization) \
     X(scalar_expansion) \
     X(rotation) \
     X(memory_reuse) \

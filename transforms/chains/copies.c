@@ -146,6 +146,9 @@ static Node *copy_squares(const Copier *copier, const Index *top, Span fronts)
     const Index *zero = number(copier, 0), *width = number(copier, copier->group->width);
     Range corners = range_create(arena, "corner", fronts.begin, fronts.end);
     corners.step = width;
+    if (copier->passage->loop->ranges.items[0].step->constant < 0)
+        corners = (Range){corners.iterator, index_subtract(arena, fronts.end, width),
+                          index_offset(arena, fronts.begin, -1), index_scale(arena, width, -1)};
     Range front = range_create(arena, "front", zero, width);
     Range lane = range_create(arena, "lane", zero, width);
     Range ranges[] = {corners, copier->is_store ? lane : front, copier->is_store ? front : lane};

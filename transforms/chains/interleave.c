@@ -5,8 +5,9 @@
 #include "analysis/cost.h"
 #include "transforms/band.h"
 #include "transforms/chains/strips.h"
+#include "transforms/control/pieces.h"
 
-enum { LANES, WIDTH, BLOCK, SLACK, LEAST };
+enum { LANES, WIDTH, BLOCK, SLACK, PARTS };
 enum { LAG_LIMIT = 8 };
 
 static const Parameter params[] = {
@@ -20,8 +21,9 @@ static const Parameter params[] = {
     [SLACK] = {"slack", PARAMETER_INTEGER,
                "iterations by which a row of a loop lags more than it must", .fallback = "0",
                .least = 0, .most = 16},
-    [LEAST] = {"least", PARAMETER_INTEGER, "a loop with shorter rows runs as it did, in `x.plain`",
-               .fallback = "1", .least = 1, .most = 1 << 30},
+    [PARTS] = {"parts", PARAMETER_INTEGER,
+               "make groups smaller, so that a map has a multiple of this many, all alike",
+               .least = 1, .most = 1024},
     {0},
 };
 
@@ -210,7 +212,10 @@ static bool check(Step *step)
     if (!has_unit_step(&plan->chains) || reads_data(&plan->chains))
         return refuse(step, "the range of '%s' must step by 1 or -1, and read no data",
                       plan->chains.iterator->name);
-    if (!require_in_sight(plan))
+    if (step->settings[PARTS].is_set && nest->kind == NODE_LOOP)
+        return refuse(step, "the groups of a loop run in order, so it has no use for 'parts'");
+    if (!require_in_sight(plan) || !require_room(step, nest, 8, 4) ||
+        !require_modest(step, &plan->chains, 1 << 24))
         return false;
     if (!can_widen(plan, nest->body))
         return refuse(step,
@@ -431,23 +436,47 @@ static void sink_lanes(const Plan *plan, Node *owner)
     }
 }
 
-/* Strips and ramps count on rows that are not empty. */
-static void keep_plain_path(const Plan *plan)
+/* Strips and ramps count on rows that are not empty, so empty ones run as they did. */
+static void guard_rows(const Plan *plan)
 {
     Step *step = plan->step;
     Graph *graph = step->graph;
-    Arena *arena = graph->arena;
+    Node *nest = plan->nest;
     Span columns = plan->sweep->columns;
-    const Expr *is_long =
-        expr_relation(arena, index_subtract(arena, columns.end, columns.begin), OP_GREATER_EQUAL,
-                      index_constant(arena, step->settings[LEAST].integer));
-    Node *branch = branch_create(graph, derived_label(step, plan->nest, "long"),
-                                 plan->nest->location, is_long);
-    Node *plain = node_clone(graph, &(Rewriter){.arena = arena, .scratch = step->scratch},
-                             plan->nest, "plain.");
-    node_set_label(graph, plain, derived_label(step, plan->nest, "plain"));
-    node_wrap(graph, plan->nest, branch);
-    region_append(graph, branch->otherwise, plain);
+    Node *branch = branch_create(graph, derived_label(step, nest, "rows"), nest->location,
+                                 expr_relation(graph->arena, columns.begin, OP_LESS, columns.end));
+    Node *empty = region_only_statement(nest->body) ? NULL : pieces_copy(graph, nest, "empty");
+    node_wrap(graph, nest, branch);
+    if (empty)
+        region_append(graph, branch->otherwise, empty);
+}
+
+/* Makes the chains' range one over groups, and returns the size of a full group. */
+static const Index *form_groups(Plan *plan, Range *groups)
+{
+    Arena *arena = plan->step->graph->arena;
+    Group *group = &plan->group;
+    const Range *chains = &plan->chains;
+    const char *name = arena_format(arena, "%s_group", chains->iterator->name);
+    int64_t parts = plan->step->settings[PARTS].integer;
+    if (!parts) {
+        groups->iterator = symbol_create(arena, name);
+        groups->step = index_scale(arena, chains->step, group->lanes);
+        group->first = index_symbol(arena, groups->iterator);
+        return index_constant(arena, group->lanes);
+    }
+    const Index *one = index_constant(arena, 1);
+    const Index *count = index_max(arena, range_count(arena, chains), one);
+    const Index *rounds =
+        index_ceiling_divide(arena, count, index_constant(arena, parts * group->lanes));
+    int64_t unit = group->width && group->lanes % group->width == 0 ? group->width : 1;
+    const Index *size = index_scale(
+        arena, index_ceiling_divide(arena, count, index_scale(arena, rounds, parts * unit)), unit);
+    *groups = range_create(arena, name, index_constant(arena, 0),
+                           index_ceiling_divide(arena, range_count(arena, chains), size));
+    const Index *skipped = index_multiply(arena, index_symbol(arena, groups->iterator), size);
+    group->first = index_add(arena, chains->begin, index_multiply(arena, skipped, chains->step));
+    return size;
 }
 
 static void apply(Step *step)
@@ -456,17 +485,14 @@ static void apply(Step *step)
     Arena *arena = step->graph->arena;
     Node *nest = plan->nest;
     if (plan->sweep)
-        keep_plain_path(plan);
-    int64_t lanes = step->settings[LANES].integer;
-    Range *groups = &nest->ranges.items[nest->ranges.count - 1];
-    groups->iterator =
-        symbol_create(arena, arena_format(arena, "%s_group", plan->chains.iterator->name));
-    groups->step = index_scale(arena, groups->step, lanes);
-    const Index *first = index_symbol(arena, groups->iterator);
-    const Index *left =
-        index_multiply(arena, index_subtract(arena, groups->end, first), plan->chains.step);
-    plan->group = (Group){first, index_min(arena, index_constant(arena, lanes), left), lanes,
-                          step->settings[WIDTH].integer, .block = step->settings[BLOCK].integer};
+        guard_rows(plan);
+    Group *group = &plan->group;
+    *group = (Group){.lanes = step->settings[LANES].integer,
+                     .width = step->settings[WIDTH].integer,
+                     .block = step->settings[BLOCK].integer};
+    const Index *size = form_groups(plan, &nest->ranges.items[nest->ranges.count - 1]);
+    const Index *left = index_subtract(arena, plan->chains.end, group->first);
+    group->count = index_min(arena, size, index_multiply(arena, left, plan->chains.step));
     nest->schedule = schedule_threads(nest->schedule, nest->ranges.count);
     sink_lanes(plan, nest);
 }
