@@ -2,6 +2,7 @@
 #include "tests/support/fixture.h"
 
 #include "graph/print.h"
+#include "transforms/script.h"
 
 static const char lu[] = "x: for i in 0:n {\n"
                          "  for j in 0:i {\n"
@@ -143,6 +144,26 @@ static void rows_must_keep_to_themselves(void **state)
         fixture_refuse(*state, kernel(*state, cases[k][0]), "batch_pivots x", cases[k][1]);
 }
 
+static void the_optimizer_finds_the_products(void **state)
+{
+    Fixture *fixture = *state;
+    static const char *const cases[][2] = {
+        {cholesky, "x.inner.product.update"},
+        {"x: for k in 0:n, i in 0:n, j in 0:n { T[i, j] min= T[i, k] + T[k, j] }",
+         "x.product.update"},
+        {"x: for k in 0:n, i in k + 1:n {\n"
+         "  var factor = A[i, k] / A[k, k]\n"
+         "  for j in k:n { A[i, j] -= factor * A[k, j] } }",
+         "x.product.update"},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        Graph *graph = kernel(fixture, cases[k][0]);
+        Optimizer optimizer = {graph, target_generic(), .diagnostics = &fixture->diagnostics};
+        assert_true(pipeline_run(&optimizer, 2));
+        fixture_node(graph, cases[k][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +174,7 @@ int main(void)
         FIXTURE_TEST(other_nests_are_refused),
         FIXTURE_TEST(pivot_rows_are_seen_as_they_were),
         FIXTURE_TEST(rows_must_keep_to_themselves),
+        FIXTURE_TEST(the_optimizer_finds_the_products),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

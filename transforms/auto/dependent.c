@@ -196,7 +196,7 @@ static void settle_tiles(Planner *planner, const Recurrence *recurrence)
 static const char *tile_settings(const Planner *planner, const Recurrence *recurrence)
 {
     if (recurrence->rank == 1)
-        return "sizes=256 inner=8 products=2";
+        return "sizes=256 inner=32 products=2";
     if (recurrence->has_two_ends)
         return "sizes=96";
     int size = planner->target->threads > 4 ? 96 : 192;
