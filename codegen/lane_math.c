@@ -115,6 +115,5 @@ const char *support_lane_math(Support *support, Operator op, Type type, bool may
     if (support_has(support, name))
         return name;
     const char *text = definition_of(support->arena, op, type);
-    support->has_real_choice |= op == OP_EXP || op == OP_FMIN || op == OP_FMAX;
     return text ? support_define_typed(support, name, type, text) : NULL;
 }
