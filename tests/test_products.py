@@ -55,7 +55,8 @@ int main(void)
 GEMM = """
 #include <stdio.h>
 void cblas_dgemm(int order, int turn_a, int turn_b, int n, int m, int l, double alpha,
-                 const double *a, int lda, const double *b, int ldb, double beta, double *c, int ldc)
+                 const double *a, int lda, const double *b, int ldb, double beta, double *c,
+                 int ldc)
 {
     printf("order %d, beta %g\\n", order, beta);
     for (int i = 0; i < n; i++)

@@ -406,8 +406,9 @@ static const Index *count_parts(const Plan *plan, const Index *blocks)
     const Index *are_few =
         index_floor_divide(arena, index_constant(arena, TASKS_FOR_EACH_PART * plan->parts - 1),
                            index_max(arena, tasks, one));
-    const Index *worthwhile = index_floor_divide(
-        arena, extent_of(plan, plan->row), index_constant(arena, PANELS_IN_A_PART * plan->rows));
+    const Index *worthwhile =
+        index_floor_divide(arena, extent_of(plan, plan->row),
+                           index_constant(arena, (int64_t)PANELS_IN_A_PART * plan->rows));
     const Index *wanted = index_min(arena, index_scale(arena, are_few, plan->parts),
                                     index_constant(arena, plan->parts));
     return index_max(arena, index_min(arena, wanted, worthwhile), one);
