@@ -10,6 +10,7 @@
 enum {
     LEAST_CHAINS = 4,
     CHEAP_ITERATION = 8, /* operations */
+    EDGE_ROUNDS = 4,
     PASS_LIMIT = 3,
     WHOLE_ROW_BYTES = 8192, /* the most that a thread takes of each row at once */
     LEAST_ROW = 64,         /* of a sweep; in a shorter one most lanes wait */
@@ -60,8 +61,8 @@ static bool holds_settled(const Planner *planner, const Node *nest)
 
 static bool is_short(Arena *arena, const Range *range, int64_t least)
 {
-    int64_t count;
-    return index_is_constant(range_count(arena, range), &count) && count < least;
+    bool reads_data = range->begin->has_value || range->end->has_value;
+    return !reads_data && cost_trips(arena, range) < (double)least;
 }
 
 /* Whether an innermost loop reads what it stored before. A mere reduction does not. */
@@ -291,7 +292,8 @@ static const Node *row_of(Arena *arena, const Node *rows)
         return NULL;
     const Node *row = NULL;
     for_each_statement (node, rows->body) {
-        if (!node->ranges.count && !region_has_iteration(node->body))
+        if ((!node->ranges.count || is_short(arena, node->ranges.items, LEAST_CHAINS)) &&
+            !region_has_iteration(node->body))
             continue;
         if (row || !is_recurrence(arena, node) || is_short(arena, node->ranges.items, LEAST_ROW) ||
             range_mentions(node->ranges.items, rows->ranges.items->iterator))
@@ -414,36 +416,87 @@ static const char *order_sweep(Planner *planner, const char *label)
     return label;
 }
 
-static void plan_sweep(Planner *planner, const char *label)
+/* Without vectors, rows side by side pay only where a chain waits for real arithmetic. */
+static bool is_worthwhile(Planner *planner, const char *row)
+{
+    const Node *lanes = plan_find(planner, arena_format(planner->arena, "%s.lanes", row));
+    if (!lanes || lanes->schedule.is_vector)
+        return true;
+    Effects effects = region_effects(planner->arena, lanes->body);
+    for_each (access, effects.accesses)
+        if (access_writes(access) && type_is(access->array->type, CLASS_REAL))
+            return true;
+    planner->refusal = "what they write cannot be put in vectors";
+    return false;
+}
+
+/* Leaves the graph half changed if it fails. */
+static bool plan_sweep(Planner *planner, const char *label)
 {
     label = order_sweep(planner, label);
     const Node *rows = plan_find(planner, label);
     if (!row_of(planner->arena, rows))
-        return;
+        return true;
+    const char *row = row_of(planner->arena, rows)->label;
     Location location = rows->location;
-    int bytes = element_bytes(planner->arena, rows), width = vector_width(planner, rows),
-        lanes = SWEEP_LANES;
+    int bytes = element_bytes(planner->arena, rows), width = vector_width(planner, rows);
     int slack = choose_slack(planner->arena, rows);
-    Checkpoint before = plan_checkpoint(planner);
     const Node *outermost = rows;
     for (int level = 0; level < 2 && only_loop_around(outermost); level++)
         outermost = only_loop_around(outermost);
-    const char *branch =
-        keep_plain(planner, outermost->label, row_of(planner->arena, rows)->label, LEAST_ROW);
+    const char *branch = keep_plain(planner, outermost->label, row, LEAST_ROW);
     spare_divisions(planner, label);
     label = isolate_rows(planner, label);
-    const char *sharing = share_among_threads(planner, label, lanes);
-    if (!plan_step(planner, "interleave %s lanes=%d width=%d block=%d slack=%d", label, lanes,
-                   width, SWEEP_BYTES / bytes, slack)) {
-        plan_restore(planner, before);
-        plan_remark(planner, location, "its rows do not run side by side: %s", planner->refusal);
-        return;
-    }
+    const char *sharing = share_among_threads(planner, label, SWEEP_LANES);
+    if (!plan_step(planner, "interleave %s lanes=%d width=%d block=%d slack=%d", label, SWEEP_LANES,
+                   width, SWEEP_BYTES / bytes, slack) ||
+        !is_worthwhile(planner, row))
+        return false;
     plan_settle(planner, node_parent(plan_find(planner, label))->label);
     if (branch)
         plan_settle(planner, region_first_statement(plan_find(planner, branch)->otherwise)->label);
     plan_remark(planner, location, "a sweep: %d rows run side by side, each behind the last%s",
-                lanes, sharing);
+                SWEEP_LANES, sharing);
+    return true;
+}
+
+/* Cuts off the first and last iterations that the body treats apart. Returns the label of the
+   longest piece. */
+static const char *cut_edges(Planner *planner, const char *label)
+{
+    for (int round = 0; round < EDGE_ROUNDS; round++) {
+        const Node *previous = statement_previous(plan_find(planner, label));
+        const Node *end = statement_next(plan_find(planner, label));
+        const Region *region = node_region(plan_find(planner, label));
+        if (region->is_machine || !plan_step(planner, "split %s", label))
+            break;
+        const Node *longest = NULL;
+        for (const Node *piece = previous ? statement_next(previous) : region_first_statement(region);
+             piece != end; piece = statement_next(piece))
+            if (piece->ranges.count &&
+                (!longest || cost_trips(planner->arena, piece->ranges.items) >
+                                 cost_trips(planner->arena, longest->ranges.items)))
+                longest = piece;
+        if (!longest)
+            return NULL;
+        label = longest->label;
+    }
+    return label;
+}
+
+static void plan_rows(Planner *planner, const char *label)
+{
+    Arena *arena = planner->arena;
+    Checkpoint before = plan_checkpoint(planner);
+    Location location = plan_find(planner, label)->location;
+    label = cut_edges(planner, label);
+    const Node *row = label ? row_of(arena, plan_find(planner, label)) : NULL;
+    bool is_sweep = row && cut_edges(planner, row->label) && row_of(arena, plan_find(planner, label));
+    if (is_sweep && plan_sweep(planner, label))
+        return;
+    plan_restore(planner, before);
+    if (is_sweep)
+        plan_remark(planner, location, "its rows do not run side by side: %s", planner->refusal);
 }
 
 /* A solver often keeps what it passes from one loop of a chain to the next in an array as large as
@@ -477,8 +530,9 @@ void plan_recurrences(Planner *planner)
         if (nest->kind == NODE_MAP) {
             if (common_recurrence(arena, nest) && !holds_settled(planner, nest))
                 plan_chains(planner, *label);
-        } else if (row_of(arena, nest) && !holds_settled(planner, nest)) {
-            plan_sweep(planner, *label);
+        } else if (row_of(arena, nest) &&
+                   !holds_settled(planner, nest)) {
+            plan_rows(planner, *label);
         }
     }
 }

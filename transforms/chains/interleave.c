@@ -166,8 +166,9 @@ static bool check_rows(Plan *plan)
     Step *step = plan->step;
     Node *loop = NULL;
     for_each_statement (statement, plan->nest->body)
-        if (!loop && statement->kind == NODE_LOOP && is_common(plan, statement) &&
-            has_unit_step(statement->ranges.items) && !reads_data(statement->ranges.items))
+        if (statement->kind == NODE_LOOP && is_common(plan, statement) &&
+            has_unit_step(statement->ranges.items) && !reads_data(statement->ranges.items) &&
+            (!loop || cost_of_node(step->scratch, statement) > cost_of_node(step->scratch, loop)))
             loop = statement;
     if (!loop)
         return refuse(step, "its body has no loop that steps by 1 or -1 over the same range in "
