@@ -471,7 +471,8 @@ static const char *cut_edges(Planner *planner, const char *label)
         if (region->is_machine || !plan_step(planner, "split %s", label))
             break;
         const Node *longest = NULL;
-        for (const Node *piece = previous ? statement_next(previous) : region_first_statement(region);
+        for (const Node *piece = previous ? statement_next(previous)
+                                          : region_first_statement(region);
              piece != end; piece = statement_next(piece))
             if (piece->ranges.count &&
                 (!longest || cost_trips(planner->arena, piece->ranges.items) >
@@ -491,7 +492,8 @@ static void plan_rows(Planner *planner, const char *label)
     Location location = plan_find(planner, label)->location;
     label = cut_edges(planner, label);
     const Node *row = label ? row_of(arena, plan_find(planner, label)) : NULL;
-    bool is_sweep = row && cut_edges(planner, row->label) && row_of(arena, plan_find(planner, label));
+    bool is_sweep =
+        row && cut_edges(planner, row->label) && row_of(arena, plan_find(planner, label));
     if (is_sweep && plan_sweep(planner, label))
         return;
     plan_restore(planner, before);
@@ -530,8 +532,7 @@ void plan_recurrences(Planner *planner)
         if (nest->kind == NODE_MAP) {
             if (common_recurrence(arena, nest) && !holds_settled(planner, nest))
                 plan_chains(planner, *label);
-        } else if (row_of(arena, nest) &&
-                   !holds_settled(planner, nest)) {
+        } else if (row_of(arena, nest) && !holds_settled(planner, nest)) {
             plan_rows(planner, *label);
         }
     }
