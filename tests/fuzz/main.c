@@ -74,7 +74,7 @@ static int report_steps(const Journal *journal, long least)
     int rare = 0;
     printf("%-20s %8s %8s\n", "step", "applied", "refused");
     for (int kind = 0; kind < transform_count(); kind++) {
-        bool is_rare = journal->applied[kind] < least;
+        bool is_rare = journal->applied[kind] < least && !transform_at(kind)->adds_call;
         printf("%-20s %8d %8d%s\n", transform_at(kind)->name, journal->applied[kind],
                journal->refused[kind], is_rare ? "  too seldom" : "");
         rare += is_rare;
