@@ -21,6 +21,8 @@ static void a_division_stays_where_it_was(void **state)
         {"l: map i in 0:n, j in 0:m // n { A[i, j] += x[j] * x[0] }", "hoist l"},
         {"l: map i in 0:n, j in 0:m // n { if x[0] > 1 { A[i, j] = 0 } }", "unswitch l"},
         {"l: map i in 0:n, j in 0:m // n { A[i, j] = x[j] }", "jam l along=j"},
+        {"l: for i in 1:n, j in 1:m // n { A[i, j] = A[i - 1, j] + A[i, j - 1] }",
+         "try interleave l"},
         {"l: for i in 0:n { var t: f64[m // n + 1]; for j in 0:m { t[0] = x[j]; A[i, j] = t[0] } }",
          "simplify\nskew l"},
         {"p: map j in 0:m + 1 { x[j] = j }\nl: map i in 0:n, j in 0:m // n { A[i, j] = x[j] + x[i % (m + 1)] }",

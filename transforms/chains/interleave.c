@@ -2,6 +2,7 @@
 
    While the nest is rebuilt, the chains' iterator stands for "this lane's chain". Each map over the
    lanes then replaces it. */
+#include "analysis/bounds.h"
 #include "analysis/cost.h"
 #include "transforms/band.h"
 #include "transforms/chains/strips.h"
@@ -47,6 +48,12 @@ static bool reads_data(const Range *range)
     return range->begin->has_value || range->end->has_value || range->step->has_value;
 }
 
+/* Whether the range can be evaluated before the nest, even if there are no chains. */
+static bool is_known_early(const Range *range)
+{
+    return !reads_data(range) && !bounds_range_may_fault(range);
+}
+
 static Passage *add_passage(Plan *plan, Node *node, int64_t lag)
 {
     Step *step = plan->step;
@@ -54,7 +61,7 @@ static Passage *add_passage(Plan *plan, Node *node, int64_t lag)
     Passage *passage = arena_new(step->scratch, Passage);
     *passage = (Passage){&plan->chains, node, .slant = lag * range->step->constant};
     table_put(step->scratch, &plan->passages, node, passage);
-    if (node->kind != NODE_LOOP || !has_unit_step(range) || reads_data(range))
+    if (node->kind != NODE_LOOP || !has_unit_step(range) || !is_known_early(range))
         return passage;
     passage->columns = span_of(step->graph->arena, range);
     if (step->settings[WIDTH].is_set)
@@ -167,7 +174,7 @@ static bool check_rows(Plan *plan)
     Node *loop = NULL;
     for_each_statement (statement, plan->nest->body)
         if (statement->kind == NODE_LOOP && is_common(plan, statement) &&
-            has_unit_step(statement->ranges.items) && !reads_data(statement->ranges.items) &&
+            has_unit_step(statement->ranges.items) && is_known_early(statement->ranges.items) &&
             (!loop || cost_of_node(step->scratch, statement) > cost_of_node(step->scratch, loop)))
             loop = statement;
     if (!loop)
