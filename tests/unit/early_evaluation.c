@@ -39,6 +39,7 @@ static void a_step_that_must_move_it_is_refused(void **state)
         {"l: for i in 0:n, j in 0:m // n { A[i, j] += 1 }", "tile l sizes=4 along=j",
          "has no values"},
         {"l: map i in 0:n, j in 0:m // n { var s = x[j]; A[i, j] = s }", "fission l", "not known"},
+        {"l: map i in 0:n, j in 0:m // n { A[i, j] = 1 }", "keep_plain l", "not known"},
         {"l: for i in 0:n, j in 0:m // n, p in 0:m { C[i, j] += A[i, p] * B[p, j] }",
          "microkernel l", "divide by zero"},
         {"if n > 0 { var t: f64[m // n + 1]; x[m] = t[0] }", "place t in=k", "divide by zero"},
