@@ -7,6 +7,7 @@ enum {
     DIVISION_COST = 8,
     FUNCTION_COST = 40,
     EXTERNAL_COST = 100,
+    LANE_GAIN = 4,  /* the most that vectors are trusted to gain, since memory bounds them */
     TERM_LIMIT = 4, /* keeps the test short */
 };
 
@@ -112,6 +113,19 @@ static const Index *trip_count(Estimator *estimator, const Statement *loop)
     return most;
 }
 
+/* What share of its body's operations an iteration costs, beyond what the trip count says. */
+static double share_of_body(const Statement *loop, const Index *count)
+{
+    if (loop->kind != STATEMENT_FOR)
+        return 1;
+    int64_t step = 1;
+    double share =
+        !count && index_is_constant(loop->range.step, &step) && step > 1 ? 1.0 / (double)step : 1;
+    bool is_in_lanes = loop->node && loop->dimension == loop->node->ranges.count - 1 &&
+                       loop->node->schedule.vector_width >= LANE_GAIN;
+    return is_in_lanes && !(count && index_is_constant(count, NULL)) ? share / LANE_GAIN : share;
+}
+
 static void add_statement(Estimator *estimator, const Statement *statement, Work *work)
 {
     Arena *arena = estimator->arena;
@@ -136,8 +150,10 @@ static void add_statement(Estimator *estimator, const Statement *statement, Work
     for_each (inner, statement->otherwise)
         add_statement(estimator, *inner, &body);
     estimator->spans.count = depth;
-    for_each (term, body)
+    for_each (term, body) {
+        term->coefficient *= share_of_body(statement, count);
         add_term(arena, work, is_loop ? repeat_term(arena, *term, count) : *term);
+    }
 }
 
 Work work_estimate(Arena *arena, Statement *loop, int shared, bool *is_uneven)

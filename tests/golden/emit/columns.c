@@ -27,8 +27,18 @@ int omp_get_max_threads(void);
 #define weir_threads() 1
 #endif
 
-/* Without errno, roots can share a vector. */
-double __builtin_sqrt(double) __attribute__((__const__));
+/* With errno out of the way, a square root is one vector instruction. */
+#ifndef __clang__
+__attribute__((__const__)) double __builtin_sqrt(double);
+#endif
+static inline double weir_sqrt_f64(double x)
+{
+#if defined(__clang__) && __clang_major__ >= 18
+    return __builtin_elementwise_sqrt(x);
+#else
+    return __builtin_sqrt(x);
+#endif
+}
 
 static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
         int32_t *restrict rounds, double *restrict A)
@@ -42,7 +52,7 @@ static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
         /* damp.norm */
         for (int64_t i = 0; i < n; i++)
             sum += A[(i + 1) * m + j] * A[(i + 1) * m + j];
-        double norm = __builtin_sqrt(sum);
+        double norm = weir_sqrt_f64(sum);
         if (norm <= limit_2)
             goto damp_done;
 
