@@ -9,6 +9,7 @@
 
 enum {
     LEAST_CHAINS = 4,
+    LEAST_ROWS = 8,
     CHEAP_ITERATION = 8, /* operations */
     EDGE_ROUNDS = 4,
     PASS_LIMIT = 3,
@@ -174,10 +175,10 @@ static int64_t wide_group(const Planner *planner, const Node *map, int width, in
     int64_t likely_extent = map->ranges.count > 1 ? TRIPS_OF_SIZE / 8 : TRIPS_OF_SIZE, bytes = 1;
     for_each (transient, map->body->transients) {
         int64_t size = variable_constant_size(*transient);
-        bytes += (size < 0 || size > TRIPS_OF_SIZE * TRIPS_OF_SIZE ? likely_extent : size) *
-                 type_size((*transient)->type);
+        bytes +=
+            (size < 0 || size > INT32_MAX ? likely_extent : size) * type_size((*transient)->type);
     }
-    while (lanes > 2 * width && lanes * bytes > planner->target->cache_bytes[1] / 2)
+    while (lanes / 2 > width && lanes * bytes > planner->target->cache_bytes[1] / 2)
         lanes /= 2;
     return lanes;
 }
@@ -288,7 +289,7 @@ static void plan_chains(Planner *planner, const char *label)
 static const Node *row_of(Arena *arena, const Node *rows)
 {
     if (rows->kind != NODE_LOOP || !rows->ranges.count ||
-        is_short(arena, rows->ranges.items, 2 * LEAST_CHAINS))
+        is_short(arena, rows->ranges.items, LEAST_ROWS))
         return NULL;
     const Node *row = NULL;
     for_each_statement (node, rows->body) {
