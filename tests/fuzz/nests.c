@@ -39,6 +39,12 @@ static const char *subscript(Writer *writer, int back)
         back < writer->depth && chance(writer, 75) ? iterators[writer->depth - 1 - back] : any;
     if (chance(writer, 55))
         return arena_format(writer->arena, "%s + 2", own);
+    if (chance(writer, 10)) { /* a clamp, or nearly one */
+        const char *edge = PICK(writer, "2", "n");
+        return arena_format(writer->arena, "%s%s if %s %s %s else %s", edge,
+                            PICK(writer, "", "", "", " + 2"), own,
+                            PICK(writer, "<", "<=", ">", ">="), edge, own);
+    }
     if (chance(writer, 80))
         return arena_format(writer->arena, "%s + %d", own, random_between(writer->random, 0, 4));
     switch (random_between(writer->random, 0, 4)) {

@@ -8,6 +8,7 @@ enum {
     TILE_PER_HALO = 8, /* so that an eighth of the work is repeated, in each direction */
     ROW_BYTES = 4096,  /* enough for the prefetcher */
     LEAST_ROW_BYTES = 512,
+    LEAST_PLANE_BYTES = 8192,
     TYPICAL_SIZE = 4096,
     BUFFER_LIMIT = 2 << 20,
 };
@@ -137,10 +138,9 @@ static const char *choose_sizes(const Pipeline *pipeline)
     for (int k = 0; k + 1 < ranges->count; k++) {
         int64_t halo = pipeline->halo[ranges->count - 1 - k];
         int64_t size = halo ? TILE_PER_HALO * halo : 1;
-        while (size > 2 * halo && budget / size * pipeline->element_bytes <
-                                      (k + 2 < ranges->count ? 16 : 1) * LEAST_ROW_BYTES)
+        int64_t least_bytes = k + 2 < ranges->count ? LEAST_PLANE_BYTES : LEAST_ROW_BYTES;
+        while (size > 2 * halo + 1 && budget / size * pipeline->element_bytes < least_bytes)
             size /= 2;
-        size = size ? size : 1;
         budget /= size + halo;
         text_format(&sizes, "%d,", (int)size);
     }
@@ -151,7 +151,7 @@ static const char *choose_sizes(const Pipeline *pipeline)
     return text_string(&sizes);
 }
 
-/* Its value in the second tile, with typical sizes. */
+/* Its value in the first tile, with typical sizes. */
 static double typical_value(Arena *arena, const Node *tile, const Index *index)
 {
     for (int k = tile->ranges.count - 1; k >= 0; k--) {
