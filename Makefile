@@ -117,7 +117,7 @@ $(BUILD)/fuzz: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(BUILD)/li
 	@$(call link,-lcmocka)
 
 test-fuzz: $(BUILD)/fuzz
-	@$< -n 200 -c 20
+	@$< -n 200 -c 20 -l 1
 
 FUZZ ?= -n 20000 -c 1 -l 200
 fuzz: $(BUILD)/fuzz

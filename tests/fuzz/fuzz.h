@@ -15,6 +15,15 @@ typedef struct {
  */
 Nests nests_generate(Arena *arena, Random *random);
 
+/* The kernel with a few tokens changed. It may well be invalid. */
+const char *kernel_mutate(Arena *arena, Random *random, const char *text);
+
+/* Whether the program of a seed is a changed copy of a step's example. */
+static inline bool seed_is_mutant(uint64_t seed)
+{
+    return seed % 4 == 3;
+}
+
 /* A line of a script that tries the step at some place, with some parameters; NULL if nothing in
    the graph is of the right kind. */
 const char *random_command(Arena *arena, Random *random, const Graph *graph,

@@ -10,13 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CPU_SECONDS_LIMIT = 30, SHOWN_IN_FULL = 3 };
+enum { CPU_SECONDS_LIMIT = 30, SHOWN_IN_FULL = 3, TOP_UP_REACH = 60 };
 
 static const char usage[] =
     "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-o N] [-l N] [-f STEP]\n"
     "  -c N     also compile and run one result in N (0 for none)\n"
     "  -o N     give one program in N to -O2 or -O3 (default 5; 0 for none)\n"
-    "  -l N     fail unless every step changed a program at least N times\n"
+    "  -l N     go on until every step has changed a program N times, or fail\n"
     "  -f STEP  try that step most; give it again to repeat a seed\n";
 
 typedef struct {
@@ -53,10 +53,10 @@ static bool run_seed(const Options *options, long seed, Journal *journal)
     pid_t child = fork();
     if (child == 0) {
         setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS_LIMIT, CPU_SECONDS_LIMIT});
-        /* Seeds alternate between the two generators, so compile them in pairs. */
-        bool compiles = options->compile_every && seed / 2 % options->compile_every == 0;
-        bool optimizes =
-            !options->focus && options->optimize_every && seed / 2 % options->optimize_every == 0;
+        /* Seeds take turns among the generators, so choose them in fours. */
+        bool compiles = options->compile_every && seed / 4 % options->compile_every == 0;
+        bool optimizes = !options->focus && options->optimize_every &&
+                         (seed / 4 + seed / 100) % options->optimize_every == 0;
         exit(!round_run((uint64_t)seed, options->focus, optimizes, compiles, journal));
     }
     int status = -1;
@@ -68,16 +68,36 @@ static bool run_seed(const Options *options, long seed, Journal *journal)
     return status == 0;
 }
 
+typedef struct {
+    long passed, failed;
+} Tally;
+
+static void judge_seed(const Options *options, long seed, Journal *journal, Tally *tally)
+{
+    if (run_seed(options, seed, journal)) {
+        tally->passed++;
+        return;
+    }
+    printf("\nseed %ld%s%s: %s\nscript:\n%s\n", seed, options->focus ? " -f " : "",
+           options->focus ? options->focus->name : "", journal->fault, journal->script);
+    if (tally->failed++ < SHOWN_IN_FULL)
+        printf("program:\n%s\n", journal->program);
+}
+
+static bool is_rare(const Journal *journal, int kind, long least)
+{
+    return journal->applied[kind] < least && !transform_at(kind)->adds_call;
+}
+
 /* Returns how many steps were applied too seldom. */
 static int report_steps(const Journal *journal, long least)
 {
     int rare = 0;
     printf("%-20s %8s %8s\n", "step", "applied", "refused");
     for (int kind = 0; kind < transform_count(); kind++) {
-        bool is_rare = journal->applied[kind] < least && !transform_at(kind)->adds_call;
         printf("%-20s %8d %8d%s\n", transform_at(kind)->name, journal->applied[kind],
-               journal->refused[kind], is_rare ? "  too seldom" : "");
-        rare += is_rare;
+               journal->refused[kind], is_rare(journal, kind, least) ? "  too seldom" : "");
+        rare += is_rare(journal, kind, least);
     }
     return rare;
 }
@@ -96,16 +116,21 @@ int main(int count, char **words)
     /* Small programs must reach the threaded code too. */
     setenv("CC", "cc -DWEIR_PARALLEL_WORK=0", false);
 
-    long failed = 0;
-    for (long seed = options.first_seed; seed < options.first_seed + options.programs; seed++) {
-        if (run_seed(&options, seed, journal))
-            continue;
-        printf("\nseed %ld: %s\nscript:\n%s\n", seed, journal->fault, journal->script);
-        if (failed++ < SHOWN_IN_FULL)
-            printf("program:\n%s\n", journal->program);
+    Tally tally = {0};
+    long seed = options.first_seed;
+    while (seed < options.first_seed + options.programs)
+        judge_seed(&options, seed++, journal, &tally);
+    /* A step that needs a rare shape gets more programs, made from its example unless that is XML.
+     */
+    for (int kind = 0; kind < transform_count(); kind++) {
+        options.focus = transform_at(kind);
+        for (long end = seed + TOP_UP_REACH * options.least;
+             seed < end && is_rare(journal, kind, options.least); seed++)
+            if (seed_is_mutant((uint64_t)seed) || options.focus->example_kernel[0] == '<')
+                judge_seed(&options, seed, journal, &tally);
     }
     int rare = report_steps(journal, options.least);
-    printf("fuzz: %ld passed, %ld failed\n", options.programs - failed, failed);
+    printf("fuzz: %ld passed, %ld failed\n", tally.passed, tally.failed);
     scratch_tear_down(NULL);
-    return failed || rare;
+    return tally.failed || rare;
 }

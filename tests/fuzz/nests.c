@@ -96,6 +96,9 @@ static const char *range(Writer *writer)
 {
     if (chance(writer, 60))
         return writer->depth % 2 ? "0:m" : "0:n";
+    /* Defined only while the loop around it has iterations. */
+    if (writer->depth && chance(writer, 6))
+        return "0:m // n";
     if (writer->depth && chance(writer, 45)) {
         const char *outer = pick(writer, iterators, writer->depth);
         return chance(writer, 50)
@@ -140,6 +143,8 @@ static void assignment(Writer *writer)
     else if (!writer->is_smooth && chance(writer, 6))
         text = arena_format(arena, "if %s < %s { %s = %s }", source, target, target, source);
     line(writer, text);
+    if (chance(writer, 3))
+        line(writer, "p[0] += 1");
 }
 
 /* A sum in a scalar, stored once it is complete. */

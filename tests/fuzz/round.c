@@ -220,6 +220,44 @@ static bool generate(Round *round, uint64_t seed)
     return true;
 }
 
+/* Draws changed copies of the example until one is valid and runs cleanly. */
+static bool generate_mutant(Round *round, const Transform *transform)
+{
+    enum { DRAW_LIMIT = 12 };
+    Arena *arena = round->arena;
+    for (int draw = 0;
+         draw < DRAW_LIMIT && transform->example_kernel[0] != '<' && !transform->adds_call;
+         draw++) {
+        Diagnostics ignored = {.arena = arena};
+        const char *text = kernel_mutate(arena, &round->random, transform->example_kernel);
+        snprintf(round->journal->program, JOURNAL_SIZE, "%s", text);
+        const Graph *graph = kernel_read(arena, "random.weir", text, NULL, &ignored);
+        if (graph && graph_validate(graph, &ignored) &&
+            analysis_validate(analysis_create(arena), graph, BOUNDS_OF_SOURCE, &ignored) &&
+            !results_difference(arena, graph, graph)) {
+            round->original = graph;
+            round->optimizer.graph = graph_clone(arena, graph);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The example's own script, of which the last line may give way to a random one. */
+static bool follow_example(Round *round, const Transform *transform)
+{
+    for (const char *rest = transform->example_script; *rest;) {
+        const char *line = arena_substring(round->arena, rest, strcspn(rest, "\n"));
+        rest += strlen(line) + (rest[strlen(line)] != '\0');
+        int kind = kind_named(arena_substring(round->arena, line, strcspn(line, " ")));
+        if (!*rest && random_between(&round->random, 0, 1))
+            line = random_command(round->arena, &round->random, round->optimizer.graph, transform);
+        if (line && kind >= 0 && !attempt(round, kind, line))
+            return false;
+    }
+    return transform_randomly(round, transform);
+}
+
 bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compiles,
                Journal *journal)
 {
@@ -229,9 +267,13 @@ bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compi
                    .random = {seed},
                    .journal = journal,
                    .optimizer = {.target = target_generic(), .diagnostics = &diagnostics}};
-    bool is_right =
-        generate(&round, seed) &&
-        (optimizes ? optimize(&round) : prepare(&round) && transform_randomly(&round, focus));
+    const Transform *model =
+        focus ? focus : transform_at((int)(seed / 4 % (uint64_t)transform_count()));
+    bool is_mutant = seed_is_mutant(seed) && generate_mutant(&round, model);
+    bool is_right = (is_mutant || generate(&round, seed)) &&
+                    (optimizes   ? optimize(&round)
+                     : is_mutant ? follow_example(&round, model)
+                                 : prepare(&round) && transform_randomly(&round, focus));
     const char *fault = is_right ? find_fault(&round, round.optimizer.graph, compiles) : NULL;
     if (fault)
         is_right = blame(&round, fault, compiles);
