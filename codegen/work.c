@@ -15,7 +15,8 @@ typedef struct {
     Arena *arena;
     SymbolSpanList spans;
     Summary nest;
-    int shared; /* loops that have yet to be entered and that threads share */
+    int shared;                   /* loops that have yet to be entered and that threads share */
+    const Statement *only_shared; /* if they share just one */
     bool is_uneven;
 } Estimator;
 
@@ -107,6 +108,9 @@ static const Index *trip_count(Estimator *estimator, const Statement *loop)
     if (width > 0 && index_is_constant(exact, &limit) && limit % width == 0 &&
         limit <= (int64_t)width * SHORT_VECTORS)
         most = index_constant(estimator->arena, limit / width);
+    /* A range of tiles or of a front may have one value, which a second thread cannot share. */
+    if (most && loop == estimator->only_shared && most->size > 2)
+        most = index_offset(estimator->arena, most, -1);
     bool is_tile = most && bounds_constant(most, &limit) && !index_is_constant(most, NULL);
     if (estimator->shared-- <= 0 && !is_tile && !summary_keeps_index(&estimator->nest, exact))
         estimator->is_uneven = true;
@@ -159,6 +163,7 @@ static void add_statement(Estimator *estimator, const Statement *statement, Work
 Work work_estimate(Arena *arena, Statement *loop, int shared, bool *is_uneven)
 {
     Estimator estimator = {.arena = arena, .nest = summary_of_one(arena, loop), .shared = shared};
+    estimator.only_shared = shared == 1 ? loop : NULL;
     Work work = {0};
     add_statement(&estimator, loop, &work);
     *is_uneven = estimator.is_uneven;
