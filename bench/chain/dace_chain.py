@@ -4,6 +4,7 @@ dace_chain.py save FILE.sdfg SCALE OFFSET...    write a chain with one map for e
 dace_chain.py run FILE.sdfg                     optimize it, and print the seconds that took
 """
 
+import os
 import sys
 import time
 
@@ -39,6 +40,8 @@ def save(path: str, scale: str, offsets: list[str]) -> None:
 
 
 def run(path: str) -> None:
+    # DaCe writes source maps under its build folder, by default in the working directory.
+    dace.Config.set("default_build_folder", value=os.path.join(os.path.dirname(path), "dace"))
     start = time.perf_counter()
     sdfg = dace.SDFG.from_file(path)
     sdfg.simplify(validate=False)
