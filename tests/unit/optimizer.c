@@ -156,7 +156,7 @@ static void fmax_is_an_update_only_of_a_number(void **state)
     assert_contains(outline(*state, graph), "t = fmax(t, x[i])");
 }
 
-static void distances_are_products_in_blocks_of_rows(void **state)
+static void distances_become_one_update_within_the_workspace(void **state)
 {
     const char *text =
         planned(*state,
@@ -167,7 +167,7 @@ static void distances_are_products_in_blocks_of_rows(void **state)
                 "    r[i] = r[i] * 0.5 + t } }\n"
                 "}\n",
                 false);
-    assert_contains(text, "t[i - i_tile, j] += (P[i, p] - Q[j, p]) * (P[i, p] - Q[j, p])");
+    assert_contains(text, "t[j] += (P[i, p] - Q[j, p]) * (P[i, p] - Q[j, p])");
     assert_lacks(text, "f64[n, n]");
 }
 
@@ -209,7 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_product_gets_its_own_nest),
-        FIXTURE_TEST(distances_are_products_in_blocks_of_rows),
+        FIXTURE_TEST(distances_become_one_update_within_the_workspace),
         FIXTURE_TEST(fmax_is_an_update_only_of_a_number),
         FIXTURE_TEST(rows_and_filters_stay_whole),
         FIXTURE_TEST(the_written_order_does_not_matter),
