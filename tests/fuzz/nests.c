@@ -286,8 +286,9 @@ static void pivots(Writer *writer)
 {
     for (int depth = 0; depth < 3; depth++)
         open_loop(writer, PICK(writer, "0:n", "0:n", "1:m"));
-    line(writer, arena_format(writer->arena, "A[j, k] %s A[j, i] + %s", PICK(writer, "min=", "="),
-                              PICK(writer, "A[i, k]", "A[i, k + 1]", "A[k, i]")));
+    line(writer,
+         arena_format(writer->arena, "A[j, k] %s A[j, i] + %s", PICK(writer, "min=", "="),
+                      PICK(writer, "A[i, k]", "A[i, k]", "A[i, i]", "A[i, k + 1]", "A[k, i]")));
     for (int depth = 0; depth < 3; depth++)
         close_loop(writer);
 }
@@ -316,8 +317,8 @@ Nests nests_generate(Arena *arena, Random *random)
                 type, type, row, row, plane);
     const char *over = range(&writer);
     for (int count = random_between(random, 1, 3); count > 0; count--) {
-        int kind = random_between(random, -3, 26);
-        if (kind < -1)
+        int kind = random_between(random, -5, 26);
+        if (kind < -3)
             recurrence(&writer);
         else if (kind < 0)
             pivots(&writer);

@@ -1,6 +1,7 @@
 /* block and batch_pivots. */
 #include "tests/support/fixture.h"
 
+#include "base/random.h"
 #include "graph/print.h"
 #include "transforms/script.h"
 
@@ -133,6 +134,30 @@ static void pivot_rows_are_seen_as_they_were(void **state)
     }
 }
 
+static void random_pivot_nests_keep_their_results(void **state)
+{
+    static const char *const ranges[] = {"0:n", "1:n", "2:n - 1", "0:n // 2", "n // 2:n"};
+    static const char *const reads[] = {"T[i, k]", "T[k, j]", "T[k, k]", "T[i, j]",
+                                        "U[k, j]", "U[i, k]", "T[i, 0]", "U[k, n - 1 - j]"};
+    Fixture *fixture = *state;
+    Random random = {7};
+    for (int round = 0; round < 40; round++) {
+        const char *range[3], *read[4];
+        for (int k = 0; k < COUNT_OF(range); k++)
+            range[k] = ranges[random_between(&random, 0, COUNT_OF(ranges) - 1)];
+        for (int k = 0; k < COUNT_OF(read); k++)
+            read[k] = reads[random_between(&random, 0, COUNT_OF(reads) - 1 - round % 2 * 2)];
+        const char *body =
+            arena_format(fixture->arena,
+                         "x: for k in %s, i in %s, j in %s {\n"
+                         "  T[i, j] = (T[k, j] + 3 * %s + %s) %% 101\n"
+                         "  if %s > 30 { U[i, j] ^= %s } }",
+                         range[0], range[1], range[2], read[0], read[1], read[2], read[3]);
+        fixture_apply(fixture, kernel(fixture, body),
+                      arena_format(fixture->arena, "batch_pivots x size=%d", 1 + round % 3));
+    }
+}
+
 static void rows_must_keep_to_themselves(void **state)
 {
     static const char *const cases[][2] = {
@@ -173,6 +198,7 @@ int main(void)
         FIXTURE_TEST(terms_keep_their_order_unless_they_commute),
         FIXTURE_TEST(other_nests_are_refused),
         FIXTURE_TEST(pivot_rows_are_seen_as_they_were),
+        FIXTURE_TEST(random_pivot_nests_keep_their_results),
         FIXTURE_TEST(rows_must_keep_to_themselves),
         FIXTURE_TEST(the_optimizer_finds_the_products),
     };
