@@ -24,7 +24,8 @@ class OptimizerTest(WeirTest):
         self.assertRegex(explained.stderr, r"^kernel_bicg, for the target .*threads=3\n")
         self.assertRegex(
             explained.stderr,
-            r"bicg.c:\d+: the loop over i carries a dependence: iteration i=0.* updates s\[0\].*-O3",
+            r"bicg.c:\d+: the loop over i carries a dependence: "
+            r"iteration i=0.* updates s\[0\].*-O3",
         )
 
     def test_only_O3_calls_functions_that_round_otherwise(self):

@@ -122,8 +122,8 @@ static void pivot_rows_are_seen_as_they_were(void **state)
 {
     static const char *const bodies[] = {
         "x: for k in 0:n, i in 0:n, j in 0:n { A[i, j] = (A[i, j] + A[i, k] - A[k, j] * A[k, k]) / 2 }",
-        "x: for k in 1:n, i in 2:n - 1, j in 1:n {\n"
-        "  if A[i, k] + A[k, j - 1] < A[i, j] { A[i, j] = A[i, k] + A[k, j]; T[i, j] = T[k, j] } }",
+        ("x: for k in 1:n, i in 2:n - 1, j in 1:n {\n"
+         "  if A[i, k] + A[k, j - 1] < A[i, j] { A[i, j] = A[i, k] + A[k, j]; T[i, j] = T[k, j] } }"),
         "x: for k in 0:n, i in 0:n { for j in 0:(T[k, k] & 7) % n { T[i, j] ^= T[k, n - 1 - j] + 1 & 63 } }",
     };
     for (int k = 0; k < COUNT_OF(bodies); k++) {
