@@ -55,8 +55,8 @@ void session_explain(WeirSession *session, const Optimizer *optimizer)
     Table said = {0};
     for (int k = 0; k < count; k++) {
         const char *where = location_brief(arena, sorted[k]->location);
-        const char *line =
-            arena_format(arena, "%s: %s\n", where ? where : optimizer->graph->name, sorted[k]->text);
+        const char *line = arena_format(arena, "%s: %s\n", where ? where : optimizer->graph->name,
+                                        sorted[k]->text);
         if (!table_get_text(&said, line))
             text_append(out, line);
         table_put_text(arena, &said, line, line);

@@ -59,7 +59,8 @@ const char *support_declare(Support *support, const char *name, const char *prot
 const char *support_define(Support *support, const char *name, const char *definition);
 
 /* In the pattern, @ stands for the name, $ for the type, and ` for the suffix of a float. */
-const char *support_define_typed(Support *support, const char *name, Type type, const char *pattern);
+const char *support_define_typed(Support *support, const char *name, Type type,
+                                 const char *pattern);
 
 /* The name of a function of reals, in a form that vectorizes; NULL if it has none. With
    `may_round`, that includes forms whose last bits differ (codegen/lane_math.c). */

@@ -86,7 +86,8 @@ static void meet_requirement(Chooser *chooser, const Expr *requirement, int64_t 
     for (int k = 0; k < chooser->symbols.count; k++)
         rewriter_set_symbol(&known, own_symbol(chooser, k), index_constant(arena, values[k]));
     int64_t spare, gain;
-    if (!slack || !index_is_constant(rewrite_index(&known, slack), &spare) || spare >= 0 || spare < -TILE_LIMIT)
+    if (!slack || !index_is_constant(rewrite_index(&known, slack), &spare) || spare >= 0 ||
+        spare < -TILE_LIMIT)
         return;
     for (int k = 0; k < chooser->symbols.count; k++)
         if (index_is_linear_in(slack, own_symbol(chooser, k), &gain) && gain > 0) {

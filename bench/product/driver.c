@@ -2,7 +2,8 @@
 
        driver N M K ROUNDS [TITLE LIBRARY]...
 
-   Each library defines `matmul`, as `weir emit examples/matmul.weir` does; with -DSINGLE, on floats. */
+   Each library defines `matmul`, as `weir emit examples/matmul.weir` does; with -DSINGLE, on
+   floats. */
 #include <cblas.h>
 #include <dlfcn.h>
 #include <float.h>
@@ -38,8 +39,8 @@ typedef struct {
 
 static int openblas(int64_t n, int64_t m, int64_t k, const Real *A, const Real *B, Real *C)
 {
-    GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)n, (int)m, (int)k, 1, A, (int)k, B,
-                (int)m, 0, C, (int)m);
+    GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)n, (int)m, (int)k, 1, A, (int)k, B, (int)m,
+         0, C, (int)m);
     return 0;
 }
 

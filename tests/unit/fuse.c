@@ -135,8 +135,7 @@ static void an_overwrite_of_a_neighbour_is_refused(void **state)
 static void a_statement_in_between_moves_or_refuses(void **state)
 {
     assert_int_equal(fused(*state, "y = x + 1\nA[i, j] = y[0]\nz = y", "fuse y z").maps, 2);
-    fixture_refuse(*state,
-                   kernel(*state, "y = x + 1\nw: A[i, j] = y[0]\nz[i] = y[i] + A[0, 0]"),
+    fixture_refuse(*state, kernel(*state, "y = x + 1\nw: A[i, j] = y[0]\nz[i] = y[i] + A[0, 0]"),
                    "fuse y z", "map 'w' must run between them");
 }
 

@@ -148,7 +148,8 @@ static void scans_only_what_is_surely_read(void **state)
 
 static void bounds_sparse_rows(void **state)
 {
-    Graph *graph = recovered(*state, FOR("i in 0:n", FOR("k in i64(at[i]):i64(at[i + 1])", DO("A[i] += B[k]"))));
+    Graph *graph = recovered(
+        *state, FOR("i in 0:n", FOR("k in i64(at[i]):i64(at[i + 1])", DO("A[i] += B[k]"))));
     assert_null(embedded(*state, new_embedding(*state), graph).obstacle);
     double a[] = {1, 2, 4, 8};
     compiled(*state, graph)(2, 0, 0, a + 2, a, (int[]){0, 1, 3});
@@ -157,16 +158,17 @@ static void bounds_sparse_rows(void **state)
 
 static void takes_rows_wherever_they_lie(void **state)
 {
-    Graph *graph = fixture_xml(*state,
-        "<weir version='1'><graph name='f'><symbol name='n' type='i32'/>"
-        "<symbol name='m' type='i32'/><array name='A' type='f64' shape='0, 0' open='true'/>"
-        "<linkage><link name='n' type='int'/><link name='m' type='int'/>"
-        "<link name='A' form='table' type='double'/></linkage>"
-        GRID("A[i, j] = A[i, j] * 2.0 + f64(i)") "</graph></weir>");
+    Graph *graph = fixture_xml(
+        *state, "<weir version='1'><graph name='f'><symbol name='n' type='i32'/>"
+                "<symbol name='m' type='i32'/><array name='A' type='f64' shape='0, 0' open='true'/>"
+                "<linkage><link name='n' type='int'/><link name='m' type='int'/>"
+                "<link name='A' form='table' type='double'/></linkage>" GRID(
+                    "A[i, j] = A[i, j] * 2.0 + f64(i)") "</graph></weir>");
     shapes_recover(graph);
     assert_shape(graph, "A", "n, m");
     fixture_apply(*state, graph, "parallelize all\nreverse loop");
-    void (*f)(int, int, double **) = (void (*)(int, int, double **))(void (*)(void))compiled(*state, graph);
+    void (*f)(int, int, double **) =
+        (void (*)(int, int, double **))(void (*)(void))compiled(*state, graph);
     double a[] = {1, 2, 3, 4};
     f(2, 2, (double *[]){a + 2, a});
     assert_memory_equal(a, ((double[]){3, 5, 6, 8}), sizeof a);

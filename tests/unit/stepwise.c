@@ -57,8 +57,8 @@ static void the_first_wrong_application_is_named(void **state)
     assert_int_equal(stepwise.verified, 2);
     assert_int_equal(fixture->diagnostics.error_count, 1);
     const char *message = diagnostics_render(&fixture->diagnostics);
-    assert_contains(message,
-                    "tune.script:3:1: error: 'spoil whole' is the first step that changes a result");
+    assert_contains(
+        message, "tune.script:3:1: error: 'spoil whole' is the first step that changes a result");
     assert_contains(message, "y[0]");
 }
 

@@ -66,7 +66,8 @@ static bool is_never_nan(Step *step, const Variable *scalar)
     return true;
 }
 
-/* On a number, fmax and fmin pass over NaN as an update does. Only the sign of a zero may differ. */
+/* On a number, fmax and fmin pass over NaN as an update does. Only the sign of a zero may differ.
+ */
 static bool update_from_library_extremum(Step *step, Assignment assignment, Assignment *update)
 {
     const Expr *operand = extremum_operand(&assignment);

@@ -183,7 +183,8 @@ static bool has_room(const Expr *expr)
 
 static void substitute_locals(Step *step, AssignmentList assignments)
 {
-    Substitution substitution = {.arena = step->scratch, .may_repeat = step->settings[REPEAT].integer};
+    Substitution substitution = {.arena = step->scratch,
+                                 .may_repeat = step->settings[REPEAT].integer};
     for_each (assignment, assignments) {
         expr_find(assignment->guard, count_read, &substitution);
         expr_find(assignment->value, count_read, &substitution);

@@ -14,7 +14,8 @@ bool plan_contraction(Planner *planner, const char *label);
 /* Whether the nest has the form of such a product; the analysis is not asked. */
 bool is_contraction(Planner *planner, Node *nest);
 
-/* Whether the rows of a map multiply by shared matrices, which `plan_contractions` does in strips. */
+/* Whether the rows of a map multiply by shared matrices, which `plan_contractions` does in strips.
+ */
 bool has_strip_product(Planner *planner, const Node *map);
 
 #endif

@@ -11,9 +11,9 @@ static const char *obstacle(Planner *planner, const Node *loop)
     if (!proved(answer))
         return answer.reason;
     answer = analysis_parallel(analysis, loop, 0, UPDATES_COMMUTE_EXACT, none);
-    return proved(answer) ? "the order of its updates may decide the sign of a zero"
-                          : arena_format(planner->arena, "%s; -O3 may reorder these updates",
-                                         answer.reason);
+    return proved(answer)
+               ? "the order of its updates may decide the sign of a zero"
+               : arena_format(planner->arena, "%s; -O3 may reorder these updates", answer.reason);
 }
 
 void explain_loops(Planner *planner)

@@ -164,13 +164,16 @@ static void match_axes(Step *step, const Plan *plan, Output *output)
 
 /* Of the choices that its mins and maxes offer and that move with the tile, keeps in `furthest` the
    one with the least or greatest constant. Returns how many choices there are. */
-static int find_furthest(Arena *arena, const Plan *plan, const Index *index, BoundSide side, const Index **furthest)
+static int find_furthest(Arena *arena, const Plan *plan, const Index *index, BoundSide side,
+                         const Index **furthest)
 {
     const Atom *atom = index_as_atom(index_offset(arena, index, -index->constant));
     if (atom && (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX)) {
         int count = 0;
         for (int k = 0; k < atom->operand_count; k++)
-            count += find_furthest(arena, plan, index_offset(arena, atom->operands[k], index->constant), side, furthest);
+            count +=
+                find_furthest(arena, plan, index_offset(arena, atom->operands[k], index->constant),
+                              side, furthest);
         return count;
     }
     for_each (range, plan->tile->ranges)
@@ -187,8 +190,11 @@ static const Index *plain_edge(Step *step, const Plan *plan, const Index *edge, 
     const Index *furthest = NULL;
     if (find_furthest(step->scratch, plan, edge, side, &furthest) <= 2 || !furthest)
         return edge;
-    const Expr *bounds = expr_relation(step->scratch, furthest, side == BOUND_LOWER ? OP_LESS_EQUAL : OP_GREATER_EQUAL, edge);
-    return proved(analysis_holds_inside(step->analysis, plan->tile->body, bounds)) ? index_copy(step->graph->arena, furthest) : edge;
+    const Expr *bounds = expr_relation(
+        step->scratch, furthest, side == BOUND_LOWER ? OP_LESS_EQUAL : OP_GREATER_EQUAL, edge);
+    return proved(analysis_holds_inside(step->analysis, plan->tile->body, bounds))
+               ? index_copy(step->graph->arena, furthest)
+               : edge;
 }
 
 /* The values of one range that give every output's box. It can be cut only if each has an axis
