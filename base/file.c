@@ -81,17 +81,28 @@ typedef struct {
     const char *temporary, *destination; /* NULL if there is nothing to rename */
 } Staged;
 
+/* Replacing the file behind standard output would lose what else is written there. */
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status->st_dev &&
+           output.st_ino == status->st_ino;
+}
+
 /* Returns 0 or an errno. */
 static int stage(Arena *arena, const OutputFile *file, Staged *staged)
 {
     struct stat status;
     bool exists = stat(file->path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        int descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
-        return descriptor < 0 ? errno : write_and_close(descriptor, file);
-    }
+    if (exists && is_standard_output(&status))
+        return write_and_close(dup(STDOUT_FILENO), file);
     char resolved[PATH_MAX];
     const char *destination = realpath(file->path, resolved) ? resolved : file->path;
+    /* A rename would replace a device, or a link that leads to no name, rather than write to it. */
+    if (lstat(destination, &status) == 0 && !S_ISREG(status.st_mode)) {
+        int descriptor = open(file->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        return descriptor < 0 ? errno : write_and_close(descriptor, file);
+    }
     int folder_length = (int)(path_name(destination) - destination);
     for (int attempt = 0;; attempt++) {
         const char *temporary = arena_format(arena, "%.*s.weir-%ld-%d.tmp", folder_length,

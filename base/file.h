@@ -20,7 +20,8 @@ typedef struct {
 } OutputFile;
 
 /* Writes every file beside its destination, and only then renames them into place. A symbolic
-   link is followed, permissions are kept, and a device or a pipe is written directly. */
+   link is followed, permissions are kept, and a device, a pipe or standard output is
+   written directly. */
 bool files_write(const OutputFile *files, int count, Diagnostics *diagnostics);
 
 /* The part of `path` after the last slash; and that part from its last dot, or "". */

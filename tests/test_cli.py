@@ -335,6 +335,17 @@ class RefusalTest(WeirTest):
         self.assertEqual(self.read("two.weir"), TWO_KERNELS)
         self.assertEqual(self.read("s.script"), "simplify # mine\n")
 
+    def test_a_link_is_written_through_and_never_replaced(self):
+        (self.folder / "dangling.xml").symlink_to("made.xml")
+        self.weir("opt", EXAMPLES / "matmul.weir", "-o", "dangling.xml")
+        self.assertTrue((self.folder / "dangling.xml").is_symlink())
+        self.assertIn("<weir", self.read("made.xml"))
+
+        (self.folder / "output.xml").symlink_to("/proc/self/fd/1")
+        with self.write("log", "earlier\n").open("a") as log:
+            self.execute(WEIR, "opt", EXAMPLES / "matmul.weir", "-o", "output.xml", stdout=log)
+        self.assertTrue(self.read("log").startswith("earlier\n<?xml"))
+
     def test_a_saved_graph_may_be_replaced(self):
         self.weir("opt", SHARPEN, "-o", "g.xml")
         self.weir("opt", "g.xml", "-O1", "-o", "g.xml")

@@ -56,6 +56,24 @@ static void a_matrix_is_passed_over_once(void **state)
     assert_int_equal(graph_census(graph->arena, graph).maps, 1);
 }
 
+static void a_sum_that_is_never_read_is_no_recurrence(void **state)
+{
+    Graph *graph = fixture_kernel(
+        *state, "kernel k(n: size, A: u32[n, n], x: u32[n], y: u32[n], t: u32[n]) {\n"
+                "  for i in 0:n {\n"
+                "    t[i] = 0\n"
+                "    for j in 0:n { t[i] += A[i, j] * x[j] }\n"
+                "    for j in 0:n { y[j] += A[i, j] * t[i] }\n"
+                "  }\n"
+                "}\n");
+    Optimizer optimizer = {graph, target_generic(),
+                           .diagnostics = &((Fixture *)*state)->diagnostics};
+    pipeline_run(&optimizer, 2);
+    assert_int_equal(region_first_statement(graph->body)->kind, NODE_MAP);
+    for_each (line, optimizer.applied)
+        assert_int_not_equal(strncmp(*line, "block ", strlen("block ")), 0);
+}
+
 #define IMAGE "kernel k(n: size, m: size, x: f32[n, m], y: f32[n, m]) {\n  var t: f32[n, m]\n"
 
 static void a_filled_border_is_computed_in_tiles(void **state)
@@ -129,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(rows_share_their_outer_range),
         FIXTURE_TEST(a_matrix_is_passed_over_once),
+        FIXTURE_TEST(a_sum_that_is_never_read_is_no_recurrence),
         FIXTURE_TEST(a_filled_border_is_computed_in_tiles),
         FIXTURE_TEST(a_clamped_border_is_computed_in_tiles),
         FIXTURE_TEST(a_periodic_border_is_not),

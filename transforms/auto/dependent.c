@@ -84,7 +84,11 @@ static bool describe(Arena *arena, const Access *write, const Effects *body, Rec
                           (term && is_moved(ranges, term->begin) && is_moved(ranges, term->end));
     found->has_pivots = ranges.count == 3 && term == ranges.items &&
                         !range_mentions(&ranges.items[1], term->iterator);
-    return feeds_back;
+    /* Sums that the nest only adds to, and never reads, hold nothing up. */
+    bool is_read = false;
+    for_each (access, whole.accesses)
+        is_read |= access->array == write->array && access->kind == ACCESS_READ;
+    return feeds_back && is_read;
 }
 
 static bool find_recurrence(Planner *planner, const Node *innermost, Recurrence *found)

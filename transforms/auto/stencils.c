@@ -208,8 +208,16 @@ static void plan_time_loop(Planner *planner, const char *label)
     Node **grid = node_ancestors(arena, plan_find(planner, label)).items + depth;
     while ((*grid)->kind != NODE_SCOPE)
         grid++;
+    const Node *branch = node_parent(*grid);
     finish_sweeps(planner, (*grid)->label);
     plan_settle(planner, (*grid)->label);
+    if (sweeps.widest->ranges.count == 1 && branch && branch->otherwise &&
+        branch->otherwise->first) {
+        /* A line is read at every alignment, where the compiler's own width is the fastest. */
+        const char *plain = branch->otherwise->first->label;
+        finish_sweeps(planner, plain);
+        plan_settle(planner, plain);
+    }
     plan_remark(planner, location,
                 "tiled in time, %" PRId64
                 " steps at once in %d parallel part%s, for grids of more than %" PRId64 " points",
