@@ -20,6 +20,7 @@ typedef struct {
     const Graph *original;
     Optimizer optimizer;
     bool may_round;
+    bool is_mutant;   /* so it is known to be sound only on the inputs that were tried */
     StringList lines; /* that applied */
 } Round;
 
@@ -180,8 +181,10 @@ static const char *find_fault(Round *round, const Graph *graph, bool compiles)
         return "loading and saving it changes its bytes";
     const char *difference = results_difference(arena, round->original, loaded);
     if (difference)
-        return difference;
-    if (analysis_validate(analysis_create(arena), loaded, BOUNDS_OF_SAVED_GRAPH, &diagnostics) &&
+        return round->is_mutant && strstr(difference, "the original faults at most") ? NULL
+                                                                                     : difference;
+    if ((round->is_mutant ||
+         analysis_validate(analysis_create(arena), loaded, BOUNDS_OF_SAVED_GRAPH, &diagnostics)) &&
         compiles)
         compare_compiled(arena, round->original, loaded, &diagnostics);
     return diagnostics.error_count ? diagnostics_render(&diagnostics) : NULL;
@@ -269,7 +272,7 @@ bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compi
                    .optimizer = {.target = target_generic(), .diagnostics = &diagnostics}};
     const Transform *model =
         focus ? focus : transform_at((int)(seed / 4 % (uint64_t)transform_count()));
-    bool is_mutant = seed_is_mutant(seed) && generate_mutant(&round, model);
+    bool is_mutant = round.is_mutant = seed_is_mutant(seed) && generate_mutant(&round, model);
     bool is_right = (is_mutant || generate(&round, seed)) &&
                     (optimizes   ? optimize(&round)
                      : is_mutant ? follow_example(&round, model)

@@ -33,6 +33,8 @@ static bool check(Step *step)
 {
     Plan *plan = step->plan = arena_new(step->scratch, Plan);
     Variable *transient = plan->own = step->transient;
+    if (step->is_sweep && transient->rank > 0)
+        return refuse(step, "it is an array already");
     const Setting *in = &step->settings[IN];
     Node *node = plan->node =
         in->is_set ? storage_find_node(step, in->text) : transient->region->owner;
