@@ -2,24 +2,22 @@
  *     u_tt / vp^2 + damp u_t = (1 + 2 epsilon) across + sqrt(1 + 2 delta) along + sources
  *     v_tt / vp^2 + damp v_t = sqrt(1 + 2 delta) across + along + sources
  * where along = div(n (n . grad v)), across = laplace(u) - div(n (n . grad u)), and n is the axis
- * of symmetry. The nested first derivatives are of fourth order, so they reach as far as the
- * Laplacian. Sources and receivers lie off the grid, whose element [x][y][z] is at (x h, y h, z h).
- */
+ * of symmetry. The nested first derivatives are of fourth order.
+ * Sources and receivers lie off the grid, whose element [x][y][z] is at (x h, y h, z h). */
 #include <math.h>
 
 #define R 4
 #define INSIDE(x, y, z) (x >= R && x < nx - R && y >= R && y < ny - R && z >= R && z < nz - R)
 
-/* The derivative of F(f, x, y, z) in the direction (i, j, k). */
-#define OUTER(F, f, i, j, k)                                                                 \
-    ((2.0f / 3 * (F(f, x + i, y + j, z + k) - F(f, x - i, y - j, z - k)) -                   \
-      1.0f / 12 *                                                                            \
-          (F(f, x + 2 * i, y + 2 * j, z + 2 * k) - F(f, x - 2 * i, y - 2 * j, z - 2 * k))) / \
+/* The derivative of the array f in the direction (i, j, k), half a cell ahead. */
+#define INNER(f, x, y, z, i, j, k)                                                 \
+    ((9.0f / 8 * (f[x + i][y + j][z + k] - f[x][y][z]) -                           \
+      1.0f / 24 * (f[x + 2 * i][y + 2 * j][z + 2 * k] - f[x - i][y - j][z - k])) / \
      h)
-/* The derivative of the array f in the direction (i, j, k). */
-#define INNER(f, x, y, z, i, j, k)                                                             \
-    ((2.0f / 3 * (f[x + i][y + j][z + k] - f[x - i][y - j][z - k]) -                           \
-      1.0f / 12 * (f[x + 2 * i][y + 2 * j][z + 2 * k] - f[x - 2 * i][y - 2 * j][z - 2 * k])) / \
+/* The derivative of F(f, x, y, z) in the direction (i, j, k), half a cell behind. */
+#define OUTER(F, f, i, j, k)                                                             \
+    ((9.0f / 8 * (F(f, x, y, z) - F(f, x - i, y - j, z - k)) -                           \
+      1.0f / 24 * (F(f, x + i, y + j, z + k) - F(f, x - 2 * i, y - 2 * j, z - 2 * k))) / \
      h)
 
 #define AXIS_X(x, y, z) (sinf(theta[x][y][z]) * cosf(phi[x][y][z]))
