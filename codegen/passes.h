@@ -17,6 +17,10 @@ void lanes_assign(Program *program, Analysis *analysis);
 /* Names the indirect indices that are used more than once, and parts of very deep expressions. */
 void hoist_values(Program *program);
 
+/* Fills `truths`, once the tree is final; and whether a condition may choose the value. */
+void truths_find(Program *program);
+bool truths_reach(const Program *program, const Expr *expr);
+
 /* Moves each declaration down to its first use, and finds each array its memory. */
 void memory_place(Program *program);
 

@@ -53,9 +53,9 @@ static void print_scalar(Printer *printer, const Statement *declaration)
 {
     Speller *speller = &printer->speller;
     const Variable *variable = declaration->variable;
-    Code value = spell_expr(speller, declaration->value);
-    Spelling *spelling = spell_declare(speller, variable);
     bool is_symbol = variable->kind == VARIABLE_SYMBOL;
+    Code value = (is_symbol ? spell_for_index : spell_expr)(speller, declaration->value);
+    Spelling *spelling = spell_declare(speller, variable);
     if (is_symbol && declaration->value->kind == EXPR_INDEX)
         spelling->is_nonnegative = spell_is_nonnegative(speller, declaration->value->index);
     printer_line(printer, "%s%s %s = %s;", is_symbol ? "const " : "", support_type(variable->type),

@@ -62,6 +62,9 @@ Code spell_code(Speller *speller, Level level, const char *format, ...) PRINTF_L
 /* In brackets if it binds more loosely than `level`. */
 const char *spell_at(Speller *speller, Code code, Level level);
 
+/* An i64 that an index is about to use. */
+Code spell_for_index(Speller *speller, const Expr *value);
+
 /* Has type int64_t unless it is a constant. */
 Code spell_index(Speller *speller, const Index *index);
 bool spell_is_nonnegative(const Speller *speller, const Index *index);

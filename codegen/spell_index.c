@@ -1,4 +1,5 @@
 /* Variables, indices and elements as C. */
+#include "codegen/passes.h"
 #include "codegen/spell.h"
 
 #include <inttypes.h>
@@ -111,12 +112,21 @@ static Code spell_division(Speller *speller, const Atom *atom, Code dividend, Co
     return spell_code(speller, LEVEL_BITS, "%s & %" PRId64, left, by - 1);
 }
 
+Code spell_for_index(Speller *speller, const Expr *value)
+{
+    Code code = spell_expr(speller, value);
+    if (!truths_reach(speller->program, value))
+        return code;
+    return spell_code(speller, LEVEL_ATOM, "%s(%s)",
+                      support_helper(&speller->support, HELPER_OPAQUE, TYPE_VOID), code.text);
+}
+
 static Code spell_saturating(Speller *speller, const Index *index);
 
 static Code spell_atom(Speller *speller, const Atom *atom, bool saturates)
 {
     if (atom->kind == ATOM_VALUE)
-        return spell_expr(speller, atom->value);
+        return spell_for_index(speller, atom->value);
     if (atom->kind == ATOM_SYMBOL) {
         const char *name = spell_use(speller, atom->symbol, false);
         if (atom->symbol->type == TYPE_I64)

@@ -51,6 +51,13 @@ static const struct {
                             "    $ rest = fmod`(a, b);\n"
                             "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
                             "}\n"},
+    [HELPER_OPAQUE] = {"opaque",
+                       "/* gcc 12 vectorizes x[a] wrongly if it sees that a is a comparison. */\n"
+                       "static inline int64_t @(int64_t a)\n"
+                       "{\n"
+                       "    static int64_t weir_zero __attribute__((__used__));\n"
+                       "    return a ^ weir_zero;\n"
+                       "}\n"},
     [HELPER_SUM] = {"sum", "/* Saturates, so that a size which overflows cannot be allocated. */\n"
                            "static inline int64_t @(int64_t a, int64_t b)\n"
                            "{\n"

@@ -14,6 +14,7 @@ typedef enum {
     HELPER_MODULO,
     HELPER_REAL_MODULO,
     /* These have no type. */
+    HELPER_OPAQUE,
     HELPER_SUM,
     HELPER_PRODUCT,
     HELPER_ALIGN,

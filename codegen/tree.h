@@ -129,6 +129,7 @@ typedef struct {
     Variable *status; /* set when an array on the heap finds no memory */
     Table shapes;     /* array -> the extents it is laid out with, where they are not its own */
     Table vectors;    /* the scalars that hold a whole vector */
+    Table truths;     /* the variables that may hold what a condition chose */
     VECTOR(Slot *) slots;
     int alignment;          /* of the workspace and of each slot */
     StatementList outlines; /* every OUTLINE */

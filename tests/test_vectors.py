@@ -41,6 +41,32 @@ class VectorTest(WeirTest):
         for name in ("weir_f32x2_max(", "__builtin_convertvector(", "weir_u32x2_all("):
             self.assertIn(name, source)
 
+    def test_a_comparison_as_a_subscript_is_hidden_from_gcc(self):
+        source = self.check(
+            """kernel k(n: size, a: f32[n], t: f32[3], x: f32[n], y: f32[n], z: f32[n]) {
+              for i in 0:n {
+                var s: i64 = 0
+                if a[i] > 0.5 { s = 1 }
+                x[i] = t[s] * 3 + x[i] * x[i]
+              }
+              for i in 0:n {
+                var u = i64(a[i] > 0.5)
+                y[i] = t[u + 1] * 3 + y[i] * y[i]
+              }
+              for i in 0:n {
+                z[i] = t[i64(a[i] > 0.5) % (n + 2)] * 3 + z[i] * z[i]
+              }
+            }""",
+            "",
+        )
+        self.assertEqual(source.count("= t[weir_opaque(") + source.count("modulo(weir_opaque("), 3)
+
+    def test_other_indirect_subscripts_stay_plain(self):
+        kernel = """kernel k(n: size, p: i32[n], x: f32[n]) {
+          for i in 0:n { if x[i] > 0 { var j = p[i]; x[i] = x[j] } }
+        }"""
+        self.assertNotIn("weir_opaque", self.weir("emit", self.write("k.weir", kernel)))
+
     def test_a_long_loop_steps_by_vectors(self):
         source = self.check(
             "kernel k(a: f64[2, 43], b: f64[43]) { x: a[i, j] = a[i, j] * b[j] }",
