@@ -49,6 +49,7 @@
     X(scratch_privatization) \
     X(scalar_expansion) \
     X(rotation) \
+    X(binning) \
     X(memory_reuse) \
     X(relayout) \
     X(padding) \
