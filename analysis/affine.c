@@ -405,6 +405,17 @@ bool affine_is_parallel(const AffineNest *nest, const Part *part, const Axis *ax
     return true;
 }
 
+bool polyhedra_updates_cross(const AffineNest *nest, const Part *part, const Axis *axis)
+{
+    for_each (dependence, nest->polyhedra->dependences)
+        if (dependence->commutes && has_statement(part, dependence->first) &&
+            has_statement(part, dependence->second) &&
+            !excludes(nest, dependence, isl_pw_aff_non_zero_set(distance(nest, dependence, axis)),
+                      part, part))
+            return true;
+    return false;
+}
+
 Answer affine_precedes(const AffineNest *nest, const Part *earlier, const Part *later)
 {
     for_each (dependence, nest->polyhedra->dependences)

@@ -72,6 +72,7 @@ typedef VECTOR(Scan) ScanList;
 struct Scan {
     Range range;
     bool is_parallel;
+    bool is_disjoint; /* as a map may be */
     const Expr *condition;
     ScanList body, otherwise;
     int statement;

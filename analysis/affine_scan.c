@@ -19,6 +19,7 @@ typedef struct {
     const Index *times[DEPTH_LIMIT];
     /* 0 until asked, then 1 if the axis carries a dependence between the two, else -1. */
     signed char carries[AFFINE_AXIS_LIMIT][AFFINE_STATEMENT_LIMIT][AFFINE_STATEMENT_LIMIT];
+    bool tiles_meet; /* those of one front, in updates */
 } Scanner;
 
 static int depth_of(const Scanner *scanner, const isl_id *id)
@@ -201,6 +202,7 @@ static unsigned read_loop(Scanner *scanner, __isl_keep isl_ast_node *node, Scan 
         statements = read_node(scanner, isl_ast_node_for_get_body(node), &loop->body);
         scanner->times[depth] = NULL;
         loop->is_parallel = runs_at_once(scanner, depth, statements);
+        loop->is_disjoint = loop->is_parallel && !scanner->tiles_meet;
     } else {
         scanner->has_failed = true;
     }
@@ -381,6 +383,8 @@ Answer affine_scan_tiles(AffineNest *nest, Arena *arena, const Part *part, const
                        .order = {{&axes[outer], &axes[inner]}, count},
                        .parallel_depth = has_fronts ? 1 : (parallel < 0 ? -1 : 0),
                        .is_of_tiles = true};
+    for (int k = 0; has_fronts && k < count; k++)
+        scanner.tiles_meet |= polyhedra_updates_cross(nest, part, tiling->order.axes[k]);
     if (has_fronts)
         axes[0] = (Axis){.name = "front"};
     const char *text = arena_format(model->arena, "{ tile[t0] -> [%d * t0] }", signs[0]);

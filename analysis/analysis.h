@@ -90,12 +90,6 @@ const Expr *analysis_runs_before(Analysis *analysis, Arena *arena, const Range *
 Answer analysis_parallel(Analysis *analysis, const Node *node, int dimension, UpdateRule updates,
                          VariableList ignored);
 
-/* Whether, among iterations of a map that agree on the ranges before `dimension`, each value of
-   that one updates only its own interval of some dimension of the array. False only means "not
-   shown". */
-bool analysis_updates_in_slabs(Analysis *analysis, const Node *map, int dimension,
-                               const Variable *array);
-
 /* Whether two statements of one chain may change places: no conflict, and no jump out of either. */
 Answer analysis_commute(Analysis *analysis, const Node *first, const Node *second);
 

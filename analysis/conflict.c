@@ -304,7 +304,8 @@ Answer analysis_parallel(Analysis *analysis, const Node *node, int dimension, Up
 
 Answer conflict_find_race(Analysis *analysis, const Node *map, Location *culprit)
 {
-    Conflicts question = {.first = map, .second = map, .around = map, .updates = UPDATES_COMMUTE};
+    UpdateRule rule = map->is_disjoint ? UPDATES_CONFLICT : UPDATES_COMMUTE;
+    Conflicts question = {.first = map, .second = map, .around = map, .updates = rule};
     Search search = search_start(analysis, &question);
     search.quota = VALIDATION_QUOTA;
     search.settled_ranges = 1;

@@ -34,4 +34,7 @@ bool polyhedra_carries(const AffineNest *nest, const Part *part, Order order, in
 
 Answer polyhedra_past_quota(const AffineNest *nest);
 
+/* Whether updates that commute may meet in instances that differ on the axis. */
+bool polyhedra_updates_cross(const AffineNest *nest, const Part *part, const Axis *axis);
+
 #endif

@@ -43,6 +43,8 @@ static bool is_partitioned(const Statement *loop, const Usage *usage)
 
 bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage)
 {
+    if (loop->node->is_disjoint)
+        return false;
     bool is_updated = false;
     for_each (touch, usage->touches)
         is_updated |= touch->kind == ACCESS_UPDATE;
@@ -50,8 +52,6 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
         return false;
     if (usage->array->rank == 0)
         return true;
-    if (analysis_updates_in_slabs(analysis, loop->node, loop->dimension, usage->array))
-        return false;
 
     const Expr *when = NULL;
     for (int i = 0; i <= loop->dimension; i++) {

@@ -246,3 +246,14 @@ bool variable_is_inside(const Variable *variable, const Node *node)
 {
     return variable->region && node_contains(node, variable->region->owner);
 }
+
+bool node_shares_updates(Arena *arena, const Node *node)
+{
+    Arena *scratch = arena_create(arena);
+    Effects effects = node_effects(scratch, node);
+    bool shares = false;
+    for_each (access, effects.accesses)
+        shares |= access->kind == ACCESS_UPDATE && !variable_is_inside(access->array, node);
+    arena_destroy(scratch);
+    return shares;
+}

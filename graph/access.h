@@ -59,6 +59,9 @@ bool effects_change_index(const Effects *effects, const Index *index);
 bool effects_change_range(const Effects *effects, const Range *range);
 bool effects_change_expr(const Effects *effects, const Expr *expr);
 
+/* Whether anything in the node updates an array that is not declared inside it. */
+bool node_shares_updates(Arena *arena, const Node *node);
+
 /* Whether a transient is declared somewhere inside `node`. */
 bool variable_is_inside(const Variable *variable, const Node *node);
 

@@ -44,6 +44,7 @@ static void clone_head(Graph *graph, Rewriter *rewriter, const Node *node, Node 
     copy->jump = node->jump;
     copy->target = counterpart(rewriter, node->target);
     copy->library = node->library;
+    copy->is_disjoint = node->is_disjoint;
     copy->is_unordered = node->is_unordered;
     copy->callee = node->callee;
     if (node->callee) {

@@ -123,6 +123,9 @@ struct Node {
     VECTOR(Binding) bindings;   /* scope */
     AssignmentList assignments; /* tasklet */
     Schedule schedule;          /* map */
+    /* The iterations of this map meet in no element from outside it, not even in updates. So these
+       need no protection from each other, and keep their order within an iteration. */
+    bool is_disjoint;
 
     JumpKind jump;
     Node *target; /* the enclosing loop, or scope for a break; NULL for a return */

@@ -232,6 +232,8 @@ static bool check_library(Validator *validator, const Node *node)
 
 static bool check_schedule(Validator *validator, const Node *map)
 {
+    if (map->is_disjoint && map->kind != NODE_MAP)
+        return validator_fail(validator, "only a map can be disjoint");
     Schedule schedule = map->schedule;
     return (schedule.collapse >= 0 && schedule.collapse <= map->ranges.count &&
             schedule.chunk >= 0 && schedule.thread_count >= 0 && schedule.vector_width >= 0) ||

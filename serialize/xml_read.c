@@ -179,6 +179,7 @@ static bool read_owner(Reader *reader, const Element *element, Node *node)
         return report_error(reader->diagnostics, element->location,
                             "a loop needs exactly one of the attributes 'over' and 'while'");
     node->schedule = read_schedule(element);
+    node->is_disjoint = xml_flag_attribute(element, "disjoint");
     node->is_unordered = xml_flag_attribute(element, "unordered");
     if (node->kind == NODE_LIBRARY)
         node->library = (LibraryKind)format_find_word(format_libraries, element->name);

@@ -403,6 +403,7 @@ static void write_head(Writer *writer, const Node *node)
         write_ranges(writer, node->ranges);
     expr_attribute(writer, node->kind == NODE_LOOP ? "while" : "if", node->condition);
     write_schedule(writer, &node->schedule);
+    flag_attribute(writer, "disjoint", node->is_disjoint);
     flag_attribute(writer, "unordered", node->is_unordered);
     if (node->target && node->target != format_default_target(node))
         attribute(writer, "target", node->target->label);

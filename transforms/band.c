@@ -180,6 +180,7 @@ Node *map_split(Graph *graph, Node *map, int depth, const char *inner_label)
 {
     Node *inner = map_create(graph, inner_label, map->location, map->ranges.items + depth,
                              map->ranges.count - depth);
+    inner->is_disjoint = map->is_disjoint;
     inner->schedule = schedule_lanes(map->schedule);
     map->schedule = schedule_threads(map->schedule, depth);
     map->ranges.count = depth;

@@ -2,6 +2,7 @@
 #include "transforms/matcher.h"
 
 #include "graph/names.h"
+#include "transforms/disjoint.h"
 #include "transforms/uses.h"
 
 /* How many statements ahead a consumer is looked for, which keeps a sweep linear. */
@@ -144,6 +145,8 @@ static void apply(Matcher *matcher, Step *step, const Command *command, const Pl
     const char *line = command_line(step->graph->arena, command, current);
     vector_push(step->graph->arena, &optimizer->applied, line);
     analysis_want_witnesses(matcher->analysis, false);
+    if (!step->transform->keeps_disjoint)
+        disjoint_forget(step);
     step->transform->apply(step);
     if (!step->transform->keeps_uses)
         uses_forget(matcher->uses);

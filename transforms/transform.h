@@ -101,6 +101,9 @@ struct Transform {
     bool sweeps_once;
     /* `apply` calls `uses_note` on all that it makes or changes, which spares a new count. */
     bool keeps_uses;
+    /* `apply` leaves every `is_disjoint` true (transforms/disjoint.h). Otherwise the marks in its
+       targets are cleared first. No step may make the updates of a map around its targets meet. */
+    bool keeps_disjoint;
     /* It adds a call that the original does not make, so trial runs cannot compare the two. */
     bool adds_call;
 

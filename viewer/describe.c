@@ -1,6 +1,7 @@
 /* Short descriptions of the parts of a graph, close to the kernel language. */
 #include "viewer/describe.h"
 
+#include "graph/access.h"
 #include "graph/rewrite.h"
 
 const char *describe_join(Arena *arena, StringList texts, const char *separator)
@@ -126,6 +127,8 @@ const char *describe_schedule(Arena *arena, const Node *node)
         vector_push(arena, &words, "vector");
     if (schedule->vector_width)
         vector_push(arena, &words, arena_format(arena, "width %d", schedule->vector_width));
+    if (node->is_disjoint && node_shares_updates(arena, node))
+        vector_push(arena, &words, "disjoint");
     if (node->is_unordered)
         vector_push(arena, &words, "unordered");
     return describe_join(arena, words, ", ");

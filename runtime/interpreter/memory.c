@@ -17,7 +17,8 @@ typedef struct {
 } Stamp;
 
 struct Shadow {
-    Stamp last[3]; /* by AccessKind */
+    Stamp last[3];       /* by AccessKind */
+    Stamp newest_update; /* `last` may keep an older one, from another iteration */
 };
 
 static uint32_t tick(Run *run)
@@ -182,12 +183,9 @@ static const char *site_text(Run *run, int site)
     return brief ? arena_format(run->arena, " (%s)", brief) : "";
 }
 
-static inline void forbid(Run *run, const Place *place, AccessKind earlier, AccessKind now)
+static void report_race(Run *run, const Place *place, const Fork *fork, Stamp stamp,
+                        AccessKind earlier, AccessKind now)
 {
-    Stamp stamp = place->slot->shadows[place->offset].last[earlier];
-    const Fork *fork = unordered_by(run, place->slot, stamp);
-    if (!fork)
-        return;
     if (earlier == ACCESS_WRITE && run->plan->sites.items[stamp.site].update != OP_NONE)
         earlier = ACCESS_UPDATE;
     run_stop(run, OUTCOME_FAULT, "iterations of %s conflict\n  %s %s %s%s, which %s %s%s",
@@ -197,11 +195,24 @@ static inline void forbid(Run *run, const Place *place, AccessKind earlier, Acce
              fault_verb(now), site_text(run, run->site));
 }
 
+static inline void forbid(Run *run, const Place *place, AccessKind earlier, AccessKind now)
+{
+    Stamp stamp = place->slot->shadows[place->offset].last[earlier];
+    const Fork *fork = unordered_by(run, place->slot, stamp);
+    if (fork)
+        report_race(run, place, fork, stamp, earlier, now);
+}
+
 /* ---- Accesses */
 
 /* An update with another operator conflicts with all that a write does, and so counts as one. */
 static void record_update(Run *run, const Place *place, Shadow *shadow, Stamp now)
 {
+    const Fork *fork = unordered_by(run, place->slot, shadow->newest_update);
+    if (fork && fork->task->node->is_disjoint)
+        report_race(run, place, fork, shadow->newest_update, ACCESS_UPDATE, ACCESS_UPDATE);
+    shadow->newest_update = now;
+
     Stamp *last = &shadow->last[ACCESS_UPDATE];
     Operator update = run->plan->sites.items[now.site].update;
     if (last->time && run->plan->sites.items[last->site].update != update) {

@@ -133,6 +133,8 @@ static void conflicts_name_both_iterations(void **state)
 static void updates_meet_only_with_one_operator(void **state)
 {
     assert_gives(run(*state, MAP("i in 1:n", DO("x[0] += x[i]"))), 100, 20, 30, 40);
+    assert_faults(run(*state, "<map over='i in 1:n' disjoint='true'>" DO("x[0] += x[i]") "</map>"),
+                  "iteration i=1 updates x[0]");
     assert_faults(run(*state, MAP("i in 0:n", DO("x[0] += x[i]"))), "iteration i=0 reads x[0]");
     assert_faults(run(*state, MAP("i in 0:2", DO("if i == 0: x[0] *= 2") DO("x[0] += 1"))),
                   "iteration i=0 updates x[0]");

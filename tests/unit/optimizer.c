@@ -82,7 +82,7 @@ static void the_written_order_does_not_matter(void **state)
                                    true);
         assert_contains(text, "map j_tile in 0:n:256");
         assert_contains(text, "y[j] += A[i + 3, j]");
-        assert_contains(text, "map j in j_tile:min(j_tile + 256, n)  [vector, width 4]");
+        assert_contains(text, "map j in j_tile:min(j_tile + 256, n)  [vector, width 4, disjoint]");
     }
 }
 

@@ -26,6 +26,7 @@ static void apply(Step *step)
             Node *next =
                 node_create(graph, is_parallel[k] ? NODE_MAP : NODE_LOOP,
                             derived_label(step, library, range.iterator->name), library->location);
+            next->is_disjoint = is_parallel[k] && !library->is_unordered;
             if (inner)
                 region_append(graph, inner->body, next);
             else
@@ -52,6 +53,7 @@ const Transform library_expansion = {
     .pattern = {{"library", KIND(NODE_LIBRARY), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel rows(n: size, A: f64[n, n], y: f64[n]) {\n"
                       "  add: for i in 0:n, j in 0:n { y[i] += A[i, j] }\n"

@@ -316,6 +316,7 @@ const Transform clamp_forming = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel lag(n: size, x: f64[n], y: f64[n]) {\n"
                       "  shift: map i in 0:n {\n"
                       "    var k = i - 1\n"

@@ -132,6 +132,7 @@ const Transform update_forming = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel least(n: size, x: i32[n], best: i32[1]) {\n"
                       "  scan: for i in 0:n {\n"

@@ -230,6 +230,7 @@ const Transform tasklet_fusion = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel bend(n: size, x: f64[n]) {\n"
                       "  map i in 0:n {\n"

@@ -315,6 +315,7 @@ const Transform hoisting = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel damp(n: size, m: size, dt: f64, d: f64[n], A: f64[n, m]) {\n"
                       "  decay: A[i, j] = A[i, j] * exp(-d[i] * sqrt(dt))\n"

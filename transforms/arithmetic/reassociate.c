@@ -19,6 +19,7 @@ const Transform reassociation = {
                    "products, and `factor` may rewrite them. The saved graph keeps the permission.",
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel total(n: size, x: f64[n], s: f64[1]) {\n"
                       "  add: for i in 0:n { s[0] += x[i] }\n"

@@ -223,6 +223,7 @@ const Transform value_sharing = {
                  LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel turn(n: size, a: f64[n], x: f64[n], y: f64[n]) {\n"
                       "  both: map i in 0:n {\n"

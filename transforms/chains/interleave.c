@@ -7,6 +7,7 @@
 #include "transforms/band.h"
 #include "transforms/chains/strips.h"
 #include "transforms/control/pieces.h"
+#include "transforms/disjoint.h"
 
 enum { LANES, WIDTH, BLOCK, SLACK, PARTS };
 enum { LAG_LIMIT = 8 };
@@ -36,6 +37,7 @@ typedef struct {
     Table passages; /* each loop or map that the lanes move into -> Passage */
     Passage *sweep; /* the one of a nest of loops */
     Group group;
+    bool lanes_are_disjoint;
 } Plan;
 
 static bool has_unit_step(const Range *range)
@@ -273,6 +275,7 @@ static Node *create_lanes(const Plan *plan, const Node *source, NodeKind kind)
     vector_push(
         graph->arena, &lanes->ranges,
         range_create(graph->arena, "lane", index_constant(graph->arena, 0), plan->group.count));
+    lanes->is_disjoint = kind == NODE_MAP && plan->lanes_are_disjoint;
     if (kind == NODE_MAP)
         lanes->schedule.threading = THREADS_SERIAL;
     return lanes;
@@ -410,6 +413,7 @@ static void rebuild_passage(const Plan *plan, const Passage *passage)
     }
     if (passage->strips.count)
         cut_into_blocks(plan, passage, passage->columns);
+    node->is_disjoint &= plan->nest->kind == NODE_MAP && plan->lanes_are_disjoint;
     if (node->kind == NODE_MAP)
         node->schedule = (Schedule){.threading = THREADS_SERIAL};
     for_each_statement (statement, node->body)
@@ -492,6 +496,8 @@ static void apply(Step *step)
     Plan *plan = step->plan;
     Arena *arena = step->graph->arena;
     Node *nest = plan->nest;
+    plan->lanes_are_disjoint =
+        nest->kind == NODE_MAP ? disjoint_map(step, nest) : disjoint_rule_is_strict(step, nest);
     if (plan->sweep)
         guard_rows(plan);
     Group *group = &plan->group;
@@ -520,6 +526,7 @@ const Transform interleaving = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel decay(n: size, m: size, A: f64[n, m]) {\n"
                       "  columns: map j in 0:m {\n"

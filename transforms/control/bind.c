@@ -132,6 +132,7 @@ const Transform steady_binding = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel mask(n: size, m: size, length: i32[n], x: f32[n, m]) {\n"
                       "  rows: map i in 0:n, j in 0:m {\n"

@@ -27,6 +27,7 @@ const Transform counting = {
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel thin(n: size, x: f64[n]) {\n"
                       "  var i = 0\n"
                       "  walk: while i < n { x[i] = 0; i += 2 }\n"

@@ -25,6 +25,7 @@ const Transform inlining = {
     .pattern = {{"call", KIND(NODE_NESTED), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel twice(n: size, x: f64[n]) {\n"
                       "  scale: map i in 0:n { x[i] = 2.0 * x[i] }\n"
                       "}\n"

@@ -59,6 +59,7 @@ const Transform plain_keeping = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel scale(n: size, a: f32, x: f32[n]) {\n"
                       "  x[i] = a * x[i]\n"

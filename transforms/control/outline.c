@@ -55,6 +55,7 @@ const Transform outlining = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel both(n: size, x: f64[n], y: f64[n]) {\n"
                       "  double: x[i] *= 2\n"

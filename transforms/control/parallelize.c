@@ -442,6 +442,7 @@ static void apply(Step *step)
     node_wrap(graph, loop, place);
     node_detach(graph, loop);
     loop->kind = NODE_MAP;
+    loop->is_disjoint = !plan->reduced.count && !plan->folds.count;
     if (plan->extrema.count && loop->body->is_machine) {
         Region nothing = {0};
         region_move_to_end(graph, &nothing, loop->body);
@@ -473,6 +474,7 @@ const Transform parallelization = {
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel pairs(n: size, A: f64[2 * n]) {\n"
                       "  even: for i in 0:n { A[2 * i] = A[2 * i + 1] + 1 }\n"

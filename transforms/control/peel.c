@@ -67,6 +67,7 @@ const Transform peeling = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel lag(n: size, x: f64[n], y: f64[n]) {\n"
                       "  shift: map i in 0:n { y[i] = x[max(i - 1, 0)] }\n"

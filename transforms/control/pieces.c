@@ -175,6 +175,7 @@ Node *pieces_iteration(Graph *graph, const Node *node, const Index *value, const
     piece->schedule = piece->ranges.count ? schedule_lanes(node->schedule) : (Schedule){0};
     if (piece->ranges.count == 0) {
         piece->kind = NODE_SCOPE;
+        piece->is_disjoint = false;
         break_instead_of_continuing(piece, piece);
     }
     return piece;

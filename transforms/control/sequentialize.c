@@ -31,6 +31,7 @@ const Transform sequentialization = {
     .pattern = {{"map", KIND(NODE_MAP), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel clear(n: size, A: f64[n, n]) {\n"
                       "  fill: A[i, j] = 0\n"
                       "}\n",

@@ -88,6 +88,7 @@ const Transform specialization = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel rows(n: size, m: size, A: f64[n, m], y: f64[n]) {\n"
                       "  total: y[i] += A[i, j]\n"
                       "}\n",

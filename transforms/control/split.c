@@ -385,6 +385,7 @@ const Transform range_splitting = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel pad(n: size, m: size, x: f64[m], y: f64[n]) {\n"
                       "  fill: map i in 0:n { y[i] = x[i] if i < m else 0 }\n"
                       "}\n",

@@ -25,6 +25,7 @@ const Transform state_splitting = {
                  LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel both(n: size, x: f64[n], y: f64[n]) {\n"
                       "  double: x[i] *= 2\n"
                       "  copy: y[i] = x[i]\n"

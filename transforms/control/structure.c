@@ -70,6 +70,7 @@ const Transform structuring = {
     .pattern = {{"owner", KIND_ITERATION | KIND(NODE_BRANCH) | KIND(NODE_SCOPE), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .takes_graph = true,
     .example_kernel = "<weir version=\"1\">\n"
                       "  <graph name=\"clear\" machine=\"true\">\n"

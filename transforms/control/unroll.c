@@ -80,6 +80,7 @@ static void unroll_by_factor(Step *step, Node *node, int64_t factor)
     }
     Node *holder =
         node_create(graph, node->kind, derived_label(step, node, "unrolled"), node->location);
+    holder->is_disjoint = node->is_disjoint;
     holder->schedule =
         node->ranges.count > 1 ? schedule_threads(node->schedule, 1) : node->schedule;
     vector_push(arena, &holder->ranges,
@@ -114,6 +115,7 @@ const Transform unrolling = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel prefix(n: size, x: f64[n]) {\n"
                       "  scan: for i in 1:n { x[i] += x[i - 1] }\n"

@@ -168,6 +168,7 @@ const Transform unswitching = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel scale(n: size, a: f64, x: f64[n]) {\n"
                       "  each: map i in 0:n { if a == 0 { x[i] = 0 } else { x[i] *= a } }\n"
                       "}\n",

@@ -89,6 +89,7 @@ const Transform accumulation = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel columns(n: size, m: size, A: f64[n, m], y: f64[m]) {\n"
                       "  rows: for i in 0:n {\n"

@@ -83,6 +83,7 @@ const Transform scalar_expansion = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel swap(n: size, x: f64[n], y: f64[n]) {\n"
                       "  for i in 0:n {\n"

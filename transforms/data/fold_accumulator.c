@@ -179,6 +179,7 @@ const Transform accumulator_folding = {
     .pattern = {{"scalar", KIND_TRANSIENT, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel solve(n: size, L: f64[n, n], x: f64[n]) {\n"
                       "  for i in 0:n {\n"

@@ -58,6 +58,7 @@ const Transform relayout = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel columns(n: size, m: size, A: f64[n, m], y: f64[m]) {\n"

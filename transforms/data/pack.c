@@ -250,6 +250,7 @@ const Transform packing = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel pairs(n: size, A: f64[n, n], B: f64[n, n]) {\n"
                       "  add: map i in 0:n, j in 0:n { B[i, j] += A[j, i] }\n"

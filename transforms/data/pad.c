@@ -60,6 +60,7 @@ const Transform padding = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel flip(n: size, A: f32[n, n]) {\n"

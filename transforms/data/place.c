@@ -71,6 +71,7 @@ const Transform placement = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel mirror(n: size, A: f64[n, 8]) {\n"

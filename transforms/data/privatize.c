@@ -55,6 +55,7 @@ const Transform privatization = {
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .sweeps_once = true,
     .example_kernel = "kernel twice(n: size, x: f64[n], y: f64[n]) {\n"

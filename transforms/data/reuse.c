@@ -127,6 +127,7 @@ const Transform memory_reuse = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel passes(n: size, x: f64[n]) {\n"
                       "  var a = x * 2\n"

@@ -231,6 +231,7 @@ const Transform rotation = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel drift(n: size, m: size, A: f64[n, m]) {\n"

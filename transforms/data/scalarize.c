@@ -248,6 +248,7 @@ const Transform scalarization = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel rows(n: size, m: size, A: f64[n, m], y: f64[n]) {\n"
                       "  map i in 0:n {\n"

@@ -81,6 +81,7 @@ const Transform scratch_privatization = {
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel mirror(steps: size, n: size, A: f64[n, n], work: f64[n, n]) {\n"
                       "  time: for t in 0:steps {\n"

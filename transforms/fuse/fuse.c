@@ -135,6 +135,7 @@ const Transform fusion = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel norm(n: size, x: f64[n], y: f64[n], r: f64[n]) {\n"
                       "  var squares[i] = x[i] * x[i] + y[i] * y[i]\n"

@@ -1,6 +1,7 @@
 /* Fusing by merging bodies: each iteration of the consumer takes one of the producer with it. */
 #include "analysis/bounds.h"
 #include "graph/print.h"
+#include "transforms/disjoint.h"
 #include "transforms/fuse/fuse.h"
 #include "transforms/private.h"
 
@@ -243,7 +244,7 @@ static bool fit_ranges(Step *step, const Pair *pair, Merge *merge, bool may_guar
 
 /* An iteration of the consumer may depend on the one that it is paired with and, in a loop, on
    those before that one. */
-static Answer keeps_dependences(Step *step, const Pair *pair, const Merge *merge)
+static Conflicts order_question(Step *step, const Pair *pair, const Merge *merge)
 {
     Arena *arena = step->scratch;
     Rewriter twins = {.arena = arena};
@@ -261,9 +262,15 @@ static Answer keeps_dependences(Step *step, const Pair *pair, const Merge *merge
             arena, when,
             expr_relation(arena, own, unsafe, rewrite_index(&twins, merge->pairing.values[k])));
     }
-    return analysis_no_conflict(step->analysis,
-                                &(Conflicts){pair->producer, pair->consumer, NULL, when,
-                                             .updates = step_update_rule(step)});
+    return (Conflicts){pair->producer, pair->consumer, NULL, when,
+                       .updates = step_update_rule(step)};
+}
+
+static bool stays_disjoint(Step *step, const Pair *pair, const Merge *merge)
+{
+    return merge->is_parallel && (pair->producer->is_disjoint || pair->consumer->is_disjoint) &&
+           disjoint_map(step, pair->producer) && disjoint_map(step, pair->consumer) &&
+           disjoint_also_holds(step, order_question(step, pair, merge));
 }
 
 static bool ranges_are_steady(Step *step, const Pair *pair, int depth)
@@ -329,7 +336,8 @@ Merge *merge_plan(Step *step, const Pair *pair, int depth, const int64_t *shift,
         merge->pairing = *pairing;
         if (!fit_ranges(step, pair, merge, may_guard))
             continue;
-        Answer answer = keeps_dependences(step, pair, merge);
+        Conflicts question = order_question(step, pair, merge);
+        Answer answer = analysis_no_conflict(step->analysis, &question);
         if (proved(answer))
             return clear_the_way(step, pair, merge) ? merge : NULL;
         if (!reason)
@@ -358,6 +366,7 @@ void merge_apply(Step *step, const Pair *pair, const Merge *merge)
 {
     Graph *graph = step->graph;
     Node *producer = pair->producer, *consumer = pair->consumer;
+    bool is_disjoint = stays_disjoint(step, pair, merge);
     for_each (statement, merge->hoisted)
         node_insert_before(graph, producer, *statement);
     if (pair->between.count > merge->hoisted.count)
@@ -382,6 +391,7 @@ void merge_apply(Step *step, const Pair *pair, const Merge *merge)
         node_set_label(graph, fused, consumer->label);
         uses_note(step->uses, fused);
     }
+    fused->is_disjoint = is_disjoint;
     region_move_to_end(graph, producer->body, fused->body);
     node_delete(graph, producer);
     if (rest) {

@@ -230,6 +230,7 @@ static Node *append_loop(const Site *site, Region *region, NodeKind kind, const 
     const Node *pivots = site->plan->pivots;
     Node *node =
         node_create(graph, kind, derived_label(site->step, pivots, suffix), pivots->location);
+    node->is_disjoint = kind == NODE_MAP;
     vector_push(graph->arena, &node->ranges, range);
     region_append(graph, region, node);
     return node;

@@ -308,6 +308,7 @@ static Node *build_loop(Builder builder, const Scan *scan, Region *region)
         label = arena_format(builder.step->scratch, "%s.%s", label, range.iterator->name);
     Node *loop = node_create(graph, scan->is_parallel ? NODE_MAP : NODE_LOOP, label,
                              builder.step->nodes[0]->location);
+    loop->is_disjoint = scan->is_disjoint;
     vector_push(graph->arena, &loop->ranges, range);
     return loop;
 }

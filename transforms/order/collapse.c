@@ -1,5 +1,6 @@
 /* collapse: make one map of a map whose body is one map. */
 #include "transforms/band.h"
+#include "transforms/disjoint.h"
 
 static bool check(Step *step)
 {
@@ -21,6 +22,8 @@ static bool check(Step *step)
 static void apply(Step *step)
 {
     Node *outer = step->nodes[0], *inner = region_only_statement(outer->body);
+    outer->is_disjoint = (outer->is_disjoint || inner->is_disjoint) && disjoint_map(step, outer) &&
+                         disjoint_map(step, inner);
     for_each (range, inner->ranges)
         vector_push(step->graph->arena, &outer->ranges, *range);
     outer->schedule.is_vector = inner->schedule.is_vector;
@@ -39,6 +42,7 @@ const Transform collapsing = {
     .pattern = {{"map", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel clear(n: size, A: f64[n, n]) {\n"
                       "  rows: map i in 0:n {\n"
                       "    map j in 0:i { A[i, j] = 0 }\n"

@@ -363,6 +363,7 @@ const Transform computing_at = {
     .pattern = {{"producer", KIND_ITERATION, LINK_NONE}, {"consumer", KIND_ITERATION, LINK_FLOW}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel smooth(n: size, x: f32[n + 2], y: f32[n]) {\n"
                       "  var roots[i] = sqrt(abs(x[i]))\n"
                       "  y[i] = roots[i] + roots[i + 1] + roots[i + 2]\n"

@@ -33,6 +33,7 @@ const Transform map_expansion = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel clear(n: size, m: size, A: f64[n, m]) {\n"
                       "  A[i, j] = 0\n"
                       "}\n",

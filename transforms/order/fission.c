@@ -282,6 +282,7 @@ static void apply(Step *step)
     Node **pieces = arena_array(step->scratch, Node *, plan->piece_count);
     for (int k = 0; k < plan->piece_count; k++) {
         pieces[k] = node_create(graph, node->kind, part_label(step, node, k), node->location);
+        pieces[k]->is_disjoint = node->is_disjoint;
         pieces[k]->schedule = node->schedule;
     }
     for_each (private, plan->privates) {
@@ -323,6 +324,7 @@ const Transform fission = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel running(n: size, x: f64[n], y: f64[n + 1]) {\n"
                       "  scan: for i in 0:n {\n"
                       "    var root = sqrt(abs(x[i]))\n"

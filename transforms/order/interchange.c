@@ -1,6 +1,7 @@
 /* interchange: run the ranges of a perfect nest in another order. */
 #include "analysis/bounds.h"
 #include "transforms/band.h"
+#include "transforms/disjoint.h"
 
 enum { ORDER };
 
@@ -18,7 +19,7 @@ typedef struct {
     VariableList sunk;
     const Expr *ordered; /* the pairs of iterations whose order a loop fixes; NULL for none */
     Range *ranges;
-    bool *is_parallel;
+    bool *is_parallel, *is_disjoint;
 } Plan;
 
 /* The named ranges share out the places that they hold, and the others stay. */
@@ -88,11 +89,16 @@ static void find_parallel(Step *step, Plan *plan)
 {
     bool wanted_witnesses = analysis_want_witnesses(step->analysis, false);
     plan->is_parallel = arena_array(step->scratch, bool, plan->count);
+    plan->is_disjoint = arena_array(step->scratch, bool, plan->count);
+    bool were_disjoint = disjoint_band(step, plan->band, plan->count);
     for (int k = 0; k < plan->count; k++) {
         bool was_map = plan->permuted.items[k].node->kind == NODE_MAP;
+        const Expr *parted = parted_at(step, plan, k);
+        bool is_apart = proved(no_ordered_pair(step, plan, parted, UPDATES_CONFLICT));
+        plan->is_disjoint[k] = is_apart && were_disjoint;
         plan->is_parallel[k] =
-            proved(no_ordered_pair(step, plan, parted_at(step, plan, k),
-                                   was_map ? step_update_rule(step) : UPDATES_CONFLICT));
+            is_apart || (was_map && !disjoint_rule_is_strict(step, step->nodes[0]) &&
+                         proved(no_ordered_pair(step, plan, parted, step_update_rule(step))));
     }
     analysis_want_witnesses(step->analysis, wanted_witnesses);
 }
@@ -166,7 +172,9 @@ static void apply(Step *step)
             else
                 nest = inner;
             piece = inner;
+            piece->is_disjoint = true;
         }
+        piece->is_disjoint &= plan->is_disjoint[k];
         Range range = plan->ranges[k];
         if (!index_equal(range.begin, dimension.range->begin) ||
             !index_equal(range.end, dimension.range->end))
@@ -197,6 +205,7 @@ const Transform interchange = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel prefix(n: size, A: f64[n, n]) {\n"
                       "  columns: map j in 0:n {\n"

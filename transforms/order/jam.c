@@ -1,6 +1,7 @@
 /* jam: unroll an outer range, and merge the copies of the loops and maps inside it. */
 #include "graph/print.h"
 #include "transforms/band.h"
+#include "transforms/disjoint.h"
 
 enum { FACTOR, ALONG };
 enum { GROWTH_LIMIT = 4096 }; /* nodes in all the copies */
@@ -21,7 +22,8 @@ typedef struct {
     Table merged;      /* the nodes that the copies share */
     Range whole, rest; /* over whole groups, and over what they leave */
     bool has_rest;
-    Rewriter *copies; /* from 1: the original is the first copy */
+    Rewriter *copies;         /* from 1: the original is the first copy */
+    bool copies_are_disjoint; /* they do not meet in different iterations of a merged map */
 } Plan;
 
 static const Range *unrolled(const Plan *plan)
@@ -241,6 +243,7 @@ static void jam_region(Step *step, Plan *plan, Region *region)
         }
         copy_run(step, plan, run);
         run.count = 0;
+        statement->is_disjoint &= plan->copies_are_disjoint;
         jam_region(step, plan, statement->body);
         if (statement->otherwise)
             jam_region(step, plan, statement->otherwise);
@@ -253,6 +256,8 @@ static void apply(Step *step)
     Plan *plan = step->plan;
     Arena *arena = step->graph->arena;
     Node *node = plan->node;
+    plan->copies_are_disjoint =
+        node->kind == NODE_MAP ? disjoint_map(step, node) : disjoint_rule_is_strict(step, node);
     Range *range = &node->ranges.items[plan->position];
     if (plan->has_rest) {
         *range = plan->rest;
@@ -285,6 +290,7 @@ const Transform jamming = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel matvec(n: size, m: size, A: f64[n, m], x: f64[m], y: f64[n]) {\n"
                       "  rows: map i in 0:n {\n"

@@ -56,6 +56,7 @@ const Transform reversal = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel halve(n: size, x: f64[n]) {\n"

@@ -85,6 +85,7 @@ const Transform skewing = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel relax(n: size, steps: size, u: f64[n + 2]) {\n"
                       "  time: for t in 0:steps {\n"

@@ -67,6 +67,7 @@ const Transform threading = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel mirror(n: size, A: f64[n, n]) {\n"

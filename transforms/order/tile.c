@@ -2,6 +2,7 @@
 #include "analysis/bounds.h"
 #include "graph/print.h"
 #include "transforms/band.h"
+#include "transforms/disjoint.h"
 
 enum { SIZES, ALONG };
 
@@ -17,7 +18,7 @@ static const Parameter params[] = {
 typedef struct {
     int64_t size; /* 0 leaves it whole */
     Range tiles, points;
-    bool is_parallel;
+    bool is_parallel, is_disjoint;
 } Cut;
 
 typedef struct {
@@ -144,19 +145,23 @@ static bool cut_range(Step *step, Plan *plan, int position)
 }
 
 /* Tiles of a map's range stay parallel unless a loop around that map links them. */
-static bool tiles_are_parallel(Step *step, const Plan *plan, int position)
+static void judge_tiles(Step *step, const Plan *plan, int position)
 {
     Band band = plan->band;
-    if (band.items[position].node->kind != NODE_MAP)
-        return false;
+    Cut *cut = &plan->cuts[position];
+    if (!cut->size || band.items[position].node->kind != NODE_MAP)
+        return;
+    cut->is_parallel = true;
+    cut->is_disjoint = disjoint_band(step, band, position + 1);
     int loop = first_loop(band, position);
     if (loop == position)
-        return true;
+        return;
     const Expr *when = expr_and(step->scratch, band_same_prefix(step, band, loop),
                                 dimension_differs(step, band.items[position]));
     Node *nest = band.items[0].node;
-    return proved(analysis_no_conflict(
-        step->analysis, &(Conflicts){nest, nest, nest, when, .updates = step_update_rule(step)}));
+    Conflicts question = {nest, nest, nest, when, .updates = step_update_rule(step)};
+    cut->is_parallel = proved(analysis_no_conflict(step->analysis, &question));
+    cut->is_disjoint = cut->is_disjoint && cut->is_parallel && disjoint_also_holds(step, question);
 }
 
 static bool check(Step *step)
@@ -177,7 +182,7 @@ static bool check(Step *step)
     for (int k = 0; k < plan->count; k++) {
         if (!cut_range(step, plan, k) || (plan->cuts[k].size && !require_evaluable(step, plan, k)))
             return false;
-        plan->cuts[k].is_parallel = plan->cuts[k].size && tiles_are_parallel(step, plan, k);
+        judge_tiles(step, plan, k);
     }
     return true;
 }
@@ -205,8 +210,10 @@ static void apply(Step *step)
                 outer->schedule = schedule_threads(node->schedule, 0);
                 node->schedule = schedule_lanes(node->schedule);
             }
+            outer->is_disjoint = true;
             source = node;
         }
+        outer->is_disjoint &= cut->is_disjoint;
         vector_push(step->graph->arena, &outer->ranges, cut->tiles);
     }
 }
@@ -224,6 +231,7 @@ const Transform tiling = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel transpose(n: size, m: size, A: f64[n, m], B: f64[m, n]) {\n"
                       "  flip: B[j, i] = A[i, j]\n"

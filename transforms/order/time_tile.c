@@ -8,6 +8,7 @@
             +------|------------|--|------------|-->      a few rows, which fits in the cache.    */
 #include "transforms/band.h"
 #include "transforms/control/pieces.h"
+#include "transforms/disjoint.h"
 #include "transforms/order/sweeps.h"
 #include "transforms/private.h"
 
@@ -30,34 +31,15 @@ static const Parameter params[] = {
     {0},
 };
 
-/* An update of an array that the sweeps share. */
-static bool is_shared_update(const Assignment *assignment, const Node *sweep)
+/* Parts run at once, so the points of a sweep must not meet even in updates. */
+static bool require_disjoint(Step *step, Node *sweep)
 {
-    return assignment->update && !variable_is_inside(assignment->target->variable, sweep);
-}
-
-/* Such updates become plain stores, or code generation would have to prove again, from the tiled
-   bounds, that threads do not meet in them. So they must not meet within a sweep either. */
-static bool require_lone_updates(Step *step, const Sweep *sweep)
-{
-    for_each (access, sweep->effects.accesses) {
-        if (access->kind != ACCESS_UPDATE || variable_is_inside(access->array, sweep->node))
-            continue;
-        for (const Node *node = access->node; node != step->nodes[0]; node = node_parent(node)) {
-            if (node->kind == NODE_NESTED || node->kind == NODE_LIBRARY)
-                return refuse(step, "%s updates '%s'; replace it by its body first",
-                              node_describe(step->scratch, node), access->array->name);
-            const Expr *apart = NULL;
-            for (int k = 0; node->kind == NODE_MAP && k < node->ranges.count; k++)
-                apart = expr_or(
-                    step->scratch, apart,
-                    dimension_differs(step, (Dimension){(Node *)node, &node->ranges.items[k]}));
-            if (apart && !require(step, analysis_no_conflict(step->analysis,
-                                                             &(Conflicts){node, node, node, apart,
-                                                                          .only = access->array})))
-                return false;
-        }
-    }
+    if (disjoint_map(step, sweep))
+        return true;
+    for (int k = 0; k < sweep->ranges.count; k++)
+        if (!require(step, analysis_parallel(step->analysis, sweep, k, UPDATES_CONFLICT,
+                                             (VariableList){0})))
+            return false;
     return true;
 }
 
@@ -88,25 +70,10 @@ static bool check(Step *step)
             if (effects_change_range(&sweep->effects, range))
                 return refuse(step, "a range of '%s' reads data that it writes",
                               sweep->node->label);
-        if (!require_lone_updates(step, sweep))
+        if (!require_disjoint(step, sweep->node))
             return false;
     }
     return require_room(step, loop, 2, 7) && require_bounded_reach(step, sweeps);
-}
-
-static void store_updates(Step *step, Node *sweep)
-{
-    NodeList nodes = node_subtree(step->scratch, sweep);
-    for_each (node, nodes)
-        for_each (assignment, (*node)->assignments)
-            if (is_shared_update(assignment, sweep)) {
-                bool is_extremum = assignment->update == OP_MIN || assignment->update == OP_MAX;
-                const Expr *operands[] = {assignment->target, assignment->value,
-                                          assignment->target};
-                assignment->value =
-                    expr_operation(step->graph->arena, assignment->update, operands + is_extremum);
-                assignment->update = OP_NONE;
-            }
 }
 
 /* A half-open stretch of an axis. */
@@ -269,6 +236,7 @@ static void build_phase(const Tiling *tiling, Node *loop, bool is_core)
     vector_push(arena, &outer->bindings, cut);
     outer = wrap(step, outer, NODE_MAP, loop, "parts");
     vector_push(arena, &outer->ranges, part);
+    outer->is_disjoint = true;
     /* The first and last seams are half as large as the others. */
     outer->schedule = (Schedule){.threading = THREADS_PARALLEL,
                                  .sharing = is_core ? SHARING_STATIC : SHARING_DYNAMIC,
@@ -304,7 +272,7 @@ static void apply(Step *step)
     if (step->settings[ABOVE].is_set)
         keep_plain_copy(step, sweeps);
     for_each (sweep, sweeps->sweeps)
-        store_updates(step, sweep->node);
+        sweep->node->is_disjoint = sweep->node->kind == NODE_MAP;
 
     Tiling tiling = measure(step, sweeps);
     const Index *rows = index_subtract(arena, tiling.hull[0].end, tiling.hull[0].begin);
@@ -347,6 +315,7 @@ const Transform time_tiling = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel smooth(n: size, steps: size, u: f64[n + 2], v: f64[n + 2]) {\n"
                       "  time: for t in 0:steps {\n"

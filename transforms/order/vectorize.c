@@ -42,6 +42,7 @@ const Transform vectorization = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .example_kernel = "kernel scale(n: size, a: f32, x: f32[n]) {\n"

@@ -4,6 +4,7 @@
    takes the place of the last range, as in a skew, and then moves outermost. */
 #include "analysis/bounds.h"
 #include "transforms/band.h"
+#include "transforms/disjoint.h"
 
 enum { DEPTH };
 enum { DEPTH_LIMIT = 6, WEIGHT_LIMIT = 256 };
@@ -32,11 +33,10 @@ static const Index *coordinate(Arena *arena, const Range *range)
     return index_floor_divide(arena, index_subtract(arena, value, range->begin), range->step);
 }
 
-/* Whether, with that weight, every dependence that one loop carries leads to a later front. */
-static Answer advances(Step *step, Plan *plan, int position, int64_t weight)
+/* Asks that every dependence that one loop carries leads to a later front. */
+static Conflicts front_question(Step *step, const Plan *plan, int position)
 {
     Arena *arena = step->scratch;
-    plan->weights[position] = weight;
     Rewriter twins = {.arena = arena};
     const Index *front = index_constant(arena, 0);
     for (int k = 0; k < plan->depth; k++) {
@@ -49,9 +49,27 @@ static Answer advances(Step *step, Plan *plan, int position, int64_t weight)
         expr_and(arena, band_carries(step, plan->band, position),
                  expr_relation(arena, rewrite_index(&twins, front), OP_LESS_EQUAL, front));
     Node *nest = step->nodes[0];
-    return analysis_no_conflict(step->analysis, &(Conflicts){nest, nest, nest, when,
-                                                             .updates = step_update_rule(step),
-                                                             .ignored = plan->sunk});
+    return (Conflicts){
+        nest, nest, nest, when, .updates = step_update_rule(step), .ignored = plan->sunk};
+}
+
+static Answer advances(Step *step, Plan *plan, int position, int64_t weight)
+{
+    plan->weights[position] = weight;
+    Conflicts question = front_question(step, plan, position);
+    return analysis_no_conflict(step->analysis, &question);
+}
+
+/* Two points of a front differ before the last range, whose weight is 1. */
+static bool points_are_disjoint(Step *step, const Plan *plan)
+{
+    if (!disjoint_band(step, plan->band, plan->depth - 1))
+        return false;
+    for (int k = 0; k < plan->depth - 1; k++)
+        if (plan->band.items[k].node->kind == NODE_LOOP &&
+            !disjoint_also_holds(step, front_question(step, plan, k)))
+            return false;
+    return true;
 }
 
 /* Takes the least weight that is legal, since it makes the fewest fronts. Any larger one is too. */
@@ -145,6 +163,7 @@ static void apply(Step *step)
     Plan *plan = step->plan;
     Graph *graph = step->graph;
     Node *nest = step->nodes[0];
+    bool is_disjoint = points_are_disjoint(step, plan);
     Dimension last = plan->band.items[plan->depth - 1];
     int taken = (int)(last.range - last.node->ranges.items) + 1;
     if (taken < last.node->ranges.count)
@@ -152,6 +171,7 @@ static void apply(Step *step)
     Node *fronts =
         loop_create(graph, derived_label(step, nest, "front"), nest->location, plan->ranges[0]);
     Node *points = map_create(graph, NULL, nest->location, plan->ranges + 1, plan->depth - 1);
+    points->is_disjoint = is_disjoint;
     region_append(graph, fronts->body, points);
     band_replace(graph, plan->band, plan->depth, fronts, points->body);
     node_set_label(graph, points, nest->label);
@@ -171,6 +191,7 @@ const Transform wavefront = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel sweep(n: size, m: size, u: f64[n + 1, m + 1]) {\n"
                       "  rows: for i in 1:n + 1 {\n"

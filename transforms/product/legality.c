@@ -38,8 +38,7 @@ static bool require_unshared(Step *step, const Product *product)
     const Variable *output = product->update.target->variable;
     for (Node *map = node_parent(step->nodes[0]); map && !variable_is_inside(output, map);
          map = node_parent(map)) {
-        if (map->kind != NODE_MAP || map->ranges.count == 0 ||
-            (map->ranges.count == 1 && analysis_updates_in_slabs(step->analysis, map, 0, output)))
+        if (map->kind != NODE_MAP || map->ranges.count == 0 || map->is_disjoint)
             continue;
         const Expr *differs = NULL;
         for_each (range, map->ranges)

@@ -466,6 +466,7 @@ static void build_tasks(Cursor cursor, Plan *plan)
     plan->first_column = add_range(map, arena, blocks);
     if (parts)
         part = add_range(map, arena, range_create(arena, "part", index_constant(arena, 0), parts));
+    map->is_disjoint = true;
     map->schedule = (Schedule){.sharing = SHARING_DYNAMIC, .collapse = map->ranges.count};
 
     require_points(&cursor, plan, true);
@@ -531,6 +532,7 @@ const Transform microkernel = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel paths(n: size, A: f64[n, n], B: f64[n, n], C: f64[n, n]) {\n"
                       "  hop: for i in 0:n, j in 0:n, k in 0:n {\n"

@@ -69,6 +69,7 @@ static void apply(Step *step)
     Range *starts = &strips->ranges.items[count - 1];
     starts->iterator = symbol_create(arena, arena_format(arena, "%s_strip", last.iterator->name));
     starts->step = index_constant(arena, step->settings[SIZE].integer);
+    strips->is_disjoint = map->is_disjoint;
     strips->schedule = schedule_threads(map->schedule, count);
     node_wrap(graph, map, strips);
 
@@ -92,6 +93,7 @@ const Transform stripping = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel best(n: size, m: size, A: f64[n, m], B: f64[m, m], y: f64[n]) {\n"
                       "  row: map i in 0:n {\n"

@@ -51,6 +51,7 @@ const Transform simplification = {
         "label. It does not look inside calls, so inline them first. It is never refused.",
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel halve(n: size, x: f64[n], y: f64[n]) {\n"
                       "  var factor = 0.5\n"
                       "  var t: f64[n]\n"
