@@ -26,6 +26,23 @@ NESTS = """
                 B[i][j] += A[k][i] * B[k][j];
 """
 
+ENDS = """
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < m; j++) {
+            T sum = A[0][j];
+            for (int k = 5; k < l; k++)
+                sum += A[i][k] * B[j][k];
+            C[i][j] = sum > 0 ? sum : C[i][j] / 3;
+        }
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j <= i; j++)
+            B[i][j] *= 0.3f;
+        for (int k = 0; k < l; k++)
+            for (int j = 0; j <= i; j++)
+                B[i][j] += A[i][k] * A[j][k];
+    }
+"""
+
 # The elements are small integers, so that a BLAS, which sums in any order, agrees too.
 CALLER = """#include <stdlib.h>
 #include <string.h>
@@ -85,6 +102,12 @@ class Products(WeirTest):
             with self.subTest(element):
                 self.compare(COMPILERS[0], element, NESTS, ["-O2", "--target", target])
                 self.assertEqual(self.read("fast.c").count(".tasks */"), 4)
+
+    def test_what_surrounds_a_sum_moves_into_the_tiles(self):
+        self.compare(COMPILERS[0], "float", ENDS, ["-O2", "--target", "avx2"])
+        text = self.read("fast.c")
+        self.assertEqual(text.count(".prologue.i */"), 2)
+        self.assertEqual(text.count(".epilogue.i */"), 1)
 
     def test_cblas_gets_the_right_arguments(self):
         first = "\n".join(NESTS.splitlines()[:5])

@@ -8,7 +8,7 @@
 #include "graph/rewrite.h"
 
 #define TARGET_LIMIT 2
-#define PARAMETER_LIMIT 8
+#define PARAMETER_LIMIT 12
 
 #define KIND(node_kind) (1U << (node_kind))
 #define KIND_ITERATION (KIND(NODE_LOOP) | KIND(NODE_MAP))

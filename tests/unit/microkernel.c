@@ -119,6 +119,91 @@ static void refuses_the_rest(void **state)
                    "2 ranges");
 }
 
+/* `before` and `after` are nests, one to a line. */
+static Graph *with_ends(Fixture *fixture, const char *before, const char *product,
+                        const char *after)
+{
+    return kernel(fixture, "f64",
+                  arena_format(fixture->arena, "%s\nx: %s\n%s", before, product, after));
+}
+
+#define BOX "for i in 0:n, j in 0:m "
+#define PRODUCT "for i in 0:n, j in 0:m, k in 2:n { C[i, j] += A[i, k] * B[k, j] }"
+
+static Graph *expect_ends(Fixture *fixture, const char *before, const char *product,
+                          const char *after, const char *counts)
+{
+    Graph *graph = NULL;
+    for (int k = 0; k < 2; k++) {
+        graph = with_ends(fixture, before, product, after);
+        fixture_apply(fixture, graph,
+                      arena_format(fixture->arena, "microkernel x %s %s", tilings[k], counts));
+        assert_ptr_equal(region_only_statement(graph->body), fixture_node(graph, "x"));
+    }
+    return graph;
+}
+
+static void takes_prologues_and_epilogues(void **state)
+{
+    const char *both = "prologue=1 epilogue=1";
+    expect_ends(*state, BOX "{ C[i, j] = A[0, j] }", PRODUCT,
+                "for j in m - 1:-1:-1, i in 1:n + 1 { if C[i - 1, j] < s { C[i - 1, j] = 0 } }",
+                both);
+    expect_ends(*state, BOX "{ C[i, j] *= X[0, j, i] }", PRODUCT,
+                BOX "{ X[0, j, i] += s * C[i, j] }\n" BOX "{ Y[i, 0, j] = abs(X[0, j, i]) }",
+                "prologue=1 epilogue=2");
+    expect_ends(*state, "for i in 0:n, j in 0:i + 1 { if j != 1 { C[i, j] = s } }",
+                "for i in 0:n, k in 3:m, j in 0:i + 1 { C[i, j] += A[i, k] * A[j, k] }",
+                "for j in 0:n, i in j:n { C[i, j] /= s }", both);
+    expect_ends(
+        *state, "for b in 0:m, i in 0:n, j in 0:n { V[b, i, j] = A[b, 0] }",
+        "for b in 0:m, i in 0:n, j in 0:n, k in 0:m { V[b, i, j] += A[b, k] * T[k, i, 0] * B[k, j] }",
+        "", "prologue=1");
+    expect_ends(*state, "",
+                "for f in 0:m, y in 0:n, z in 0:m, u in 1:n, v in 0:n {\n"
+                "  U[f, y, z] += V[f, u, v] * A[y + u // 2, z + v] }",
+                "for f in 0:m, y in 0:n, z in 0:m { T[z, y, f] = max(U[f, y, z], s) }",
+                "epilogue=1");
+}
+
+static void stores_a_temporary_result_only_if_it_is_read(void **state)
+{
+    const char *start = "var t: f64[n, m]"; /* which a nest fills with zeros */
+    const char *product = "for i in 0:n, j in 0:m, k in 0:n { t[i, j] += A[i, k] * B[k, j] }";
+    const char *end = BOX "{ C[i, j] = s * t[i, j] + C[i, j] }";
+    Graph *graph = expect_ends(*state, start, product, end, "prologue=1 epilogue=1");
+    assert_null(graph_find(graph, "x.epilogue"));
+    const char *twice = arena_format(graph->arena, "%s\n" BOX "{ A[j, i] = t[i, j] }", end);
+    graph = with_ends(*state, start, product, twice);
+    fixture_apply(*state, graph,
+                  arena_format(graph->arena, "microkernel x %s prologue=1 epilogue=1", tilings[0]));
+    assert_non_null(graph_find(graph, "x.epilogue"));
+}
+
+static void refuses_other_neighbours(void **state)
+{
+    static const char *const cases[][3] = {
+        {PRODUCT, "", "too few statements come after it"},
+        {PRODUCT, "for i in 0:n, j in 1:m { C[i, j] *= s }", "just the elements"},
+        {PRODUCT, "for i in 0:n + 1, j in 0:m { C[i, j] *= s }", "just the elements"},
+        {PRODUCT, "for i in 0:n, j in 0:m:2 { C[i, j] *= s }", "just the elements"},
+        {PRODUCT, "for i in 0:n, j in 0:m, r in 0:2 { C[i, j] *= s }", "just the elements"},
+        {"for i in 0:n, j in 0:m, k in 0:n { C[2 * i, j] += A[i, k] * B[k, j] }",
+         "for i in 0:2 * n, j in 0:m { C[i, j] *= s }", "just the elements"},
+        {PRODUCT, BOX "{ C[i, j] += C[0, j] }", "touches C[0, j]"},
+        {PRODUCT, BOX "{ X[0, 0, j] += C[i, j] }", "touches X[0, 0, j]"},
+        {PRODUCT, BOX "{ X[0, i, j] = X[0, j, i] + C[i, j] }", "touches X[0, j, i]"},
+        {PRODUCT, BOX "{ A[i, j] = C[i, j] }", "it reads 'A'"},
+        {PRODUCT, "for i in 0:n { for j in 0:m { if C[i, j] < 0 { break } } }",
+         "more than assignments"},
+        {"for i in 0:n, j in 0:m, k in 0:i { C[i, j] += A[i, k] * B[k, j] }",
+         BOX "{ C[i, j] *= s }", "differs from element to element"},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++)
+        fixture_refuse(*state, with_ends(*state, "", cases[k][0], cases[k][1]),
+                       "microkernel x epilogue=1", cases[k][2]);
+}
+
 static void strips_keep_the_old_map_for_large_arrays(void **state)
 {
     Graph *graph = kernel(*state, "f64",
@@ -226,6 +311,9 @@ int main(void)
         FIXTURE_TEST(takes_more_ranges),
         FIXTURE_TEST(reads_the_output_where_that_is_safe),
         FIXTURE_TEST(refuses_the_rest),
+        FIXTURE_TEST(takes_prologues_and_epilogues),
+        FIXTURE_TEST(stores_a_temporary_result_only_if_it_is_read),
+        FIXTURE_TEST(refuses_other_neighbours),
         FIXTURE_TEST(strips_keep_the_old_map_for_large_arrays),
         FIXTURE_TEST(cblas_refuses_what_gemm_cannot_do),
         FIXTURE_TEST(random_products_keep_their_bits),

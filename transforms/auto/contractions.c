@@ -2,7 +2,9 @@
 #include "transforms/auto/contractions.h"
 
 #include "transforms/auto/passes.h"
-#include "transforms/product/product.h"
+#include "transforms/product/ends.h"
+
+#include "transforms/uses.h"
 
 #include <inttypes.h>
 
@@ -17,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    int rows, columns, width, parts;
+    int rows, columns, width, parts, prologue, epilogue;
     int64_t depth, block, least;
 } Tiles;
 
@@ -86,7 +88,47 @@ bool is_contraction(Planner *planner, Node *nest)
     return describe(planner, nest, &(Product){0});
 }
 
-bool plan_contraction(Planner *planner, const char *label)
+static bool is_call_free_of(const Expr *expr, void *iterator)
+{
+    bool is_call = expr->kind == EXPR_CALL || (expr->kind == EXPR_OPERATION && expr->op >= OP_SQRT);
+    return is_call && !expr_mentions(expr, iterator);
+}
+
+/* A call that does not change along a row is better computed once, in a nest of its own. */
+static bool suits_tiles(Planner *planner, const Visit *visit)
+{
+    Variable *column =
+        visit->body->owner->ranges.items[visit->body->owner->ranges.count - 1].iterator;
+    for_each_node (node, visit->body)
+        for_each (assignment, node->assignments)
+            if (expr_find(assignment->value, is_call_free_of, column))
+                return false;
+    return !plan_is_settled(planner, visit->nest);
+}
+
+/* As many nests before the product, and then after it, as may run in its tiles. */
+static void choose_ends(Planner *planner, Node *nest, const Product *product, Tiles *tiles)
+{
+    Arena *arena = arena_create(planner->arena);
+    Step step = {.graph = planner->graph,
+                 .analysis = analysis_create(arena),
+                 .scratch = arena,
+                 .uses = uses_create(arena, planner->graph),
+                 .nodes = {nest}};
+    analysis_want_witnesses(step.analysis, false);
+    Ends ends;
+    while (tiles->prologue < END_LIMIT &&
+           ends_find(&step, product, tiles->prologue + 1, 0, &ends) &&
+           suits_tiles(planner, ends.prologue.items))
+        tiles->prologue++;
+    while (tiles->epilogue < END_LIMIT &&
+           ends_find(&step, product, tiles->prologue, tiles->epilogue + 1, &ends) &&
+           suits_tiles(planner, &ends.epilogue.items[tiles->epilogue]))
+        tiles->epilogue++;
+    arena_destroy(arena);
+}
+
+static bool plan_product(Planner *planner, const char *label, bool takes_ends)
 {
     Node *nest = plan_find(planner, label);
     Product product;
@@ -109,17 +151,28 @@ bool plan_contraction(Planner *planner, const char *label)
     tiles.parts = is_in_map(nest) ? 1 : (int)clamp(planner->target->threads, 1, PART_LIMIT);
     choose_tile(planner, &product, &tiles);
     choose_blocks(planner->target, &product, extents[2], &tiles);
+    if (takes_ends)
+        choose_ends(planner, nest, &product, &tiles);
     Location location = nest->location;
     if (!plan_step(planner,
                    "microkernel %s rows=%d columns=%d width=%d depth=%" PRId64 " block=%" PRId64
-                   " parts=%d least=%" PRId64,
+                   " parts=%d least=%" PRId64 " prologue=%d epilogue=%d",
                    label, tiles.rows, tiles.columns, tiles.width, tiles.depth, tiles.block,
-                   tiles.parts, tiles.least))
+                   tiles.parts, tiles.least, tiles.prologue, tiles.epilogue))
         return false;
     plan_settle(planner, label);
     plan_remark(planner, location, "a product: register tiles of %d x %d, from packed operands",
                 tiles.rows, tiles.columns * tiles.width);
+    if (tiles.prologue > 0)
+        plan_remark(planner, location, "each tile takes its first values in the same pass");
+    if (tiles.epilogue > 0)
+        plan_remark(planner, location, "what follows the sum is done to each tile as it ends");
     return true;
+}
+
+bool plan_contraction(Planner *planner, const char *label)
+{
+    return plan_product(planner, label, false);
 }
 
 /* ---- Products that pass through the private arrays of a map */
@@ -189,7 +242,7 @@ static bool plan_strips(Planner *planner, const char *label)
         for_each_statement (piece, node_region(plan_find(planner, label)))
             vector_push(planner->arena, &pieces, piece->label);
         for_each (piece, pieces)
-            has_product |= *piece && plan_contraction(planner, *piece);
+            has_product |= *piece && plan_product(planner, *piece, true);
     }
     if (has_product)
         plan_remark(planner, location, "%d rows at a time, so that they share their matrices",
@@ -205,7 +258,7 @@ void plan_contractions(Planner *planner)
     int trials = 0;
     for_each (label, labels) {
         const Node *nest = plan_find(planner, *label);
-        if (!nest || plan_is_settled(planner, nest) || plan_contraction(planner, *label))
+        if (!nest || plan_is_settled(planner, nest) || plan_product(planner, *label, true))
             continue;
         if (nest->kind == NODE_MAP && trials < TRIAL_LIMIT)
             trials += plan_strips(planner, *label);

@@ -140,9 +140,38 @@ static void set_position(Cursor *cursor, const Axis *axis, Run run, const Index 
 
 /* ---- Copies */
 
-/* Over the points of the patch; with `is_whole`, that is all of its box, on one inner line. */
-static void copy(Cursor cursor, const Patch *patch, const Expr *target, const Expr *value,
-                 bool is_whole)
+/* What happens at each point of a patch, between memory and a local array. */
+typedef struct {
+    const Expr *local, *memory;
+    VisitList visits; /* run after a load or before a store, on `local` instead of `memory` */
+    bool only_visits; /* nothing is loaded or stored */
+} Transfer;
+
+static const Expr *use_local(const Expr *element, void *context)
+{
+    const Transfer *transfer = context;
+    return element->variable == transfer->memory->variable ? transfer->local : element;
+}
+
+static void run_visits(Cursor cursor, Transfer transfer)
+{
+    transfer.local = rewrite_expr(cursor.point, transfer.local);
+    for_each (visit, transfer.visits) {
+        Rewriter rewriter = {.arena = cursor.arena,
+                             .scratch = cursor.point->scratch,
+                             .on_element = use_local,
+                             .context = &transfer};
+        for_each (binding, visit->bindings)
+            rewriter_set_symbol(&rewriter, binding->symbol,
+                                rewrite_index(cursor.point, binding->value));
+        region_clone(cursor.graph, &rewriter, visit->body, cursor.region,
+                     cursor_part(cursor, "").label);
+    }
+}
+
+/* Opens loops over the points of the patch; with `is_whole`, that is all of its box, on one inner
+   line. */
+static Cursor enter_patch(Cursor cursor, const Patch *patch, bool is_whole)
 {
     Arena *arena = cursor.arena;
     const Variable *outer = patch->outer->symbol, *inner = patch->inner->symbol;
@@ -161,7 +190,23 @@ static void copy(Cursor cursor, const Patch *patch, const Expr *target, const Ex
     Stretch stretch = domain_stretch(arena, slanted, inner, across.stretch);
     set_position(&cursor, patch->inner, across,
                  cursor_lanes(&cursor, inner->name, stretch, is_whole ? patch->width : 0));
-    cursor_assign(cursor, target, OP_NONE, value);
+    return cursor;
+}
+
+static void load_points(Cursor cursor, const Patch *patch, Transfer transfer, bool is_whole)
+{
+    cursor = enter_patch(cursor, patch, is_whole);
+    if (!transfer.only_visits)
+        cursor_assign(cursor, transfer.local, OP_NONE, transfer.memory);
+    run_visits(cursor, transfer);
+}
+
+static void store_points(Cursor cursor, const Patch *patch, Transfer transfer, bool is_whole)
+{
+    cursor = enter_patch(cursor, patch, is_whole);
+    run_visits(cursor, transfer);
+    if (!transfer.only_visits)
+        cursor_assign(cursor, transfer.memory, OP_NONE, transfer.local);
 }
 
 /* The condition that the box lies inside the domain. */
@@ -199,24 +244,51 @@ static void clear(Cursor cursor, const Patch *patch, const Expr *local)
     cursor_assign(cursor, local, OP_NONE, expr_integer(cursor.arena, local->type, 0));
 }
 
-void cursor_load(Cursor cursor, const Patch *patch, const Expr *local, const Expr *value)
+static void load(Cursor cursor, const Patch *patch, Transfer transfer)
 {
     Arena *arena = cursor.arena;
     const Expr *inside = is_inside(arena, patch), *straight = is_on_one_line(arena, patch);
     Cursor ragged = cursor_branch(&cursor, expr_and(arena, inside, straight));
-    copy(cursor, patch, local, value, true);
+    load_points(cursor, patch, transfer, true);
     Cursor padded = ragged;
     if (straight)
         cursor_branch(&padded, expr_not(arena, inside));
-    clear(padded, patch, local);
-    copy(ragged, patch, local, value, false);
+    clear(padded, patch, transfer.local);
+    load_points(ragged, patch, transfer, false);
 }
 
-void cursor_store(Cursor cursor, const Patch *patch, const Expr *local, const Expr *target)
+static void store(Cursor cursor, const Patch *patch, Transfer transfer)
 {
     Arena *arena = cursor.arena;
     Cursor ragged = cursor_branch(
         &cursor, expr_and(arena, is_inside(arena, patch), is_on_one_line(arena, patch)));
-    copy(cursor, patch, target, local, true);
-    copy(ragged, patch, target, local, false);
+    store_points(cursor, patch, transfer, true);
+    store_points(ragged, patch, transfer, false);
+}
+
+void cursor_load(Cursor cursor, const Patch *patch, const Expr *local, const Expr *value)
+{
+    load(cursor, patch, (Transfer){.local = local, .memory = value});
+}
+
+void cursor_open_tile(Cursor cursor, const Patch *patch, const Expr *tile, const Expr *result,
+                      const Ends *ends, const Expr *is_first)
+{
+    if (ends->prologue.count > 0) {
+        Cursor first = cursor_part(cursor, "prologue");
+        cursor.region = cursor_branch(&first, is_first).region;
+        load(first, patch, (Transfer){tile, result, ends->prologue, ends->ignores_old_result});
+    }
+    load(cursor_part(cursor, "load"), patch, (Transfer){.local = tile, .memory = result});
+}
+
+void cursor_close_tile(Cursor cursor, const Patch *patch, const Expr *tile, const Expr *result,
+                       const Ends *ends, const Expr *is_last)
+{
+    if (ends->epilogue.count > 0) {
+        Cursor last = cursor_part(cursor, "epilogue");
+        cursor.region = cursor_branch(&last, is_last).region;
+        store(last, patch, (Transfer){tile, result, ends->epilogue, ends->leaves_no_result});
+    }
+    store(cursor_part(cursor, "store"), patch, (Transfer){.local = tile, .memory = result});
 }

@@ -2,7 +2,7 @@
 #ifndef TRANSFORMS_PRODUCT_CURSOR_H
 #define TRANSFORMS_PRODUCT_CURSOR_H
 
-#include "transforms/product/product.h"
+#include "transforms/product/ends.h"
 
 /* A place to add statements. It is passed by value: a function that opens a node moves its own
    copy inside, and so the node ends where the function does. */
@@ -44,6 +44,12 @@ typedef struct {
 /* An element of a local array, in terms of the symbols of the axes, takes the value at each point
    of the patch, and zero in the rest of its box. */
 void cursor_load(Cursor cursor, const Patch *patch, const Expr *local, const Expr *value);
-void cursor_store(Cursor cursor, const Patch *patch, const Expr *local, const Expr *target);
+
+/* Load and store a tile of the result. Where the condition holds, the tile goes through the
+   prologue after the load, or through the epilogue before the store. */
+void cursor_open_tile(Cursor cursor, const Patch *patch, const Expr *tile, const Expr *result,
+                      const Ends *ends, const Expr *is_first);
+void cursor_close_tile(Cursor cursor, const Patch *patch, const Expr *tile, const Expr *result,
+                       const Ends *ends, const Expr *is_last);
 
 #endif

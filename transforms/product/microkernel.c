@@ -5,7 +5,7 @@
    the level 1 cache, and meets them tile by tile. Tasks share nothing, so there is no barrier. */
 #include "transforms/product/cursor.h"
 
-enum { ROWS, COLUMNS, WIDTH, DEPTH, BLOCK, PARTS, LEAST };
+enum { ROWS, COLUMNS, WIDTH, DEPTH, BLOCK, PARTS, LEAST, PROLOGUE, EPILOGUE };
 
 static const Parameter params[] = {
     [ROWS] = {"rows", PARAMETER_INTEGER, "of a register tile", "6", .least = 1, .most = 16},
@@ -21,6 +21,10 @@ static const Parameter params[] = {
                .least = 1, .most = 1024},
     [LEAST] = {"least", PARAMETER_INTEGER, "with fewer updates in a matrix, the plain nest runs",
                "0", .least = 0, .most = 1 << 30},
+    [PROLOGUE] = {"prologue", PARAMETER_INTEGER, "nests before it that move into the tiles", "0",
+                  .least = 0, .most = END_LIMIT},
+    [EPILOGUE] = {"epilogue", PARAMETER_INTEGER, "nests after it that do so", "0", .least = 0,
+                  .most = END_LIMIT},
     {0},
 };
 
@@ -32,6 +36,7 @@ enum {
 
 typedef struct {
     Product product;
+    Ends ends;
     Arena *arena;
     const Variable *row, *column, *step; /* the symbols of the three axes */
     int rows, columns, width;            /* in elements */
@@ -42,6 +47,7 @@ typedef struct {
     /* where the packed arrays start, and an element of each in terms of the axes and `panel`. */
     const Index *first_column, *first_step;
     Variable *panel, *panel_begin;
+    const Expr *is_first_block, *is_last_block; /* of the depth */
     Rewriter packed;
 } Plan;
 
@@ -52,7 +58,9 @@ static bool check(Step *step)
     plan->width = (int)settings[WIDTH].integer;
     if (plan->width & (plan->width - 1))
         return refuse(step, "the width must be a power of two, not %d", plan->width);
-    if (!product_find(step, &plan->product))
+    if (!product_find(step, &plan->product) ||
+        !ends_find(step, &plan->product, (int)settings[PROLOGUE].integer,
+                   (int)settings[EPILOGUE].integer, &plan->ends))
         return false;
     plan->arena = step->graph->arena;
     plan->row = plan->product.rows.symbol;
@@ -331,9 +339,9 @@ static void build_tiles(Cursor cursor, Plan *plan)
         &product->rows, &product->columns,
         plan->in_rows,  plan->in_columns,
         face,           axis_is_contiguous_in(&product->columns, target) ? plan->width : 0};
-    cursor_load(cursor_part(cursor, "load"), &patch, tile, target);
+    cursor_open_tile(cursor, &patch, tile, target, &plan->ends, plan->is_first_block);
     update_steps(cursor, plan, tile);
-    cursor_store(cursor_part(cursor, "store"), &patch, tile, target);
+    cursor_close_tile(cursor, &patch, tile, target, &plan->ends, plan->is_last_block);
 }
 
 /* ---- Tasks */
@@ -374,6 +382,8 @@ static void build_task(Cursor cursor, Plan *plan, const Index *part, const Index
                        plan->step, (Stretch){0});
     plan->first_step = cursor_loop(&cursor, named(plan, plan->step, "block"), steps, plan->depth);
     const Index *end = index_offset(arena, plan->first_step, plan->depth);
+    plan->is_first_block = expr_relation(arena, plan->first_step, OP_EQUAL, steps.begin);
+    plan->is_last_block = expr_relation(arena, steps.end, OP_LESS_EQUAL, end);
     plan->in_depth = cursor_bind_stretch(
         &cursor, plan->step->name, (Stretch){plan->first_step, index_min(arena, end, steps.end)});
     plan->panel = symbol_create(arena, "panel");
@@ -421,7 +431,7 @@ static const Index *add_range(Node *map, Arena *arena, Range range)
 }
 
 /* What must hold for a point of the batch to have updates; without `in_batch`, for any to. */
-static void require_points(Cursor *cursor, const Plan *plan, bool in_batch)
+static const Expr *has_points(const Plan *plan, bool in_batch)
 {
     Arena *arena = plan->arena;
     Domain domain = domain_project(arena, plan->product.domain, plan->step);
@@ -435,9 +445,7 @@ static void require_points(Cursor *cursor, const Plan *plan, bool in_batch)
                 vector_push(arena, &rest, *index);
                 break;
             }
-    const Expr *condition = domain_condition(arena, in_batch ? rest : whole);
-    if (condition)
-        cursor_branch(cursor, condition);
+    return domain_condition(arena, in_batch ? rest : whole);
 }
 
 static void build_tasks(Cursor cursor, Plan *plan)
@@ -469,7 +477,9 @@ static void build_tasks(Cursor cursor, Plan *plan)
     map->is_disjoint = true;
     map->schedule = (Schedule){.sharing = SHARING_DYNAMIC, .collapse = map->ranges.count};
 
-    require_points(&cursor, plan, true);
+    const Expr *in_batch = has_points(plan, true);
+    if (in_batch)
+        cursor_branch(&cursor, in_batch);
     const Index *end =
         index_min(arena, index_offset(arena, plan->first_column, block), columns.end);
     plan->in_columns =
@@ -478,7 +488,7 @@ static void build_tasks(Cursor cursor, Plan *plan)
 }
 
 /* Counted in floating point, since the product of three extents may leave 64 bits. */
-static const Expr *is_small(const Plan *plan)
+static const Expr *is_large(const Plan *plan)
 {
     Arena *arena = plan->arena;
     const Variable *symbols[] = {plan->row, plan->column, plan->step};
@@ -488,7 +498,26 @@ static const Expr *is_small(const Plan *plan)
             expr_cast(arena, TYPE_F64, expr_from_index(arena, extent_of(plan, symbols[k])));
         updates = updates ? expr_binary(arena, OP_MULTIPLY, updates, extent) : extent;
     }
-    return expr_binary(arena, OP_LESS, updates, expr_integer(arena, TYPE_F64, plan->least));
+    return expr_binary(arena, OP_GREATER_EQUAL, updates,
+                       expr_integer(arena, TYPE_F64, plan->least));
+}
+
+/* The old nests run where tiles do not pay, and where empty sums leave work for the others. */
+static void keep_plain(Cursor *cursor, const Plan *plan, Node *nest)
+{
+    Arena *arena = plan->arena;
+    NodeList nests = ends_nests(arena, &plan->ends, nest);
+    const Expr *is_tiled = has_points(plan, false);
+    bool is_needed = plan->least > 0 || (is_tiled && nests.count > 1);
+    if (plan->least > 0)
+        is_tiled = expr_and(arena, is_tiled, is_large(plan));
+    Region *plain = is_tiled ? cursor_branch(cursor, is_tiled).region : NULL;
+    for_each (old, nests) {
+        if (is_needed)
+            region_append(cursor->graph, plain, *old);
+        else
+            node_delete(cursor->graph, *old);
+    }
 }
 
 static void apply(Step *step)
@@ -505,14 +534,7 @@ static void apply(Step *step)
     Rewriter point = {.arena = plan->arena, .scratch = step->scratch};
     Cursor cursor = {graph, plan->arena, whole->body, label, nest->location, &point};
     node_detach(graph, nest);
-    require_points(&cursor, plan, false);
-    if (plan->least > 0) {
-        Cursor plain = cursor;
-        cursor = cursor_branch(&plain, is_small(plan));
-        region_append(graph, plain.region, nest);
-    } else {
-        node_delete(graph, nest);
-    }
+    keep_plain(&cursor, plan, nest);
     build_tasks(cursor, plan);
 }
 
@@ -527,7 +549,10 @@ const Transform microkernel = {
         "element takes its updates in the old order, so the bits stay; after `reassociate`, factors "
         "are regrouped too. `x` becomes a scope around the map `x.tasks`, and the old nest stays as "
         "`x.plain` if `least` is set. It is refused if the nest reads an element that it has "
-        "updated, or if a map around it updates the same elements.",
+        "updated, or if a map around it updates the same elements. A prologue, such as `C *= beta`, "
+        "runs on each tile before its first update, and an epilogue after its last. Those nests "
+        "must run over just the elements of the result, change no operand, and pass no value from "
+        "one element to another; and all sums must have the same range.",
     .pattern = {{"product", KIND_ITERATION | KIND(NODE_LIBRARY), LINK_NONE}},
     .params = params,
     .check = check,
@@ -535,9 +560,10 @@ const Transform microkernel = {
     .keeps_disjoint = true,
     .sweeps_once = true,
     .example_kernel = "kernel paths(n: size, A: f64[n, n], B: f64[n, n], C: f64[n, n]) {\n"
+                      "  C[i, j] = A[i, j]\n"
                       "  hop: for i in 0:n, j in 0:n, k in 0:n {\n"
                       "    C[i, j] min= A[i, k] + B[k, j]\n"
                       "  }\n"
                       "}\n",
-    .example_script = "microkernel hop",
+    .example_script = "microkernel hop prologue=1",
 };

@@ -398,6 +398,7 @@ bool product_describe(Step *step, Product *product, bool is_transposed)
         !find_axes(&finder, is_transposed))
         return false;
     product->iterators = finder.iterators;
+    product->points = product->domain;
     number_axis(&finder, &product->rows, "row");
     number_axis(&finder, &product->columns, "column");
     number_axis(&finder, &product->depth, "depth");

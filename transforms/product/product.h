@@ -26,6 +26,7 @@ typedef struct {
     VariableList batch;
     Axis rows, columns, depth;
     Domain domain; /* on the batch and on the symbols of the axes */
+    Domain points; /* the same, on the iterators */
 
     Assignment update; /* on those iterators, with its guard moved into the domain */
     OperandList left, right;
