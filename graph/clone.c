@@ -77,6 +77,15 @@ Node *node_clone(Graph *graph, Rewriter *rewriter, const Node *node, const char 
     return copy;
 }
 
+Node *block_stand_in(Graph *trial, const Node *block)
+{
+    Node *copy = node_clone(trial, &(Rewriter){.arena = trial->arena}, block, NULL);
+    copy->region = block->region;
+    copy->previous = block->previous;
+    copy->next = block->next;
+    return copy;
+}
+
 void region_clone(Graph *graph, Rewriter *rewriter, const Region *source, Region *destination,
                   const char *prefix)
 {

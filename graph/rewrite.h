@@ -64,6 +64,10 @@ bool window_is_whole(const Window *window);
 
 Node *node_clone(Graph *graph, Rewriter *rewriter, const Node *node, const char *prefix);
 
+/* A copy of a block to try changes on. It sees what lies around the original, but nothing there
+   sees it. `trial` is an empty graph, which gets its labels. */
+Node *block_stand_in(Graph *trial, const Node *block);
+
 /* Appends to `destination`, which must be empty if `source` is a machine. */
 void region_clone(Graph *graph, Rewriter *rewriter, const Region *source, Region *destination,
                   const char *prefix);

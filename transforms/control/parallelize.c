@@ -174,52 +174,38 @@ static void make_private(Step *step, Node *loop, const Private *private)
 
 /* ---- Reductions */
 
-/* A node's condition and assignments, from before a trial. */
-typedef struct {
-    const Expr **condition, *old_condition;
-    Assignment *assignment, old_assignment;
-} Undo;
-
-typedef VECTOR(Undo) UndoList;
-
 /* Rewrites the assignments to `array` that are updates. A branch that became part of one is left
-   with the condition `true`, so that the graph keeps its shape and the change can be undone. */
-static UndoList form_updates(Step *step, Arena *arena, Node *loop, const Variable *array,
-                             bool may_round)
+   with the condition `true`. */
+static void form_updates(Arena *arena, Node *loop, const Variable *array, bool may_round)
 {
-    UndoList undos = {0};
     for_each_node (node, loop->body)
         for_each (assignment, node->assignments) {
             if (!assignment->target || assignment->target->variable != array || assignment->update)
                 continue;
             Node *parent = node_parent(node);
-            Undo undo = {.assignment = assignment, .old_assignment = *assignment};
             if (node_region(node) == parent->body &&
-                update_from_branch(arena, parent, may_round, assignment)) {
-                undo.condition = &parent->condition;
-                undo.old_condition = parent->condition;
+                update_from_branch(arena, parent, may_round, assignment))
                 parent->condition = expr_bool(arena, true);
-            } else if (!update_from_assignment(arena, *assignment, may_round, assignment)) {
-                continue;
-            }
-            vector_push(step->scratch, &undos, undo);
+            else
+                update_from_assignment(arena, *assignment, may_round, assignment);
         }
-    return undos;
 }
 
-static void undo_updates(UndoList undos)
+/* The attempt as it would be if the assignments to `array` were updates: on a copy of the loop. */
+static Step with_updates(const Step *step, const Variable *array, bool may_round)
 {
-    for_each (undo, undos) {
-        *undo->assignment = undo->old_assignment;
-        if (undo->condition)
-            *undo->condition = undo->old_condition;
-    }
+    Step trial = *step;
+    trial.graph = graph_create(step->scratch, step->graph->name);
+    trial.graph->parameters = step->graph->parameters;
+    trial.nodes[0] = block_stand_in(trial.graph, step->nodes[0]);
+    form_updates(step->scratch, trial.nodes[0], array, may_round);
+    return trial;
 }
 
 static void make_updates(Step *step, Node *loop, const Variable *array)
 {
     Graph *graph = step->graph;
-    form_updates(step, graph->arena, loop, array, graph->may_reassociate);
+    form_updates(graph->arena, loop, array, graph->may_reassociate);
     NodeList nodes = region_nodes(step->scratch, loop->body);
     for_each (node, nodes) {
         Value truth;
@@ -261,9 +247,11 @@ static bool combines_matrices(Step *step, const Node *loop, const Assignment *up
     return matrices > 1 && ranges > 1;
 }
 
+/* `step` comes from `with_updates`. */
 static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const char **note)
 {
-    Effects effects = region_effects(step->scratch, plan->loop->body);
+    const Node *loop = step->nodes[0];
+    Effects effects = region_effects(step->scratch, loop->body);
     for_each (access, effects.accesses) {
         if (access->array != array || access->kind != ACCESS_UPDATE ||
             !type_is(array->type, CLASS_REAL) ||
@@ -273,8 +261,8 @@ static bool plan_extrema(Step *step, Plan *plan, const Variable *array, const ch
             access->is_on_transition ? NULL : &access->node->assignments.items[access->position];
         if (update && (!update_orders_zeros(update) || has_extremum(plan, update->target)))
             continue;
-        if (!update || !extremum_is_alone(step, plan->loop, &effects, access) ||
-            (step->is_sweep && combines_matrices(step, plan->loop, update))) {
+        if (!update || !extremum_is_alone(step, loop, &effects, access) ||
+            (step->is_sweep && combines_matrices(step, loop, update))) {
             *note = zero_order_note(step, array);
             return false;
         }
@@ -318,23 +306,21 @@ static const char *near_miss(Step *step, const Node *loop, const Variable *array
 static bool plan_reduction(Step *step, Plan *plan, Variable *array, const char **note)
 {
     bool may_round = step->graph->may_reassociate;
-    UndoList undos = form_updates(step, step->scratch, plan->loop, array, may_round);
-    bool commutes = proved(never_meet(step, plan->loop, array, step_update_rule(step)));
-    bool is_legal = commutes && (may_round || plan_extrema(step, plan, array, note));
-    undo_updates(undos);
+    Step trial = with_updates(step, array, may_round);
+    bool commutes = proved(never_meet(step, trial.nodes[0], array, step_update_rule(step)));
+    bool is_legal = commutes && (may_round || plan_extrema(&trial, plan, array, note));
     if (is_legal)
         vector_push(step->scratch, &plan->reduced, array);
     if (commutes || step->is_sweep || !type_is(array->type, CLASS_FLOATING))
         return is_legal;
 
-    undos = form_updates(step, step->scratch, plan->loop, array, true);
-    const char *hint = near_miss(step, plan->loop, array);
-    if (proved(never_meet(step, plan->loop, array, UPDATES_COMMUTE)))
+    trial = with_updates(step, array, true);
+    const char *hint = near_miss(step, trial.nodes[0], array);
+    if (proved(never_meet(step, trial.nodes[0], array, UPDATES_COMMUTE)))
         hint = arena_format(step->scratch,
                             "'%s' is a reduction, but another order would change rounding; the "
                             "step 'reassociate' allows that",
                             array->name);
-    undo_updates(undos);
     *note = hint ? hint : *note;
     return false;
 }
