@@ -1,6 +1,7 @@
 /* The statements of an affine nest, their dependences, and proofs that an order keeps them. */
 #include "analysis/polyhedra.h"
 
+#include "analysis/meeting.h"
 #include "graph/print.h"
 
 enum { AFFINE_QUOTA = 10 * QUESTION_QUOTA, ACCESS_LIMIT = 64 };
@@ -204,7 +205,7 @@ static isl_set *meetings(Model *model, const Access *first, const Access *second
             translate_index(model, (Place){SIDE_SECOND, second->node}, second->subscripts[d]);
         pairs = isl_set_intersect(pairs, isl_pw_aff_eq_set(one, other));
     }
-    return without_doubts(pairs);
+    return pairs;
 }
 
 static void add_meetings(Arena *arena, Polyhedra *polyhedra, Dependence found)
@@ -218,7 +219,7 @@ static void add_meetings(Arena *arena, Polyhedra *polyhedra, Dependence found)
     vector_push(arena, &polyhedra->dependences, found);
 }
 
-static void find_dependences(AffineNest *nest, UpdateRule rule, int first, int second)
+static void find_dependences(AffineNest *nest, int first, int second)
 {
     Polyhedra *polyhedra = nest->polyhedra;
     Model *model = polyhedra->model;
@@ -227,8 +228,9 @@ static void find_dependences(AffineNest *nest, UpdateRule rule, int first, int s
         for_each (other, nest->statements.items[second].accesses)
             if (one->array == other->array && (access_writes(one) || access_writes(other)))
                 add_meetings(model->arena, polyhedra,
-                             (Dependence){first, second, one->array, commute(rule, one, other),
-                                          meetings(model, one, other)});
+                             (Dependence){first, second, one->array,
+                                          commute(polyhedra->updates, one, other),
+                                          without_doubts(meetings(model, one, other))});
     for (int k = polyhedra->dependences.count - 1; k >= known; k--) {
         Dependence *dependence = &polyhedra->dependences.items[k];
         isl_set *pairs = isl_set_intersect(dependence->pairs, runs_before(nest, first, second));
@@ -282,9 +284,10 @@ Answer affine_open(Analysis *analysis, Arena *arena, Node *root, UpdateRule upda
             return reader.answer;
     if (!model_statements(&reader, root))
         return reader.answer;
+    nest->polyhedra->updates = updates;
     for (int first = 0; first < nest->statements.count; first++)
         for (int second = 0; second < nest->statements.count; second++)
-            find_dependences(nest, updates, first, second);
+            find_dependences(nest, first, second);
     return affine_is_past_quota(nest) ? polyhedra_past_quota(nest) : ANSWER_PROVED;
 }
 
@@ -313,16 +316,22 @@ static isl_set *restricted(const AffineNest *nest, isl_set *set, const Part *par
                                                       part->conditions[statement]));
 }
 
-/* Whether the dependence has none of those pairs that lead from one part to the other. */
+/* Those of the pairs that belong to the dependence, and lead from one part to the other. */
+static isl_set *between(const AffineNest *nest, const Dependence *dependence, isl_set *pairs,
+                        const Part *from, const Part *to)
+{
+    pairs = isl_set_intersect(pairs, isl_set_copy(dependence->pairs));
+    pairs = restricted(nest, pairs, from, dependence->first, SIDE_FIRST);
+    return restricted(nest, pairs, to, dependence->second, SIDE_SECOND);
+}
+
 static bool excludes(const AffineNest *nest, const Dependence *dependence, isl_set *pairs,
                      const Part *from, const Part *to)
 {
     bool is_empty =
         !has_statement(from, dependence->first) || !has_statement(to, dependence->second);
     if (!is_empty) {
-        pairs = isl_set_intersect(pairs, isl_set_copy(dependence->pairs));
-        pairs = restricted(nest, pairs, from, dependence->first, SIDE_FIRST);
-        pairs = restricted(nest, pairs, to, dependence->second, SIDE_SECOND);
+        pairs = between(nest, dependence, pairs, from, to);
         is_empty = model_excludes(nest->polyhedra->model, pairs);
     }
     isl_set_free(pairs);
@@ -340,16 +349,47 @@ static isl_pw_aff *distance(const AffineNest *nest, const Dependence *dependence
     return axis->is_descending ? isl_pw_aff_neg(ahead) : ahead;
 }
 
-static Answer broken(const AffineNest *nest, const Dependence *dependence)
+/* Two accesses that really meet in one of the pairs, or NULL. */
+static const char *find_witness(const AffineNest *nest, const Dependence *dependence,
+                                __isl_keep isl_set *pairs)
 {
+    Model *model = nest->polyhedra->model;
+    for_each (one, nest->statements.items[dependence->first].accesses)
+        for_each (other, nest->statements.items[dependence->second].accesses) {
+            if (one->array != dependence->array || other->array != one->array ||
+                !(access_writes(one) || access_writes(other)) ||
+                commute(nest->polyhedra->updates, one, other))
+                continue;
+            const char *witness = meeting_witness(
+                model, one, other,
+                isl_set_intersect(meetings(model, one, other), isl_set_copy(pairs)));
+            if (witness)
+                return witness;
+        }
+    return NULL;
+}
+
+/* Proved if there are no such pairs, which a new order would turn round. */
+static Answer judge_reversed(const AffineNest *nest, const Dependence *dependence, isl_set *pairs)
+{
+    Model *model = nest->polyhedra->model;
+    bool is_empty = model_excludes(model, pairs);
+    const char *witness = !is_empty && model->analysis->wants_witnesses
+                              ? find_witness(nest, dependence, pairs)
+                              : NULL;
+    isl_set_free(pairs);
+    if (is_empty)
+        return ANSWER_PROVED;
+    if (witness)
+        return analysis_answer(model->analysis, VERDICT_REFUTED, dependence->array,
+                               "%s, and the second would run first", witness);
     if (affine_is_past_quota(nest))
         return polyhedra_past_quota(nest);
-    Model *model = nest->polyhedra->model;
     const Node *first = polyhedra_place(nest, dependence->first, SIDE_FIRST).node;
     const Node *second = polyhedra_place(nest, dependence->second, SIDE_SECOND).node;
     return analysis_answer(
         model->analysis, VERDICT_UNKNOWN, dependence->array,
-        "%s%s would overtake an access to '%s' by %s%s", node_describe(model->arena, second),
+        "%s%s may overtake an access to '%s' by %s%s", node_describe(model->arena, second),
         access_place(model->arena, &(Access){.location = second->location}),
         dependence->array->name,
         first == second ? "an earlier iteration" : node_describe(model->arena, first),
@@ -372,8 +412,10 @@ Answer affine_keeps(const AffineNest *nest, const Part *part, Order order, int f
             backward = isl_set_intersect(backward, isl_pw_aff_zero_set(isl_pw_aff_copy(ahead)));
             backward = isl_set_union(backward, isl_pw_aff_pos_set(isl_pw_aff_neg(ahead)));
         }
-        if (!excludes(nest, dependence, backward, part, part))
-            return broken(nest, dependence);
+        Answer answer =
+            judge_reversed(nest, dependence, between(nest, dependence, backward, part, part));
+        if (!proved(answer))
+            return answer;
     }
     return ANSWER_PROVED;
 }
@@ -418,10 +460,16 @@ bool polyhedra_updates_cross(const AffineNest *nest, const Part *part, const Axi
 
 Answer affine_precedes(const AffineNest *nest, const Part *earlier, const Part *later)
 {
-    for_each (dependence, nest->polyhedra->dependences)
-        if (!dependence->commutes &&
-            !excludes(nest, dependence, model_all(nest->polyhedra->model), later, earlier))
-            return broken(nest, dependence);
+    for_each (dependence, nest->polyhedra->dependences) {
+        if (dependence->commutes || !has_statement(later, dependence->first) ||
+            !has_statement(earlier, dependence->second))
+            continue;
+        isl_set *all = model_all(nest->polyhedra->model);
+        Answer answer =
+            judge_reversed(nest, dependence, between(nest, dependence, all, later, earlier));
+        if (!proved(answer))
+            return answer;
+    }
     return ANSWER_PROVED;
 }
 

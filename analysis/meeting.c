@@ -186,18 +186,36 @@ static const char *actor(Model *model, const Conflicts *question, const Access *
     return arena_format(model->arena, "iteration %s of '%s'", iteration, node->label);
 }
 
+static const char *witness_text(Model *model, const Conflicts *question, const Access *first,
+                                const Access *second, __isl_keep isl_set *relevant)
+{
+    Arena *arena = model->arena;
+    return arena_format(
+        arena, "%s %s %s%s, which %s %s%s%s%s", actor(model, question, first, SIDE_FIRST),
+        access_verb(first), witness_element(model, first->array, first), access_place(arena, first),
+        actor(model, question, second, SIDE_SECOND), first->kind == second->kind ? "also " : "",
+        access_verb(second), access_place(arena, second), witness_symbols(model, relevant));
+}
+
+const char *meeting_witness(Model *model, const Access *first, const Access *second,
+                            isl_set *meetings)
+{
+    meetings = isl_set_intersect(meetings, named_element(model, first));
+    Finding finding = witness_decide(model, meetings);
+    isl_set_free(meetings);
+    Conflicts whole = {.first = model->stretch.first, .second = model->stretch.first};
+    return finding.verdict == VERDICT_REFUTED ? witness_text(model, &whole, first, second, NULL)
+                                              : NULL;
+}
+
 static Answer explain(Model *model, const Conflicts *question, const Access *first,
                       const Access *second, Finding finding, __isl_keep isl_set *relevant)
 {
     Arena *arena = model->arena;
     const Variable *array = first->array;
     if (finding.verdict == VERDICT_REFUTED)
-        return analysis_answer(
-            model->analysis, VERDICT_REFUTED, array, "%s %s %s%s, which %s %s%s%s%s",
-            actor(model, question, first, SIDE_FIRST), access_verb(first),
-            witness_element(model, array, first), access_place(arena, first),
-            actor(model, question, second, SIDE_SECOND), first->kind == second->kind ? "also " : "",
-            access_verb(second), access_place(arena, second), witness_symbols(model, relevant));
+        return analysis_answer(model->analysis, VERDICT_REFUTED, array, "%s",
+                               witness_text(model, question, first, second, relevant));
     if (!finding.doubt)
         return analysis_answer(model->analysis, VERDICT_UNKNOWN, array,
                                "accesses to '%s' may conflict", array->name);

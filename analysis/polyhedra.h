@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct Polyhedra {
     Model *model;
+    UpdateRule updates;
     VECTOR(Dependence) dependences;
     isl_set *known;              /* about the tiles */
     VECTOR(isl_set *) instances; /* of each statement, with its iterators as dimensions */

@@ -91,8 +91,9 @@ static void relatives_are_blocked_alike(void **state)
 
 static void terms_keep_their_order_unless_they_commute(void **state)
 {
-    fixture_refuse(*state, kernel(*state, backward_solve), "block x sizes=2",
-                   "would overtake an access to 'A' by an earlier iteration");
+    fixture_refuse(
+        *state, kernel(*state, backward_solve), "block x sizes=2",
+        "iteration i=0, j=0, k=1 updates A[0, 0] (test.weir:3), which iteration i=0, j=0, k=2 also updates (test.weir:3), and the second would run first");
     Graph *graph = kernel(*state, backward_solve);
     fixture_apply(*state, graph, "block x sizes=2 products=0");
     assert_int_equal(fixture_node(graph, "x.tiles")->kind, NODE_MAP);

@@ -76,8 +76,12 @@ static IndexList candidates_of(Arena *arena, const Statement *statement, int lik
 
 static bool keeps(Search *search, int first, int second)
 {
+    Analysis *analysis = search->step->analysis;
+    bool wanted = analysis_want_witnesses(analysis, false);
+    analysis_want_witnesses(analysis, wanted && !search->objection.reason);
     Answer answer =
         affine_keeps(search->nest, search->part, search->order, first, second, search->breaks_ties);
+    analysis_want_witnesses(analysis, wanted);
     if (!proved(answer) && (!search->objection.reason || affine_is_past_quota(search->nest)))
         search->objection = answer;
     return proved(answer);
