@@ -18,6 +18,10 @@ Nests nests_generate(Arena *arena, Random *random);
 /* The kernel with a few tokens changed. It may well be invalid. */
 const char *kernel_mutate(Arena *arena, Random *random, const char *text);
 
+/* Whether a changed kernel can stand as the original of a round: it has no race, and faults no
+   more often than the example that it came from. */
+bool mutant_is_sound(Arena *arena, const Graph *mutant, const Graph *example);
+
 /* Whether the program of a seed is a changed copy of a step's example. */
 static inline bool seed_is_mutant(uint64_t seed)
 {
@@ -29,11 +33,31 @@ static inline bool seed_is_mutant(uint64_t seed)
 const char *random_command(Arena *arena, Random *random, const Graph *graph,
                            const Transform *transform);
 
-/* What a round has done so far. It is in shared memory, so that it outlives a crash. */
 enum { JOURNAL_SIZE = 1 << 20, STEP_KIND_LIMIT = 128 };
+
 typedef struct {
-    char program[JOURNAL_SIZE], script[JOURNAL_SIZE], fault[JOURNAL_SIZE];
-    int applied[STEP_KIND_LIMIT], refused[STEP_KIND_LIMIT];
+    long yes, no;
+} Count;
+
+typedef struct {
+    Count programs, compiled, optimized; /* passed, failed */
+    Count steps[STEP_KIND_LIMIT];        /* changed a program, refused */
+} Tally;
+
+/* A file that is not there counts as empty. */
+void tally_add_file(Tally *tally, const char *path);
+bool tally_append(const Tally *tally, const char *path);
+
+/* Whether a step that can be tested has changed fewer than `least` programs. */
+bool tally_is_short(const Tally *tally, int kind, long least);
+
+/* Prints it. True if nothing failed and no step is short. */
+bool tally_report(const Tally *tally, long least);
+
+/* What the rounds have done so far. It is in shared memory, so that it outlives a crash. */
+typedef struct {
+    char program[JOURNAL_SIZE], script[JOURNAL_SIZE], fault[JOURNAL_SIZE]; /* of the last */
+    Tally tally;
 } Journal;
 
 /* Generates the program of a seed and transforms it: by -O2 or -O3, or else at random, trying

@@ -3,6 +3,10 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "graph/syntax.h"
+#include "runtime/trials.h"
+#include "tests/support/same_results.h"
+
+#include <limits.h>
 
 typedef VECTOR(Token) TokenList;
 
@@ -71,4 +75,47 @@ const char *kernel_mutate(Arena *arena, Random *random, const char *text)
     for_each (token, tokens)
         text_format(&result, "%s%s", token->text, is(token, "min") || is(token, "max") ? "" : " ");
     return text_string(&result);
+}
+
+/* ---- Soundness */
+
+/* At how many of the trial sizes the graph faults. */
+static int fault_count(Arena *arena, const Graph *graph)
+{
+    Diagnostics ignored = {.arena = arena};
+    const Externals *externals = externals_pretend(arena);
+    Trials trials = {.original = graph,
+                     .transformed = graph,
+                     .seed = 1,
+                     .step_budget = 2000,
+                     .original_externals = externals,
+                     .transformed_externals = externals};
+    VerifyReport report;
+    return trials_run(arena, &trials, &report, &ignored) ? report.faulty : INT_MAX;
+}
+
+/* How many ranges of maps are not proved free of races. */
+static int doubt_count(Arena *arena, const Graph *graph)
+{
+    Analysis *analysis = analysis_create(arena);
+    analysis_want_witnesses(analysis, false);
+    int count = 0;
+    GraphList family = graph_family(arena, graph);
+    for_each (member, family)
+        for_each_node (node, (*member)->body)
+            for (int d = 0; node->kind == NODE_MAP && d < node->ranges.count; d++)
+                count += !proved(
+                    analysis_parallel(analysis, node, d, UPDATES_COMMUTE, (VariableList){0}));
+    return count;
+}
+
+bool mutant_is_sound(Arena *arena, const Graph *mutant, const Graph *example)
+{
+    Diagnostics ignored = {.arena = arena};
+    int faults = fault_count(arena, mutant);
+    if (faults > 0 && faults > fault_count(arena, example))
+        return false;
+    int doubts = doubt_count(arena, mutant);
+    return (doubts == 0 || doubts <= doubt_count(arena, example)) &&
+           analysis_validate(analysis_create(arena), mutant, BOUNDS_OF_SOURCE, &ignored);
 }

@@ -7,7 +7,6 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/program_generator.h"
 #include "tests/support/same_results.h"
-#include "tests/support/scratch_folder.h"
 
 #include <stdio.h>
 
@@ -20,8 +19,8 @@ typedef struct {
     const Graph *original;
     Optimizer optimizer;
     bool may_round;
-    bool is_mutant;   /* so it is known to be sound only on the inputs that were tried */
     StringList lines; /* that applied */
+    const char *text; /* the graph as saved after those, or NULL */
 } Round;
 
 static bool fail(Round *round, const char *fault)
@@ -56,7 +55,7 @@ static bool run_line(Optimizer *optimizer, const char *line)
 static bool attempt(Round *round, int kind, const char *line)
 {
     Graph *graph = round->optimizer.graph;
-    const char *before = saved(round->arena, graph);
+    const char *before = round->text ? round->text : saved(round->arena, graph);
     int count = round->optimizer.applied.count;
     record_script(round, round->lines.count, line);
     run_line(&round->optimizer, line);
@@ -64,13 +63,14 @@ static bool attempt(Round *round, int kind, const char *line)
     Diagnostics diagnostics = {.arena = round->arena};
     if (has_applied && !graph_validate(graph, &diagnostics))
         return fail(round, diagnostics_render(&diagnostics));
-    bool has_changed = strcmp(before, saved(round->arena, graph)) != 0;
+    round->text = saved(round->arena, graph);
+    bool has_changed = strcmp(before, round->text) != 0;
     if (has_changed && !has_applied)
         return fail(round, "a refusal changed the graph");
     if (has_applied)
         vector_push(round->arena, &round->lines, line);
-    round->journal->applied[kind] += has_changed;
-    round->journal->refused[kind] += !has_applied;
+    round->journal->tally.steps[kind].yes += has_changed;
+    round->journal->tally.steps[kind].no += !has_applied;
     return true;
 }
 
@@ -153,11 +153,7 @@ static bool call_program(const void *program, Arguments *arguments, Diagnostics 
 static void compare_compiled(Arena *arena, const Graph *original, const Graph *graph,
                              Diagnostics *diagnostics)
 {
-    const char *callbacks = scratch_write(arena, "callbacks.c", program_callbacks_source());
-    StringList inputs = {&callbacks,
-                         graph->functions.count || original->functions.count ||
-                             graph_census(arena, original).nested,
-                         1};
+    StringList inputs = {0};
     Trials trials = {
         .original = original, .transformed = graph, .step_budget = 5000, .call = call_program};
     trials.program = program_build(arena, graph, target_detect(), inputs, diagnostics);
@@ -181,10 +177,8 @@ static const char *find_fault(Round *round, const Graph *graph, bool compiles)
         return "loading and saving it changes its bytes";
     const char *difference = results_difference(arena, round->original, loaded);
     if (difference)
-        return round->is_mutant && strstr(difference, "the original faults at most") ? NULL
-                                                                                     : difference;
-    if ((round->is_mutant ||
-         analysis_validate(analysis_create(arena), loaded, BOUNDS_OF_SAVED_GRAPH, &diagnostics)) &&
+        return difference;
+    if (analysis_validate(analysis_create(arena), loaded, BOUNDS_OF_SAVED_GRAPH, &diagnostics) &&
         compiles)
         compare_compiled(arena, round->original, loaded, &diagnostics);
     return diagnostics.error_count ? diagnostics_render(&diagnostics) : NULL;
@@ -223,21 +217,21 @@ static bool generate(Round *round, uint64_t seed)
     return true;
 }
 
-/* Draws changed copies of the example until one is valid and runs cleanly. */
+/* Draws changed copies of the example until one is valid and sound. */
 static bool generate_mutant(Round *round, const Transform *transform)
 {
-    enum { DRAW_LIMIT = 12 };
+    enum { DRAW_LIMIT = 30 };
     Arena *arena = round->arena;
-    for (int draw = 0;
-         draw < DRAW_LIMIT && transform->example_kernel[0] != '<' && !transform->adds_call;
-         draw++) {
+    if (transform->example_kernel[0] == '<' || transform->adds_call)
+        return false;
+    const Graph *example = kernel_read(arena, "example.weir", transform->example_kernel, NULL,
+                                       round->optimizer.diagnostics);
+    for (int draw = 0; example && draw < DRAW_LIMIT; draw++) {
         Diagnostics ignored = {.arena = arena};
         const char *text = kernel_mutate(arena, &round->random, transform->example_kernel);
         snprintf(round->journal->program, JOURNAL_SIZE, "%s", text);
         const Graph *graph = kernel_read(arena, "random.weir", text, NULL, &ignored);
-        if (graph && graph_validate(graph, &ignored) &&
-            analysis_validate(analysis_create(arena), graph, BOUNDS_OF_SOURCE, &ignored) &&
-            !results_difference(arena, graph, graph)) {
+        if (graph && graph_validate(graph, &ignored) && mutant_is_sound(arena, graph, example)) {
             round->original = graph;
             round->optimizer.graph = graph_clone(arena, graph);
             return true;
@@ -272,7 +266,7 @@ bool round_run(uint64_t seed, const Transform *focus, bool optimizes, bool compi
                    .optimizer = {.target = target_generic(), .diagnostics = &diagnostics}};
     const Transform *model =
         focus ? focus : transform_at((int)(seed / 4 % (uint64_t)transform_count()));
-    bool is_mutant = round.is_mutant = seed_is_mutant(seed) && generate_mutant(&round, model);
+    bool is_mutant = seed_is_mutant(seed) && generate_mutant(&round, model);
     bool is_right = (is_mutant || generate(&round, seed)) &&
                     (optimizes   ? optimize(&round)
                      : is_mutant ? follow_example(&round, model)
