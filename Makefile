@@ -112,6 +112,7 @@ test-command: $(BUILD)/weir
 	@WEIR=$< $(PYTHON) tests/harness.py $(ONLY)
 
 test-unit: $(unit_tests:=.run) test-fuzz
+	@$(PYTHON) tests/step_coverage.py $(filter-out %/reference.steps,$(unit_tests:=.steps))
 
 $(BUILD)/fuzz: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(BUILD)/libweir.a $(no_arpack)
 	@$(call link,-lcmocka)
@@ -119,8 +120,13 @@ $(BUILD)/fuzz: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(BUILD)/li
 test-fuzz: $(BUILD)/fuzz
 	@$< -n 200 -c 20 -l 1
 
-FUZZ ?= -n 20000 -c 1 -l 200
-fuzz: $(BUILD)/fuzz
+# Leak checking needs no other objects, only another link.
+$(BUILD)/fuzz-leaks: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(BUILD)/libweir.a \
+		$(no_arpack)
+	@$(call link,-lcmocka -fsanitize=leak)
+
+FUZZ ?= -n 20000 -c 10 -l 200
+fuzz: $(BUILD)/fuzz-leaks
 	$< $(FUZZ)
 
 # The first seed, how many C functions to try, and any flags for the C compiler.
@@ -129,7 +135,8 @@ fuzz-c: $(BUILD)/weir
 	WEIR=$< $(PYTHON) tests/test_c_random.py $(FUZZ_C)
 
 $(BUILD)/tests/%.run: $(BUILD)/tests/%
-	@$<
+	@: > $<.steps
+	@STEP_LOG=$<.steps $<
 
 test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" \
