@@ -1,8 +1,9 @@
 /* microkernel: compute a product in register tiles, from packed operands.
 
    A task takes a block of columns, and some of the panels of rows. For each block of the depth it
-   packs its right operands, which then stay in the level 2 cache. Each panel of rows is packed into
-   the level 1 cache, and meets them tile by tile. Tasks share nothing, so there is no barrier. */
+   packs its right operands, which then stay in the level 2 cache. Each panel of rows meets them
+   tile by tile, from a packed copy unless its rows can be streamed as they are. Tasks share
+   nothing, so there is no barrier. */
 #include "transforms/product/cursor.h"
 
 enum { ROWS, COLUMNS, WIDTH, DEPTH, BLOCK, PARTS, LEAST, PROLOGUE, EPILOGUE };
@@ -346,6 +347,32 @@ static void build_tiles(Cursor cursor, Plan *plan)
 
 /* ---- Tasks */
 
+/* A copy of rows that are already contiguous only waits for memory, while the first tile to read
+   them computes meanwhile. More operands would be more streams than a cache has ways. */
+static bool streams_left(const Plan *plan)
+{
+    const Product *product = &plan->product;
+    const Expr *value = product->left.items[0].value;
+    return product->left.count == 1 && value->kind == EXPR_ELEMENT &&
+           product->rows.ranges.count == 1 && product->depth.ranges.count == 1 &&
+           axis_is_contiguous_in(&product->depth, value) && slanted_part(plan).count == 0;
+}
+
+/* Narrows the rows to those that exist. The padding of the last panel repeats the last of them. */
+static void stream_left(Cursor *cursor, Plan *plan, Stretch *rows)
+{
+    Arena *arena = plan->arena;
+    const Operand *operand = plan->product.left.items;
+    Domain domain = domain_project(arena, plan->product.domain, plan->column);
+    *rows = domain_stretch(arena, domain, plan->row, *rows);
+    rows->end = cursor_bind(cursor, named(plan, plan->row, "end"), rows->end);
+    Rewriter clamp = {.arena = arena};
+    rewriter_set_symbol(&clamp, plan->row,
+                        index_min(arena, index_symbol(arena, (Variable *)plan->row),
+                                  index_offset(arena, rows->end, -1)));
+    rewriter_set_value(&plan->packed, operand->symbol, rewrite_expr(&clamp, operand->value));
+}
+
 /* Panels go to the parts in turn, which is fair on a triangle too. */
 static void build_panels(Cursor cursor, Plan *plan, const Index *part, const Index *parts)
 {
@@ -355,6 +382,9 @@ static void build_panels(Cursor cursor, Plan *plan, const Index *part, const Ind
     Stretch rows =
         domain_stretch(arena, domain_somewhere(arena, face, plan->column, plan->in_columns),
                        plan->row, (Stretch){0});
+    bool is_streamed = streams_left(plan);
+    if (is_streamed)
+        stream_left(&cursor, plan, &rows);
     rows.begin = cursor_bind(&cursor, named(plan, plan->row, "begin"), rows.begin);
     const Index *first = cursor_loop(&cursor, named(plan, plan->row, "panel"), rows, plan->rows);
     if (part) {
@@ -365,10 +395,12 @@ static void build_panels(Cursor cursor, Plan *plan, const Index *part, const Ind
     }
     plan->in_rows = stretch_from(arena, first, plan->rows);
     narrow_depth(&cursor, plan, slanted_part(plan), "panel");
-    for_each (operand, product->left)
-        declare_left(cursor, plan, operand);
-    for_each (operand, product->left)
-        pack_left(cursor_part(cursor, "pack_left"), plan, operand);
+    if (!is_streamed) {
+        for_each (operand, product->left)
+            declare_left(cursor, plan, operand);
+        for_each (operand, product->left)
+            pack_left(cursor_part(cursor, "pack_left"), plan, operand);
+    }
     build_tiles(cursor, plan);
 }
 

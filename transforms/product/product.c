@@ -236,10 +236,10 @@ typedef enum { SIDE_LEFT, SIDE_RIGHT, SIDE_BOTH, SIDE_COUNT } Side;
 
 static void sort_factors(Arena *arena, const Product *product, const Expr *expr, const Expr **sides)
 {
-    Side side = !axis_occurs_in(&product->columns, expr) ? SIDE_LEFT
-                : axis_occurs_in(&product->rows, expr)   ? SIDE_BOTH
-                                                         : SIDE_RIGHT;
-    if (side == SIDE_BOTH && expr->kind == EXPR_OPERATION && expr->op == OP_MULTIPLY) {
+    Side side = !axis_occurs_in(&product->rows, expr)     ? SIDE_RIGHT
+                : axis_occurs_in(&product->columns, expr) ? SIDE_BOTH
+                                                          : SIDE_LEFT;
+    if (side != SIDE_RIGHT && expr->kind == EXPR_OPERATION && expr->op == OP_MULTIPLY) {
         sort_factors(arena, product, expr->operands[0], sides);
         sort_factors(arena, product, expr->operands[1], sides);
     } else {
@@ -247,7 +247,8 @@ static void sort_factors(Arena *arena, const Product *product, const Expr *expr,
     }
 }
 
-/* Gathers the real factors of each side, so that `alpha * (a * b)` takes one multiplication. */
+/* Gathers the real factors of each side, so that `alpha * (a * b)` takes one multiplication. A
+   factor that either side could have goes to the right, which is always packed. */
 static const Expr *regroup(Arena *arena, const Product *product, const Expr *expr)
 {
     if (expr->kind != EXPR_OPERATION || !type_is(expr->type, CLASS_REAL))
