@@ -72,7 +72,8 @@ static Syntax *adopt(Lexer *lexer, Syntax *parent, Syntax *child)
 static Syntax *parse_items(Lexer *lexer, Syntax *parent, const char *closer)
 {
     while (!lexer_at(lexer, closer)) {
-        if (!adopt(lexer, parent, syntax_item(lexer)))
+        Syntax *item = parent->kind == SYNTAX_CALL ? syntax_argument(lexer) : syntax_item(lexer);
+        if (!adopt(lexer, parent, item))
             return NULL;
         if (!lexer_accept(lexer, ","))
             break;
@@ -215,4 +216,13 @@ Syntax *syntax_item(Lexer *lexer)
     if (range && range->kind != SYNTAX_SLICE)
         lexer_fail(lexer, range->location, "expected a range such as '0:n' after 'in'");
     return adopt(lexer, node, range);
+}
+
+Syntax *syntax_argument(Lexer *lexer)
+{
+    if (lexer->token.kind != TOKEN_NAME || strcmp(lexer->ahead.text, "=") != 0)
+        return syntax_item(lexer);
+    Syntax *option = take_node(lexer, SYNTAX_OPTION);
+    lexer_next(lexer);
+    return adopt(lexer, option, syntax_item(lexer));
 }

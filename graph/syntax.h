@@ -61,6 +61,7 @@ typedef enum {
     SYNTAX_ADDRESS,   /* `&child` */
     SYNTAX_LIST,      /* `[children]` */
     SYNTAX_IN,        /* `text in child`, where the child is a slice */
+    SYNTAX_OPTION,    /* `text = child`, as an argument */
 } SyntaxKind;
 
 typedef struct Syntax {
@@ -77,6 +78,9 @@ Syntax *syntax_expression(Lexer *lexer);
 
 /* What may stand in brackets or as an argument: an expression, a slice, or `name in slice`. */
 Syntax *syntax_item(Lexer *lexer);
+
+/* An item, or `name = item`. */
+Syntax *syntax_argument(Lexer *lexer);
 
 /* `and`, `if`, `let`, `true`, ...: words that cannot name a variable. */
 bool syntax_is_keyword(const char *word);

@@ -20,6 +20,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
+# The examples that solve PDEs, and the names of their plain C in bench/pde/.
+SOLVERS = {
+    "heat2d": "heat",
+    **{name: name for name in ("acoustic4", "acoustic8", "tti", "elastic")},
+}
 WEIR = Path(os.environ.get("WEIR", ROOT / "build" / "weir")).resolve()
 CC = shlex.split(os.environ.get("CC", "cc"))
 TIME_LIMIT = 120  # seconds; only a hang reaches it

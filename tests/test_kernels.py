@@ -1,10 +1,10 @@
 """Checks every kernel in examples/ and tests/kernels/ against the plain C file beside it.
 
 NAME.c is the twin (see twins.py) of the kernel NAME in NAME.weir. If NAME.script exists, it is one
-more list of steps.
+more list of steps. The PDE solvers are checked by test_pde.py.
 """
 
-from harness import EXAMPLES, ROOT
+from harness import EXAMPLES, ROOT, SOLVERS
 from twins import TwinTest
 
 STEP_LISTS = {
@@ -30,4 +30,5 @@ def add_test(kernel):
 
 
 for path in [*EXAMPLES.glob("*.weir"), *(ROOT / "tests" / "kernels").glob("*.weir")]:
-    add_test(path)
+    if path.parent != EXAMPLES or path.stem not in SOLVERS:
+        add_test(path)

@@ -32,7 +32,7 @@ IndexList assignment_extents(Formula *formula, IndexList target, IndexList value
     return expression_join_extents(formula, target, value, location);
 }
 
-static const Entity *find_target(Formula *formula, Site site, const Syntax *target)
+const Entity *assignment_find_target(Formula *formula, Site site, const Syntax *target)
 {
     Builder *builder = formula->builder;
     if (target->kind != SYNTAX_NAME && target->kind != SYNTAX_SUBSCRIPT)
@@ -53,8 +53,8 @@ static void read_sides(Sides *sides)
     const Statement *statement = sides->statement;
     Formula *formula = &sides->formula;
     Site site = formula_site(formula, formula->unbound);
-    const Entity *entity = find_target(formula, site, statement->target);
-    sides->target = subscript_read(formula, site, statement->target, entity);
+    const Entity *entity = assignment_find_target(formula, site, statement->target);
+    sides->target = subscript_read_target(formula, site, statement->target);
     uint64_t first_on_right = arena_next_serial(formula->arena);
     sides->right_side = formula_mark(formula);
     sides->value = expression_read(formula, site, statement->value);
@@ -189,6 +189,8 @@ static Nest plan(Sides *sides)
 
 void assignment_build(Builder *builder, const Statement *statement)
 {
+    if (points_build(builder, statement))
+        return;
     Sides sides = {.statement = statement, .formula = formula_start(builder, true)};
     Formula *formula = &sides.formula;
     read_sides(&sides);

@@ -212,7 +212,7 @@ void box_infer(Formula *formula)
     CounterList counters = formula->counters;
     for_each (counter, counters) {
         const Variable *symbol = (*counter)->range.iterator;
-        if ((*counter)->is_unbound && !is_in_a_subscript(formula, symbol))
+        if ((*counter)->is_unbound && !(*counter)->range.end && !is_in_a_subscript(formula, symbol))
             builder_fail(builder, symbol->location, "unknown name '%s'%s", symbol->name,
                          scope_suggest(builder, builder->place.scope, symbol->name));
     }

@@ -17,6 +17,24 @@ typedef struct {
 
 typedef struct Scope Scope;
 
+typedef enum { GRID_SPACING, GRID_ORIGIN, GRID_ACCURACY, GRID_HALO, GRID_OPTION_COUNT } GridOption;
+
+/* An axis of the grid. Its text is read in each kernel that uses it. */
+typedef struct {
+    const char *name;
+    const Syntax *declaration; /* `x in 0:n`, or for time just `t` */
+    const Syntax *options[GRID_OPTION_COUNT];
+} GridAxis;
+
+typedef VECTOR(const GridAxis *) GridAxisList;
+
+/* How subscripts pick an array's elements. A list is empty or has an item for each dimension. */
+typedef struct {
+    IndexList origin;  /* the first subscripts of an array that does not start at 0 */
+    GridAxisList axes; /* of a field: what a subscript that is left out means; or NULL */
+    uint32_t rings;    /* the set of dimensions whose subscripts wrap */
+} Layout;
+
 typedef enum {
     ENTITY_VARIABLE,    /* data: a scalar, an array or a constant table */
     ENTITY_VALUE,       /* a symbol, or a name for a constant or an index */
@@ -29,14 +47,14 @@ typedef struct {
     EntityKind kind;
     Location location;
     Variable *variable;
-    IndexList origin; /* the first subscripts of an array that does not start at 0 */
+    Layout layout;
     Operand value;
     const Syntax *argument;
     const Statement *declaration;
     Scope *scope;          /* that gives the argument or the declaration its meaning */
     const char *immutable; /* what it is, if it cannot be assigned: "a size" */
     bool has_guessed_type; /* an integer only because it started from a literal like 0 */
-    bool is_being_evaluated;
+    bool is_index, is_being_evaluated;
 } Entity;
 
 struct Scope {
@@ -63,6 +81,8 @@ typedef struct {
     Scope globals;
     Table instances;      /* by name and pattern of overlap */
     Table built;          /* the kernels that have an instance */
+    GridAxisList axes;    /* of the grid */
+    Table stencils;       /* weights that have been computed */
     StatementList active; /* the kernels being built, callers first */
     int expression_depth, block_depth;
     int64_t work_left;
@@ -89,6 +109,11 @@ typedef struct {
     int range_count;  /* how many of the builder's ranges are around it */
 } Place;
 
+/* `value` is `1 / divisor`, for a power of a spacing. */
+typedef struct {
+    const Expr *value, *divisor;
+} Reciprocal;
+
 typedef struct {
     Reader *reader;
     Arena *arena;
@@ -101,6 +126,7 @@ typedef struct {
     Table assigned;      /* names that some statement may assign */
     Table imports;       /* this graph's copies of constants and external functions */
     VariableList writes; /* in the order of the text */
+    VECTOR(Reciprocal) reciprocals;
     VECTOR(Label *) labels;
 } Builder;
 
@@ -124,7 +150,7 @@ void labels_assign(Builder *builder);
 
 Scope *scope_create(Arena *arena, Scope *parent);
 Entity *scope_declare(Builder *builder, Scope *scope, const char *name, Entity entity);
-void scope_declare_symbol(Builder *builder, Scope *scope, Variable *symbol, const char *what);
+Entity *scope_declare_symbol(Builder *builder, Scope *scope, Variable *symbol, const char *what);
 
 /* Declares a kernel, def, extern or unevaluated const at the builder's place. */
 void scope_declare_statement(Builder *builder, const Statement *statement);
@@ -159,9 +185,20 @@ void assignment_build(Builder *builder, const Statement *statement);
 void declaration_build(Builder *builder, const Statement *statement);
 void call_build(Builder *builder, const Statement *statement);
 
-/* The extents of a declared array, which read no data. */
+/* The extents of a declared array, which read no data. With a `layout` to fill in, its
+   dimensions may be axes of the grid. */
 IndexList declaration_shape(Builder *builder, Scope *scope, const Statement *owner,
-                            const char *name, const TypeSyntax *type);
+                            const char *name, const TypeSyntax *type, Layout *layout);
+
+/* ---- grid.c */
+
+void grid_declare(Builder *builder, const Statement *grid);
+
+/* NULL if the grid has no such axis. */
+const GridAxis *grid_find_axis(const Builder *builder, const char *name);
+
+/* The axes that have ranges. `user` is the call that needs some. */
+GridAxisList grid_space(const Builder *builder, const Syntax *user);
 
 /* ---- kernel.c */
 

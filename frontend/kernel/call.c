@@ -41,6 +41,7 @@ static Given read_argument(Formula *formula, const Syntax *syntax, const Paramet
     }
     formula->depth++;
     Site site = formula_site(formula, formula->unbound);
+    site.wants_array = true;
     given.operand = expression_read(formula, site, syntax);
     formula->depth--;
     frame_close(site.frame, given.operand.extents);

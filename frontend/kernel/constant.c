@@ -147,7 +147,7 @@ Entity constant_evaluate(Builder *builder, Scope *scope, const Statement *declar
     entity.variable = constant_table(builder, scope, declaration->name, value, type->type);
     if (type->shape.count > 0)
         apply_shape(builder, entity.variable,
-                    declaration_shape(builder, scope, declaration, declaration->name, type),
+                    declaration_shape(builder, scope, declaration, declaration->name, type, NULL),
                     declaration->location);
     return entity;
 }

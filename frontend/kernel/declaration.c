@@ -13,7 +13,7 @@ static void check_extent(const Builder *builder, const char *name, const Index *
 }
 
 IndexList declaration_shape(Builder *builder, Scope *scope, const Statement *owner,
-                            const char *name, const TypeSyntax *type)
+                            const char *name, const TypeSyntax *type, Layout *layout)
 {
     if (type->is_array && (type->shape.count == 0 || type->shape.count > RANK_LIMIT))
         builder_fail(builder, owner->location, "array '%s' needs 1 to %d extents", name,
@@ -21,12 +21,19 @@ IndexList declaration_shape(Builder *builder, Scope *scope, const Statement *own
     Formula formula = formula_start(builder, false);
     IndexList shape = {0};
     for_each (syntax, type->shape) {
-        const Index *extent =
-            expression_read_index(&formula, formula_site(&formula, scope), *syntax, "an extent");
+        Site site = formula_site(&formula, scope);
+        const Index *extent = layout ? grid_read_dimension(&formula, site, *syntax, layout) : NULL;
+        if (!extent)
+            extent = expression_read_index(&formula, site, *syntax, "an extent");
         check_extent(builder, name, extent, (*syntax)->location);
         if (index_is_constant(extent, NULL) && extent->constant < 0)
             builder_fail(builder, (*syntax)->location, "an extent cannot be negative");
         vector_push(builder->arena, &shape, extent);
+    }
+    if (layout) {
+        for_each (origin, layout->origin)
+            check_extent(builder, name, *origin, owner->location);
+        grid_close_layout(layout);
     }
     return shape;
 }
@@ -68,9 +75,11 @@ static Entity declare_zeros(Builder *builder, const Statement *statement)
         builder_fail(builder, statement->location,
                      "cannot infer the type of '%s': it has neither a type nor a value",
                      statement->name);
+    Layout layout = {0};
     Entity entity = create_variable(builder, statement, statement->type.type,
                                     declaration_shape(builder, builder->place.scope, statement,
-                                                      statement->name, &statement->type));
+                                                      statement->name, &statement->type, &layout));
+    entity.layout = layout;
     fill_with_zeros(builder, entity.variable,
                     statement->label ? label_for_statement(builder, statement, LABEL_MAP, NULL)
                                      : zero_label(builder, statement->name));
@@ -101,7 +110,8 @@ static Entity create_over_box(Formula *formula, const Statement *statement, Coun
                               Type type)
 {
     Builder *builder = formula->builder;
-    IndexList origin = {0}, shape = {0};
+    Layout layout = {0};
+    IndexList shape = {0};
     for_each (counter, counters) {
         const Range *range = &(*counter)->range;
         const Index *extent = range_count(formula->arena, range);
@@ -113,11 +123,15 @@ static Entity create_over_box(Formula *formula, const Statement *statement, Coun
                          "the ranges of '%s' must form a box with steps of 1", statement->name);
         check_extent(builder, statement->name, range->begin, statement->location);
         check_extent(builder, statement->name, extent, statement->location);
-        vector_push(formula->arena, &origin, range->begin);
+        vector_push(formula->arena, &layout.origin, range->begin);
+        vector_push(formula->arena, &layout.axes,
+                    (*counter)->kind == COUNTER_AXIS
+                        ? NULL
+                        : grid_find_axis(builder, range->iterator->name));
         vector_push(formula->arena, &shape, extent);
     }
     Entity entity = create_variable(builder, statement, type, shape);
-    entity.origin = origin;
+    entity.layout = layout;
     return entity;
 }
 
@@ -149,8 +163,8 @@ static void initialize(Formula *formula, const Statement *statement, const Entit
     for (int d = 0; d < counters.count; d++) {
         const Range *range = &counters.items[d]->range;
         subscripts[d] = index_symbol(arena, range->iterator);
-        if (entity->origin.count > 0)
-            subscripts[d] = index_subtract(arena, subscripts[d], entity->origin.items[d]);
+        if (entity->layout.origin.count > 0)
+            subscripts[d] = index_subtract(arena, subscripts[d], entity->layout.origin.items[d]);
         else
             is_covered &= index_is(range->begin, 0) && index_is(range->step, 1) &&
                           index_equal(range->end, variable->shape[d]);
@@ -186,8 +200,14 @@ static Entity declare_with_value(Builder *builder, const Statement *statement)
                         .immutable = "a constant"};
 
     const TypeSyntax *declared = &statement->type;
-    IndexList shape =
-        declaration_shape(builder, builder->place.scope, statement, statement->name, declared);
+    Layout layout = {0};
+    IndexList shape = declaration_shape(builder, builder->place.scope, statement, statement->name,
+                                        declared, &layout);
+    if (layout.axes.count > 0)
+        builder_fail(builder, statement->location,
+                     "a field with a declared shape starts as zeros\n"
+                     "assign to '%s' afterwards, or give it indices, as in 'var %s[x, y] = ...'",
+                     statement->name, statement->name);
     frame_close(site.frame, declared->is_array ? fit_to_shape(&formula, site, statement, counters,
                                                               shape, value.extents)
                                                : value.extents);

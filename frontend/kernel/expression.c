@@ -32,7 +32,9 @@ static Entity *find(Formula *formula, Site site, const char *name)
     Entity *entity = scope_find(builder, site.scope, name);
     if (!entity && site.scope->def && builder->parameters)
         entity = table_get_text(&builder->parameters->entities, name);
-    return entity;
+    const GridAxis *axis = !entity || entity->is_index ? grid_find_axis(builder, name) : NULL;
+    Entity *index = axis ? grid_find_index(formula, axis) : NULL;
+    return index ? index : entity;
 }
 
 Entity *expression_resolve(Formula *formula, Site site, const char *name)
@@ -47,20 +49,28 @@ Entity *expression_resolve(Formula *formula, Site site, const char *name)
     return entity;
 }
 
+static Operand read_value(Formula *formula, Operand value)
+{
+    if (value.expr->kind == EXPR_INDEX && formula->point.shifts.count > 0)
+        value.expr = expr_from_index(formula->arena, grid_shift(formula, value.expr->index));
+    return value;
+}
+
 static Operand read_unknown_name(Formula *formula, Site site, const Syntax *syntax)
 {
     Builder *builder = formula->builder;
     const Expr *literal = named_literal(formula->arena, syntax->text);
     if (literal)
         return (Operand){.expr = literal, .is_untyped = literal->type != TYPE_BOOL};
+    const GridAxis *axis = grid_find_axis(builder, syntax->text);
+    if (axis)
+        return read_value(
+            formula, (Operand){.expr = expr_variable(formula->arena,
+                                                     grid_index(formula, axis, syntax->location))});
     if (!formula->unbound || site.scope->def)
         builder_fail(builder, syntax->location, "unknown name '%s'%s", syntax->text,
                      scope_suggest(builder, site.scope, syntax->text));
-    Counter *counter =
-        formula_add_counter(formula, COUNTER_INFERRED, syntax->text, 0, syntax->location);
-    counter->is_unbound = true;
-    scope_declare_symbol(builder, formula->unbound, counter->range.iterator, "an index");
-    return (Operand){.expr = expr_variable(formula->arena, counter->range.iterator)};
+    return formula_declare_unbound(formula, syntax->text, syntax->location)->value;
 }
 
 static Operand read_name(Formula *formula, Site site, const Syntax *syntax)
@@ -72,7 +82,7 @@ static Operand read_name(Formula *formula, Site site, const Syntax *syntax)
     case ENTITY_VARIABLE:
         return subscript_read(formula, site, syntax, entity);
     case ENTITY_VALUE:
-        return entity->value;
+        return read_value(formula, entity->value);
     case ENTITY_ARGUMENT:
         site.scope = entity->scope;
         return expression_read(formula, site, entity->argument);
@@ -115,6 +125,9 @@ static Operand read_syntax(Formula *formula, Site site, const Syntax *syntax)
     case SYNTAX_ADDRESS:
         builder_fail(formula->builder, syntax->location,
                      "an address can only be given to an array parameter of an extern");
+    case SYNTAX_OPTION:
+        builder_fail(formula->builder, syntax->location,
+                     "only 'diff' and 'laplace' take options such as '%s = ...'", syntax->text);
     case SYNTAX_SLICE:
     case SYNTAX_IN:
         break;
@@ -126,6 +139,8 @@ Operand expression_read(Formula *formula, Site site, const Syntax *syntax)
 {
     Reader *reader = formula->builder->reader;
     bool is_too_deep = ++reader->expression_depth > EXPR_DEPTH_LIMIT;
+    site.is_target = false;
+    site.wants_array &= syntax->kind == SYNTAX_NAME;
     Operand operand = is_too_deep ? (Operand){0} : read_syntax(formula, site, syntax);
     if (is_too_deep || operand.expr->depth > EXPR_DEPTH_LIMIT)
         builder_fail(formula->builder, syntax->location,
@@ -133,7 +148,7 @@ Operand expression_read(Formula *formula, Site site, const Syntax *syntax)
                      EXPR_DEPTH_LIMIT);
     if (--reader->work_left < 0)
         builder_fail(formula->builder, syntax->location,
-                     "the program grows too large as its defs and calls are expanded");
+                     "the program grows too large as its defs, derivatives and calls are expanded");
     reader->expression_depth--;
     return operand;
 }

@@ -42,7 +42,7 @@ Counter *formula_add_counter(Formula *formula, CounterKind kind, const char *nam
     return counter;
 }
 
-static void read_range(Formula *formula, Site site, const Syntax *syntax, Range *range)
+void formula_read_range(Formula *formula, Site site, const Syntax *syntax, Range *range)
 {
     const Syntax *slice = syntax->children.items[0];
     if (slice->kind != SYNTAX_SLICE || !slice->children.items[1])
@@ -59,6 +59,23 @@ static void read_range(Formula *formula, Site site, const Syntax *syntax, Range 
         builder_fail(formula->builder, syntax->location, "a step cannot be zero");
 }
 
+static Entity *declare_index(Formula *formula, Scope *scope, const Counter *counter)
+{
+    Entity *entity =
+        scope_declare_symbol(formula->builder, scope, counter->range.iterator, "an index");
+    entity->is_index = true;
+    return entity;
+}
+
+Entity *formula_declare_unbound(Formula *formula, const char *name, Location location)
+{
+    Counter *counter = formula_add_counter(formula, COUNTER_INFERRED, name, 0, location);
+    counter->is_unbound = true;
+    if (grid_read_range(formula, &counter->range))
+        counter->kind = COUNTER_RANGED;
+    return declare_index(formula, formula->unbound, counter);
+}
+
 Counter *formula_declare_counter(Formula *formula, Site site, const Syntax *syntax)
 {
     bool has_range = syntax->kind == SYNTAX_IN;
@@ -68,8 +85,11 @@ Counter *formula_declare_counter(Formula *formula, Site site, const Syntax *synt
     Counter *counter = formula_add_counter(formula, has_range ? COUNTER_RANGED : COUNTER_INFERRED,
                                            syntax->text, formula->depth, syntax->location);
     if (has_range)
-        read_range(formula, site, syntax, &counter->range);
-    scope_declare_symbol(formula->builder, site.scope, counter->range.iterator, "an index");
+        formula_read_range(formula, site, syntax, &counter->range);
+    else if (grid_read_range(formula, &counter->range))
+        counter->kind = COUNTER_RANGED;
+    vector_push(formula->arena, &formula->point.indices,
+                declare_index(formula, site.scope, counter));
     return counter;
 }
 

@@ -56,6 +56,33 @@ struct Step {
     bool needs_guard; /* it may run only if the remaining ranges are not empty */
 };
 
+/* While a tap of a derivative or a corner of a cell is read, an index stands for another value. */
+typedef struct {
+    Variable *symbol;
+    const Index *value;
+    int uses;
+} Shift;
+
+/* Which point of the grid an expression is about. Unlike other names, an axis means the innermost
+   index of its name wherever it is written, so that a def can hold part of an equation. */
+typedef struct {
+    VECTOR(Entity *) indices; /* that the statement declares, outermost first */
+    VECTOR(Shift) shifts;
+} GridPoint;
+
+/* An element as it was written: its positions count from 0, but have not wrapped around a ring. */
+typedef struct {
+    Variable *variable;
+    IndexList positions;
+} Element;
+
+/* A time level of a ring that the statement reads. */
+typedef struct {
+    const Variable *ring;
+    int dimension;
+    const Index *position;
+} Level;
+
 typedef struct {
     Builder *builder;
     Arena *arena;
@@ -64,6 +91,10 @@ typedef struct {
     VECTOR(Limit) limits;
     StepList steps;
     int depth, division_count;
+    GridPoint point;
+    VECTOR(Level) levels;
+    Element target;    /* of an assignment */
+    Variable *unknown; /* stands for the target while an equation is read */
 } Formula;
 
 /* Which element of arrays an expression stands for. Axes are added as they are needed. */
@@ -78,6 +109,8 @@ typedef struct {
     Scope *scope;
     Frame *frame;
     int first_axis;
+    bool is_target;   /* it is the left side of an assignment */
+    bool wants_array; /* the bare name of a field means all of it, and not one point */
 } Site;
 
 /* How far a formula had come, so that a step can take what was added since. */
@@ -92,6 +125,12 @@ Site formula_site(Formula *formula, Scope *scope);
 Mark formula_mark(const Formula *formula);
 Counter *formula_add_counter(Formula *formula, CounterKind kind, const char *name, int depth,
                              Location location);
+
+/* Reads the range of `i in 0:n`; the iterator is left as it is. */
+void formula_read_range(Formula *formula, Site site, const Syntax *syntax, Range *range);
+
+/* Declares a name that the statement uses as an index without declaring it. */
+Entity *formula_declare_unbound(Formula *formula, const char *name, Location location);
 
 /* Declares `i` or `i in 0:n` in the site's scope. */
 Counter *formula_declare_counter(Formula *formula, Site site, const Syntax *syntax);
@@ -134,6 +173,58 @@ IndexList expression_join_extents(Formula *formula, IndexList left, IndexList ri
 
 /* `syntax` is a subscript, or the name of the whole variable. */
 Operand subscript_read(Formula *formula, Site site, const Syntax *syntax, const Entity *entity);
+
+/* Reads the target of an assignment, whose subscripts may declare indices: `u[x in 0:4]`. */
+Operand subscript_read_target(Formula *formula, Site site, const Syntax *syntax);
+
+/* ---- grid.c */
+
+/* The index that an axis means in this statement, or NULL if there is none yet. */
+Entity *grid_find_index(const Formula *formula, const GridAxis *axis);
+
+/* The same, declared as an unbound index if need be. */
+Variable *grid_index(Formula *formula, const GridAxis *axis, Location location);
+
+/* Gives a range the ends of the axis that its iterator is named after, if that has any. */
+bool grid_read_range(Formula *formula, Range *range);
+
+/* Where the text of the grid has its meaning. */
+Site grid_site(Formula *formula);
+
+/* The value of an option that is an integer constant in a range. */
+int grid_read_count(Formula *formula, Site site, const Syntax *syntax, const char *role, int least,
+                    int most);
+
+/* A spacing, an origin or a coordinate. */
+Operand grid_read_length(Formula *formula, Site site, const Syntax *syntax, const char *role);
+
+/* Adds a dimension to a layout. Gives its extent if it is `x`, `x in 0:n` or `t % 3` for an axis,
+   and otherwise NULL. Closing empties a layout that has no axis. */
+const Index *grid_read_dimension(Formula *formula, Site site, const Syntax *syntax, Layout *layout);
+void grid_close_layout(Layout *layout);
+
+/* The position of the symbol's entry among the shifts; a new one leaves it where it is. */
+int grid_open_shift(Formula *formula, Variable *symbol);
+const Index *grid_shift(Formula *formula, const Index *index);
+
+/* ---- derivative.c */
+
+Operand derivative_read(Formula *formula, Site site, const Syntax *call);
+Operand derivative_read_laplacian(Formula *formula, Site site, const Syntax *call);
+
+/* ---- equation.c */
+
+Operand equation_solve(Formula *formula, Site site, const Syntax *call);
+
+/* Whether an element that an equation reads is its unknown. Refuses a shifted one. */
+bool equation_is_unknown(const Formula *formula, Element element, Location location);
+
+/* ---- points.c */
+
+/* Builds an assignment whose right side is `inject(...)` or `interpolate(...)`; false for others.
+ */
+bool points_build(Builder *builder, const Statement *statement);
+_Noreturn Operand points_refuse_operand(Formula *formula, Site site, const Syntax *call);
 
 /* ---- function.c */
 
@@ -220,10 +311,16 @@ void overlap_assign(Formula *formula, Nest nest, Label *label, Assignment assign
 /* Whether two elements of one array can be the same only if the first `count` iterators are. */
 bool overlap_is_private(VariableList iterators, int count, const Expr *first, const Expr *second);
 
+/* Whether two subscripts are different for all values of the counters. */
+bool overlap_is_apart(const Formula *formula, const Index *first, const Index *second);
+
 /* Whether two elements of one array are different for all values of the counters. */
 bool overlap_is_disjoint(const Formula *formula, const Expr *first, const Expr *second);
 
 /* ---- assignment.c */
+
+/* The variable that the left side of an assignment names. */
+const Entity *assignment_find_target(Formula *formula, Site site, const Syntax *target);
 
 /* Refuses a named index that is in `counters` but not on the left of `=`. */
 _Noreturn void assignment_refuse_index(const Formula *formula, const Counter *counter);

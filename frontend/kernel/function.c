@@ -11,6 +11,17 @@ static const struct {
     {"minimum", OP_MIN},
 };
 
+static const struct {
+    const char *name;
+    Operand (*read)(Formula *formula, Site site, const Syntax *call);
+} grid_functions[] = {
+    {"diff", derivative_read},
+    {"laplace", derivative_read_laplacian},
+    {"solve", equation_solve},
+    {"inject", points_refuse_operand},
+    {"interpolate", points_refuse_operand},
+};
+
 void function_check_count(const Builder *builder, const Syntax *call, int wanted)
 {
     if (call->children.count != wanted)
@@ -78,6 +89,7 @@ static Operand read_reduction(Formula *formula, Site site, const Syntax *call, O
                      call->text, RANK_LIMIT, call->text);
     Mark mark = formula_mark(formula);
     Step step = {.kind = STEP_REDUCTION, .location = call->location, .name = call->text, .op = op};
+    int outer_indices = formula->point.indices.count;
     formula->depth++;
     site.scope = scope_create(formula->arena, site.scope);
     if (index_count == 0)
@@ -87,6 +99,7 @@ static Operand read_reduction(Formula *formula, Site site, const Syntax *call, O
                     formula_declare_counter(formula, site, call->children.items[i]));
     Operand operand = expression_read(formula, site, call->children.items[index_count]);
     formula->depth--;
+    formula->point.indices.count = outer_indices;
 
     if (index_count == 0) {
         if (operand.extents.count == 0)
@@ -219,6 +232,7 @@ static const Expr *read_address(Formula *formula, Site site, const Syntax *synta
         syntax = syntax->children.items[0];
     formula->depth++;
     site = formula_site(formula, site.scope);
+    site.wants_array = true;
     Operand operand = expression_read(formula, site, syntax);
     formula->depth--;
     frame_close(site.frame, operand.extents);
@@ -295,6 +309,8 @@ static _Noreturn void refuse_unknown(Formula *formula, Site site, const Syntax *
     StringList names = scope_names(builder, site.scope);
     for (int i = 0; i < COUNT_OF(reductions); i++)
         vector_push(formula->arena, &names, reductions[i].name);
+    for (int i = 0; i < COUNT_OF(grid_functions); i++)
+        vector_push(formula->arena, &names, grid_functions[i].name);
     for (Operator op = OP_SELECT; op < OP_COUNT; op++)
         vector_push(formula->arena, &names, operator_info(op)->name);
     builder_fail(builder, call->location, "unknown function or kernel '%s'%s", call->text,
@@ -323,6 +339,9 @@ Operand function_read_call(Formula *formula, Site site, const Syntax *call)
     for (int i = 0; i < COUNT_OF(reductions); i++)
         if (strcmp(call->text, reductions[i].name) == 0)
             return read_reduction(formula, site, call, reductions[i].op);
+    for (int i = 0; i < COUNT_OF(grid_functions); i++)
+        if (strcmp(call->text, grid_functions[i].name) == 0)
+            return grid_functions[i].read(formula, site, call);
     Type type = TYPE_I64;
     if (strcmp(call->text, "size") == 0 || (type_from_name(call->text, &type) && type != TYPE_VOID))
         return read_cast(formula, site, call, type);

@@ -60,8 +60,9 @@ static Variable *declare_parameter(Builder *builder, const Parameter *parameter,
     VariableKind kind = is_symbol        ? VARIABLE_SYMBOL
                         : type->is_array ? VARIABLE_ARGUMENT
                                          : VARIABLE_VALUE;
-    IndexList shape =
-        declaration_shape(builder, scope, builder->instance->kernel, parameter->name, type);
+    Layout layout = {0};
+    IndexList shape = declaration_shape(builder, scope, builder->instance->kernel, parameter->name,
+                                        type, &layout);
     Variable *variable = variable_create(builder->arena, kind, parameter->name, type->type,
                                          shape.count, shape.items);
     variable->location = parameter->location;
@@ -77,7 +78,8 @@ static Variable *declare_parameter(Builder *builder, const Parameter *parameter,
         scope_declare(builder, scope, parameter->name,
                       (Entity){.kind = ENTITY_VARIABLE,
                                .location = parameter->location,
-                               .variable = variable});
+                               .variable = variable,
+                               .layout = layout});
     return variable;
 }
 
@@ -175,7 +177,10 @@ static const Statement *find_entry(const Builder *builder, StatementList declara
 static void declare_globals(Builder *builder, StatementList declarations)
 {
     for_each (declaration, declarations)
-        scope_declare_statement(builder, *declaration);
+        if ((*declaration)->kind == STATEMENT_GRID)
+            grid_declare(builder, *declaration);
+        else
+            scope_declare_statement(builder, *declaration);
     for_each (entry, declarations) {
         const Statement *declaration = *entry;
         if (declaration->kind == STATEMENT_CONST)

@@ -20,11 +20,33 @@ static bool is_below(const Formula *formula, const Index *left, const Index *rig
                index_subtract(formula->arena, lowest, index_offset(formula->arena, highest, 1)));
 }
 
+/* As in `(t + 1) % 3` and `t % 3`, for a `t` that is the same throughout the statement. */
+static bool are_other_slots(const Formula *formula, const Index *first, const Index *second)
+{
+    const Atom *left = index_as_atom(first), *right = index_as_atom(second);
+    int64_t length, distance;
+    if (!left || !right || left->kind != ATOM_MODULO || right->kind != ATOM_MODULO ||
+        formula_uses_step(first) || !index_is_constant(left->operands[1], &length) || length < 2 ||
+        !index_is(right->operands[1], length))
+        return false;
+    for_each (counter, formula->counters)
+        if (index_mentions(first, (*counter)->range.iterator))
+            return false;
+    return index_is_constant(index_subtract(formula->arena, left->operands[0], right->operands[0]),
+                             &distance) &&
+           distance % length != 0;
+}
+
+bool overlap_is_apart(const Formula *formula, const Index *first, const Index *second)
+{
+    return are_other_slots(formula, first, second) || is_below(formula, first, second) ||
+           is_below(formula, second, first);
+}
+
 bool overlap_is_disjoint(const Formula *formula, const Expr *first, const Expr *second)
 {
     for (int d = 0; d < first->variable->rank; d++)
-        if (is_below(formula, first->subscripts[d], second->subscripts[d]) ||
-            is_below(formula, second->subscripts[d], first->subscripts[d]))
+        if (overlap_is_apart(formula, first->subscripts[d], second->subscripts[d]))
             return true;
     return false;
 }

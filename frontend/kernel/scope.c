@@ -19,13 +19,13 @@ Entity *scope_declare(Builder *builder, Scope *scope, const char *name, Entity e
     return declared;
 }
 
-void scope_declare_symbol(Builder *builder, Scope *scope, Variable *symbol, const char *what)
+Entity *scope_declare_symbol(Builder *builder, Scope *scope, Variable *symbol, const char *what)
 {
-    scope_declare(builder, scope, symbol->name,
-                  (Entity){.kind = ENTITY_VALUE,
-                           .location = symbol->location,
-                           .value.expr = expr_variable(builder->arena, symbol),
-                           .immutable = what});
+    return scope_declare(builder, scope, symbol->name,
+                         (Entity){.kind = ENTITY_VALUE,
+                                  .location = symbol->location,
+                                  .value.expr = expr_variable(builder->arena, symbol),
+                                  .immutable = what});
 }
 
 void scope_declare_statement(Builder *builder, const Statement *statement)

@@ -129,6 +129,17 @@ static void parse_extern(SourceParser *parser, Statement *function)
     function->is_pure |= lexer_accept(lexer, "pure");
 }
 
+static void parse_grid(SourceParser *parser, Statement *grid)
+{
+    Lexer *lexer = &parser->lexer;
+    grid->kind = STATEMENT_GRID;
+    grid->location = lexer_next(lexer).location;
+    do {
+        lexer_skip_newlines(lexer);
+        vector_push(parser->arena, &grid->indices, syntax_argument(lexer));
+    } while (lexer_accept(lexer, ","));
+}
+
 static void parse_loop(SourceParser *parser, Statement *loop, StatementKind kind)
 {
     Lexer *lexer = &parser->lexer;
@@ -142,7 +153,7 @@ static void parse_loop(SourceParser *parser, Statement *loop, StatementKind kind
                 break;
             Location location = lexer->token.location;
             const Syntax *range = syntax_item(lexer);
-            if (range && range->kind != SYNTAX_IN)
+            if (range && range->kind != SYNTAX_IN && range->kind != SYNTAX_NAME)
                 lexer_fail(lexer, location, "expected an index and its range, as in 'i in 0:n'");
             vector_push(parser->arena, &loop->indices, range);
         } while (lexer_accept(lexer, ","));
@@ -318,12 +329,14 @@ static void parse_declaration(SourceParser *parser, Statement *declaration)
         parse_def(parser, declaration);
     } else if (lexer_accept(lexer, "const")) {
         parse_variable(parser, declaration, STATEMENT_CONST);
+    } else if (lexer_at(lexer, "grid")) {
+        parse_grid(parser, declaration);
     } else {
         declaration->is_pure = lexer_accept(lexer, "pure");
         if (lexer_accept(lexer, "extern"))
             parse_extern(parser, declaration);
         else
-            lexer_fail_expected(lexer, "'kernel', 'def', 'const' or 'extern'");
+            lexer_fail_expected(lexer, "'kernel', 'def', 'const', 'grid' or 'extern'");
     }
 }
 

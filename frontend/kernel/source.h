@@ -25,6 +25,7 @@ typedef enum {
     STATEMENT_DEF,
     STATEMENT_CONST,
     STATEMENT_EXTERN,
+    STATEMENT_GRID,
     STATEMENT_VAR,
     STATEMENT_ASSIGN,
     STATEMENT_CALL,
@@ -46,7 +47,7 @@ struct Statement {
     const char *name;             /* that it declares */
     VECTOR(Parameter) parameters; /* kernel, def, extern */
     TypeSyntax type;              /* var, const; the result of an extern */
-    SyntaxList indices;           /* var, for, map */
+    SyntaxList indices;           /* var, for, map; the axes and options of a grid */
     const Syntax *target;         /* assignment */
     Operator op;                  /* assignment; OP_NONE for `=` */
     const Syntax *value;          /* also a condition or a call */

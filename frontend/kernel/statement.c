@@ -101,6 +101,9 @@ static void build_ranges(Builder *builder, const Statement *statement, Label *la
         /* Each range is evaluated where it is written: once for each value of those before it. */
         int first_step = formula.steps.count;
         Counter *counter = formula_declare_counter(&formula, site, *index);
+        if (counter->kind != COUNTER_RANGED)
+            builder_fail(builder, (*index)->location,
+                         "expected an index and its range, as in 'i in 0:n'");
         for (int i = first_step; i < formula.steps.count; i++)
             formula.steps.items[i]->level = nest.counters.count;
         vector_push(builder->arena, &nest.counters, counter);
@@ -190,6 +193,8 @@ static void build_statement(Builder *builder, const Statement *statement)
     case STATEMENT_DEF:
     case STATEMENT_EXTERN:
         scope_declare_statement(builder, statement);
+        break;
+    case STATEMENT_GRID: /* stands only outside kernels */
         break;
     }
 }
