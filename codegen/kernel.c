@@ -231,6 +231,7 @@ Kernel *kernel_create(Arena *arena, const Graph *graph, KernelStyle style, Suppo
                                                   style.may_overlap ? "general" : "kernel");
     kernel->program = (Program){.arena = arena, .graph = graph, .target = style.target};
     (style.may_overlap ? build_plain_tree : build_tree)(&kernel->program);
+    fences_place(&kernel->program);
     truths_find(&kernel->program);
 
     Names names = {.arena = arena, .is_reserved = reserved_for_variables};

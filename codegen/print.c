@@ -278,6 +278,10 @@ static void print_statement(Printer *printer, const Statement *statement)
     case STATEMENT_PARALLEL:
         printer_team(printer, statement);
         break;
+    case STATEMENT_FENCE:
+        printer_line(printer,
+                     "__asm__ __volatile__(\"\" ::); /* gcc 12 vectorizes this wrongly. */");
+        break;
     case STATEMENT_OUTLINE:
         printer_outline(printer, statement);
         break;

@@ -25,6 +25,7 @@ typedef enum {
     STATEMENT_LABEL,
     STATEMENT_PARALLEL, /* `body` is one FOR, which `team` shares */
     STATEMENT_OUTLINE,  /* `body` as a function named by `variable`, so its arrays are restrict */
+    STATEMENT_FENCE,    /* does nothing, but no compiler vectorizes the loop around it */
 } StatementKind;
 
 /* What keeps an update from racing with those of other threads. */

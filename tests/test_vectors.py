@@ -67,6 +67,18 @@ class VectorTest(WeirTest):
         }"""
         self.assertNotIn("weir_opaque", self.weir("emit", self.write("k.weir", kernel)))
 
+    def test_gcc_may_not_regroup_a_store_past_a_later_read(self):
+        head = "kernel k(n: size, x: f64[n, 2], w: f64[n, 2], y: f64[n, 2], u: f64[n], v: f64[n])"
+        for body, script, is_fenced in (
+            ("i in 2:n { u[i] = x[i, 0] * 2; v[i] = u[i] + u[i - 2] }", "unroll r factor=2", True),
+            ("i in 1:n, c in 0:2 { w[i, c] = x[i, c] * 2; y[i, c] = w[i - 1, c] + 1 }", "", True),
+            ("i in 2:n { u[i] = x[i, 0] * 2; v[i] = u[i] + u[i - 2] }", "", False),
+            ("i in 1:n, c in 0:2 { w[i, c] = w[i - 1, c] + x[i, c] }", "", False),
+        ):
+            with self.subTest(body=body, script=script):
+                source = self.check(f"{head} {{ r: for {body} }}", script)
+                self.assertEqual("__asm__" in source, is_fenced)
+
     def test_a_long_loop_steps_by_vectors(self):
         source = self.check(
             "kernel k(a: f64[2, 43], b: f64[43]) { x: a[i, j] = a[i, j] * b[j] }",
