@@ -9,7 +9,9 @@ import re
 import sys
 from pathlib import Path
 
-NEVER_REFUSED = {"simplify", "inline", "reassociate"}
+NEVER_REFUSED = {"simplify", "inline", "reassociate", "expand_library"}
+# The interpreter cannot make its call, so test_products.py applies it and runs the compiled code.
+APPLIED_ELSEWHERE = {"cblas"}
 
 
 def main(logs):
@@ -18,6 +20,7 @@ def main(logs):
     text = "".join(Path(log).read_text() for log in logs)
     seen = set(re.findall(r"^(applied|refused) (\w+)", text, re.MULTILINE))
     seen |= {("refused", step) for step in NEVER_REFUSED}
+    seen |= {("applied", step) for step in APPLIED_ELSEWHERE}
     gaps = [
         f"no unit test calls {function} on the step '{step}'"
         for step in steps

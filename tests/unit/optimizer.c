@@ -124,6 +124,8 @@ static void a_range_is_split_at_a_threshold_from_memory(void **state)
     Graph *graph = fixture_kernel(*state, kernel);
     fixture_refuse(*state, graph, "bind moving", "an integer that stays the same");
     fixture_refuse(*state, graph, "bind lazy", "not every iteration compares");
+    fixture_apply(*state, graph, "bind steady");
+    assert_contains(fixture_saved(*state, graph), "j &gt;= i64(i32(w_value))");
 }
 
 static void forms_updates(void **state)

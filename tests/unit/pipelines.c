@@ -140,6 +140,11 @@ static void only_true_clamps_are_formed(void **state)
                 bodies[k]));
         fixture_refuse(fixture, graph, "form_clamps a", "no subscript");
     }
+    Graph *graph = fixture_kernel(*state, "kernel k(n: size, x: f64[n], y: f64[n]) {\n"
+                                          "  a: map i in 0:n { var k = i - 1\n"
+                                          "    if k < 0 { k = 0 }\n y[i] += x[k] } }");
+    fixture_apply(*state, graph, "form_clamps a");
+    assert_contains(fixture_saved(*state, graph), "x[max(0, i - 1)]");
 }
 
 int main(void)
