@@ -10,6 +10,7 @@ CLANG_TIDY ?= clang-tidy-19
 PYTHON ?= python3
 VENV := build/venv
 BENCH_VENV := build/bench-venv
+PDE_VENV := build/pde-venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
 	libffi-dev nettle-dev graphviz python3
@@ -35,14 +36,14 @@ sources := $(library_sources) $(cli_sources) $(support_sources) $(unit_sources) 
 	$(fuzz_sources) tools/no_arpack.c
 headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h tests/*/*.h)
 # C that weir reads or that stands beside it, rather than C that it is made of.
-bench_kernels := $(wildcard bench/polybench/*.c bench/kernels/*.c)
+bench_kernels := $(wildcard bench/polybench/*.c bench/kernels/*.c bench/pde/*.c)
 samples := $(bench_kernels) $(wildcard bench/polybench/*.h tests/hazards/*.c)
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-product
+	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -166,10 +167,13 @@ reference: $(BUILD)/weir
 	$< help reference > $(BUILD)/steps.md
 	cp $(BUILD)/steps.md docs/steps.md
 
+# DaCe and Devito need different versions of the same packages.
 $(BENCH_VENV)/installed: bench/requirements.txt
+$(PDE_VENV)/installed: bench/pde/requirements.txt
+$(BENCH_VENV)/installed $(PDE_VENV)/installed:
 	@tools/install-packages python3-venv time
-	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 # docs/performance.md explains KERNELS, TOOLS and BENCH.
@@ -178,6 +182,11 @@ bench: $(BUILD)/weir $(BENCH_VENV)/installed
 	@tools/install-packages g++ clang-19 libomp-19-dev libopenblas-openmp-dev liblapacke-dev
 	@$(BENCH_VENV)/bin/python bench/bench.py $< $(BENCH_WORK) --kernels $(KERNELS) \
 		--tools $(TOOLS) $(BENCH)
+	@$(if $(KERNELS)$(TOOLS)$(BENCH),,$(MAKE) --no-print-directory bench-pde)
+
+bench-pde: $(BUILD)/weir $(PDE_VENV)/installed
+	@PYTHONPATH="$(CURDIR)/bench" $(PDE_VENV)/bin/python bench/pde/pde.py $< $(BENCH_WORK) \
+		--problems $(PROBLEMS) --tools $(TOOLS) $(BENCH)
 
 bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
 	PYTHONPATH=bench $(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain \

@@ -57,6 +57,7 @@ extern "C" void {function}({parameters}) {{ __program_{name}({arguments}); }}
 class Build:
     library: Path
     translation_seconds: Optional[float] = None
+    code: str = ""
 
 
 @cache
@@ -188,7 +189,7 @@ class Builder:
         content = (file_digest(self.weir), case.text, case.defines, level, thread_count())
         made = json.loads(self.kept(f"{case.name}.json", content, make).read_text())
         library = self.compile(case, made["code"], *compiler, *FAST, "-fopenmp", *case.defines)
-        return Build(library, made["seconds"])
+        return Build(library, made["seconds"], made["code"])
 
     def with_dace(self, case: Case) -> Build:
         generator = HERE / "dace_generate.py"

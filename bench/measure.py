@@ -13,6 +13,7 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -172,10 +173,12 @@ def serve(job: Job, tool: str, data: Data, pipe: Connection) -> None:
 
 
 class Worker:
-    def __init__(self, job: Job, tool: str, data: Data) -> None:
+    """A process that runs `serve(*arguments, pipe)`, but only while it is being asked."""
+
+    def __init__(self, serve: Callable[..., None], *arguments: object) -> None:
         context = multiprocessing.get_context("fork")
         self.pipe, other_end = context.Pipe()
-        self.process = context.Process(target=serve, args=(job, tool, data, other_end))
+        self.process = context.Process(target=serve, args=(*arguments, other_end))
         self.process.start()
         other_end.close()
         self.runs: list[float] = []
@@ -205,7 +208,7 @@ def time_tools(job: Job, data: Data) -> dict[str, Any]:
     workers: dict[str, Worker] = {}
     try:
         for tool in job.libraries:
-            workers[tool] = Worker(job, tool, data)
+            workers[tool] = Worker(serve, job, tool, data)
         for _ in range(ROUNDS):
             for worker in workers.values():
                 if not worker.error and sum(worker.runs) < job.budget:

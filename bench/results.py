@@ -17,6 +17,8 @@ class Outcome:
     runs: list[float] = field(default_factory=list)
     error: Optional[str] = None
     translation_seconds: Optional[float] = None
+    peak_bytes: Optional[int] = None
+    difference: Optional[float] = None
 
     @property
     def median(self) -> float:
