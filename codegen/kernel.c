@@ -2,6 +2,7 @@
 #include "codegen/kernel.h"
 
 #include "codegen/codegen.h"
+#include "codegen/denormals.h"
 #include "codegen/openmp.h"
 #include "codegen/passes.h"
 
@@ -137,14 +138,16 @@ static void print_kernel_body(Printer *printer, const Program *program, bool is_
     Speller *speller = &printer->speller;
     printer->depth = 1;
     print_size_check(printer, program->graph);
-    if (program->slots.count > 0 || program->status) {
+    bool allocates = program->slots.count > 0 || program->status;
+    if (allocates || denormals_are_flushed(printer))
         printer->exit = symbol_create(printer->arena, "done");
+    if (allocates)
         support_align(&speller->support, program->alignment);
-    }
     if (program->slots.count > 0)
         print_workspace(printer, program);
     if (program->status)
         printer_line(printer, "int32_t %s = 0;", spell_declare(speller, program->status)->name);
+    denormals_enter(printer);
     if (printer->lines.count > program->graph->parameters.count)
         printer_line(printer, "%s", "");
 
@@ -154,6 +157,7 @@ static void print_kernel_body(Printer *printer, const Program *program, bool is_
         printer_line(printer, "%s:", printer_label(printer, printer->exit));
         printer->depth = 1;
     }
+    denormals_leave(printer, NULL);
     if (printer->workspace)
         printer_line(printer, "free(%s);", spell_use(speller, printer->workspace, false));
     if (program->status && is_guarded) {
@@ -216,6 +220,8 @@ void kernel_print(Kernel *kernel, Text *out)
         if (spell_lookup(&printer->speller, *constant)->is_used)
             print_constant(printer, *constant, out);
     text_format(out, "%s\n", text_string(&printer->functions));
+    if (denormals_are_flushed(printer))
+        text_append(out, "__attribute__((__noinline__))\n");
     printer_fill(out, 0, kernel_signature(kernel, has_arrays_to_itself(kernel) ? "restrict" : ""));
     text_append(out, "{\n");
     printer_flush(printer->lines, out);

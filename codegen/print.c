@@ -1,4 +1,5 @@
 /* Statements of the loop tree as C. */
+#include "codegen/denormals.h"
 #include "codegen/openmp.h"
 #include "codegen/printer.h"
 
@@ -232,7 +233,11 @@ static void print_statement(Printer *printer, const Statement *statement)
     }
     switch (statement->kind) {
     case STATEMENT_ASSIGN:
+        if (expr_is_callback(statement->value))
+            denormals_pause(printer);
         print_assignment(printer, statement);
+        if (expr_is_callback(statement->value))
+            denormals_resume(printer);
         break;
     case STATEMENT_DECLARE:
         /* A compiler sees all of a local array, but not which of its accesses can happen. */

@@ -1,4 +1,5 @@
 /* Printing the loops that threads share, and outlined functions. */
+#include "codegen/denormals.h"
 #include "codegen/openmp.h"
 #include "codegen/printer.h"
 #include "graph/print.h"
@@ -185,29 +186,36 @@ static void swap_spellings(Printer *printer, const Copy *copy)
     table_put(printer->arena, &speller->spellings, copy->declaration->variable, shared);
 }
 
-static void print_with_copies(Printer *printer, const Statement *parallel)
+/* A region whose threads have more to do than their share of the loop. */
+static void print_region(Printer *printer, const Statement *parallel)
 {
     Speller *speller = &printer->speller;
-    const Team *team = parallel->team;
+    Team team = *parallel->team;
+    if (printer->mode != MODE_COPIES)
+        team.copies.count = 0;
     const Statement *loop = parallel->body.items[0];
-    printer_line(printer, "%s", openmp_region(speller, team_size(printer, team)));
+    denormals_pause(printer);
+    printer_line(printer, "%s", openmp_region(speller, team_size(printer, &team)));
     printer_line(printer, "{");
     printer->depth++;
     int scope = names_enter(&speller->names);
-    for_each (copy, team->copies) {
+    Variable *outer_mode = denormals_enter(printer);
+    for_each (copy, team.copies) {
         printer_declaration(printer, copy->declaration);
         print_sweep(printer, copy, false);
         swap_spellings(printer, copy);
     }
     printer_loop(printer, loop,
                  openmp_shared_loop(speller, parallel, printer_uses_lanes(printer, loop)));
-    for_each (copy, team->copies) {
+    for_each (copy, team.copies) {
         swap_spellings(printer, copy);
         print_sweep(printer, copy, true);
     }
+    denormals_leave(printer, outer_mode);
     names_leave(&speller->names, scope);
     printer->depth--;
     printer_line(printer, "}");
+    denormals_resume(printer);
 }
 
 static void print_version(Printer *printer, const Statement *parallel, Mode mode)
@@ -218,8 +226,9 @@ static void print_version(Printer *printer, const Statement *parallel, Mode mode
     printer->mode = mode;
     if (mode == MODE_SERIAL)
         printer_loop(printer, loop, NULL);
-    else if (mode == MODE_COPIES && parallel->team->copies.count > 0)
-        print_with_copies(printer, parallel);
+    else if ((mode == MODE_COPIES && parallel->team->copies.count > 0) ||
+             denormals_are_flushed(printer))
+        print_region(printer, parallel);
     else
         printer_loop(printer, loop,
                      openmp_parallel_loop(&printer->speller, parallel,

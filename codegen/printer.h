@@ -32,6 +32,7 @@ typedef struct {
 
     /* The kernel's own locals. */
     Variable *workspace, *threads, *exit;
+    Variable *own_mode; /* of the thread that runs what is being printed (codegen/denormals.h) */
 } Printer;
 
 /* ---- Lines (codegen/lines.c) */

@@ -2,6 +2,7 @@
 
    The code for a type narrower than int may have type int, but always has a value of the narrow
    type. The code for any other type has that type, except a constant index, which may be an int. */
+#include "codegen/denormals.h"
 #include "codegen/spell.h"
 #include "graph/print.h"
 
@@ -309,8 +310,11 @@ static Code spell_compound(Speller *speller, const Expr *expr)
     for (int i = 0; i < count; i++)
         operands[i] = expr->kind == EXPR_CALL ? spell_argument(speller, expr, i)
                                               : spell_expr(speller, expr->operands[i]);
-    if (expr->kind == EXPR_CALL)
-        return call(speller, support_external(&speller->support, expr->function), operands, count);
+    if (expr->kind == EXPR_CALL) {
+        const char *name = support_external(&speller->support, expr->function);
+        return call(speller, expr_is_callback(expr) ? denormals_callee(speller, name) : name,
+                    operands, count);
+    }
 
     /* The operand whose type would be the result's must not be an int. */
     int first = expr->op == OP_SELECT;

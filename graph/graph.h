@@ -147,9 +147,10 @@ struct Graph {
     VariableList constants;
     FunctionList functions;
     Region *body;
-    bool may_reassociate; /* the user allowed steps that change floating-point rounding */
-    Linkage *linkage;     /* of an entry graph that was read from C (graph/linkage.h), else NULL */
-    Table labels;         /* private to graph/label.c */
+    bool may_reassociate;   /* the user allowed steps that change floating-point rounding */
+    bool flushes_denormals; /* as the entry graph, it may take any denormal number for zero */
+    Linkage *linkage; /* of an entry graph that was read from C (graph/linkage.h), else NULL */
+    Table labels;     /* private to graph/label.c */
 };
 
 /* ---- Building (graph/build.c). A new node is in no region until graph/edit.h puts it there.

@@ -3,11 +3,18 @@
 
 #include "graph/print.h"
 
+#include <float.h>
 #include <math.h>
 
 double compare_tolerance(Type precision)
 {
     return precision == TYPE_F32 ? 1e-4 : precision == TYPE_F64 ? 1e-10 : 0;
+}
+
+double compare_flush_tolerance(Type precision)
+{
+    enum { FLUSHED_TERMS = 1024 };
+    return FLUSHED_TERMS * (precision == TYPE_F32 ? FLT_MIN : DBL_MIN);
 }
 
 static bool reals_agree(double expected, double actual, double allowed)
@@ -35,13 +42,13 @@ static double finite_magnitude(Type type, Value value)
 }
 
 /* Rounding a result to f32 may turn the least difference in f64 into a unit of f32. */
-static double allowed_error(Type type, double tolerance, double magnitude)
+static double allowed_error(Type type, Tolerance tolerance, double magnitude)
 {
-    if (tolerance == 0)
-        return 0;
+    if (tolerance.relative == 0)
+        return tolerance.absolute;
     if (type_component(type) == TYPE_F32)
-        tolerance = fmax(tolerance, compare_tolerance(TYPE_F32));
-    return fmax(tolerance * magnitude, 0x1p-1022);
+        tolerance.relative = fmax(tolerance.relative, compare_tolerance(TYPE_F32));
+    return fmax(tolerance.relative * magnitude, fmax(tolerance.absolute, 0x1p-1022));
 }
 
 static const char *element_text(Arena *arena, const Buffer *buffer, int64_t position)
@@ -56,7 +63,7 @@ static const char *element_text(Arena *arena, const Buffer *buffer, int64_t posi
 }
 
 static const char *compare_buffers(Arena *arena, const Buffer *expected, const Buffer *actual,
-                                   double tolerance)
+                                   Tolerance tolerance)
 {
     Type type = expected->parameter->type;
     if (memcmp(expected->data, actual->data, (size_t)expected->span * type_size(type)) == 0)
@@ -78,7 +85,7 @@ static const char *compare_buffers(Arena *arena, const Buffer *expected, const B
 }
 
 const char *compare_arguments(Arena *arena, const Arguments *expected, const Arguments *actual,
-                              double tolerance)
+                              Tolerance tolerance)
 {
     const char *difference = NULL;
     for (int k = 0; k < expected->count && !difference; k++)
@@ -86,7 +93,7 @@ const char *compare_arguments(Arena *arena, const Arguments *expected, const Arg
     return difference;
 }
 
-static bool calls_agree(Call expected, Call actual, double tolerance)
+static bool calls_agree(Call expected, Call actual, Tolerance tolerance)
 {
     if (strcmp(expected.function->name, actual.function->name) != 0 ||
         expected.function->parameters.count != actual.function->parameters.count)
@@ -104,7 +111,7 @@ static bool calls_agree(Call expected, Call actual, double tolerance)
     return true;
 }
 
-const char *compare_calls(Arena *arena, CallList expected, CallList actual, double tolerance)
+const char *compare_calls(Arena *arena, CallList expected, CallList actual, Tolerance tolerance)
 {
     for (int k = 0; k < expected.count || k < actual.count; k++) {
         bool both = k < expected.count && k < actual.count;

@@ -208,6 +208,7 @@ Outcome interpret(const Graph *graph, Arguments *arguments, const InterpretOptio
     run.externals = options && options->externals
                         ? options->externals
                         : externals_load(arena, (StringList){0}, 0, diagnostics);
+    run.flushes_denormals = graph->flushes_denormals || (options && options->flushes_denormals);
     run_graph(&run, arguments);
     if (trace)
         *trace = run.trace;

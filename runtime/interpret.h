@@ -14,6 +14,7 @@ typedef struct {
        transient. 0 stands for DEFAULT_STEP_BUDGET. */
     int64_t step_budget;
     const Externals *externals; /* NULL for libc and libm */
+    bool flushes_denormals;     /* even if the graph does not ask for that */
 } InterpretOptions;
 
 typedef enum {
@@ -30,6 +31,7 @@ typedef struct {
     int64_t steps;
     Type coarsest;           /* the least precise floating arithmetic */
     Type coarsest_unordered; /* the same among updates whose order was left open */
+    bool has_flushed;        /* some operand or result was denormal, and became zero */
 } Trace;
 
 /* Runs a valid graph, changing `arguments` in place; maps run in the order of their ranges. Any

@@ -32,7 +32,7 @@ typedef struct {
     Arguments *inputs, *expected;
     CallList calls;
     Trace trace;
-    double tolerance;
+    Tolerance tolerance;
 } Trial;
 
 static const char *one_line(Arena *arena, const Diagnostic *diagnostic)
@@ -69,10 +69,10 @@ static bool report_difference(Series *series, const Trial *trial, const char *wh
 {
     if (!difference)
         return true;
-    const char *rule =
-        trial->tolerance > 0
-            ? arena_format(trial->arena, "\n  the relative tolerance is %g", trial->tolerance)
-            : "";
+    const char *rule = trial->tolerance.relative > 0
+                           ? arena_format(trial->arena, "\n  the relative tolerance is %g",
+                                          trial->tolerance.relative)
+                           : "";
     const char *caution =
         trial->calls.count > 0 && series->trials->call
             ? "\n  callbacks run once for each graph, so one that keeps state can cause this"
@@ -88,7 +88,7 @@ static bool check_interpreted(Series *series, const Trial *trial)
     CallList calls = {0};
     InterpretOptions options = {
         SLOWDOWN_LIMIT * trial->trace.steps + SMALL_TRIAL_BUDGET * trials->step_budget,
-        externals_record(trial->arena, trials->transformed_externals, &calls)};
+        externals_record(trial->arena, trials->transformed_externals, &calls), false};
     Diagnostics faults = {.arena = trial->arena};
     Trace trace;
     if (interpret(trials->transformed, actual, &options, &trace, &faults) != OUTCOME_DONE)
@@ -96,7 +96,7 @@ static bool check_interpreted(Series *series, const Trial *trial)
                        "the transformed graph fails where the original does not: ");
     series->result->interpreted++;
     const char *difference = compare_calls(trial->arena, trial->calls, calls, trial->tolerance);
-    if (trace.coarsest_unordered != TYPE_VOID && trial->tolerance == 0)
+    if (trace.coarsest_unordered != TYPE_VOID && trial->tolerance.relative == 0)
         difference = "the order of floating updates is left open, but the original fixes it";
     if (!difference)
         difference = compare_arguments(trial->arena, trial->expected, actual, trial->tolerance);
@@ -136,16 +136,19 @@ static bool check_transformed(Series *series, Trial *trial)
     const char *sizes = arguments_sizes_text(series->arena, trial->inputs);
     trial->where = *sizes ? arena_format(trial->arena, " with %s", sizes) : "";
     /* Updates that were unordered in an earlier trial still are where only one iteration runs. */
-    Type reordered = trials->transformed->may_reassociate ? trial->trace.coarsest
-                                                          : trial->trace.coarsest_unordered;
-    trial->tolerance = fmax(series->result->tolerance, compare_tolerance(reordered));
+    const Trace *trace = &trial->trace;
+    Type reordered = trials->transformed->may_reassociate || trace->has_flushed
+                         ? trace->coarsest
+                         : trace->coarsest_unordered;
+    trial->tolerance.relative = fmax(series->result->tolerance, compare_tolerance(reordered));
+    trial->tolerance.absolute = trace->has_flushed ? compare_flush_tolerance(trace->coarsest) : 0;
     bool is_cheap = trial->trace.steps <= INTERPRET_BOTH_BUDGET * trials->step_budget;
     if ((is_cheap || !trials->call || trial->calls.count > 0) && !check_interpreted(series, trial))
         return false;
     if (trials->call && !check_compiled(series, trial))
         return false;
     vector_push(series->arena, &series->result->sizes, sizes);
-    series->result->tolerance = trial->tolerance;
+    series->result->tolerance = trial->tolerance.relative;
     return true;
 }
 
@@ -197,7 +200,8 @@ static bool run_trial(Series *series, Arena *arena, SizeChoice choice, uint64_t 
     arguments_fill(arena, trial.inputs, given, seed);
     trial.expected = arguments_copy(arena, trial.inputs);
     InterpretOptions options = {budget,
-                                externals_record(arena, trials->original_externals, &trial.calls)};
+                                externals_record(arena, trials->original_externals, &trial.calls),
+                                trials->transformed->flushes_denormals};
     Outcome outcome = interpret(trials->original, trial.expected, &options, &trial.trace, &faults);
     series->steps += trial.trace.steps;
     switch (outcome) {

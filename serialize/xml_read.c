@@ -367,6 +367,7 @@ static bool read_graph(Reader *reader, const Element *element)
     reader->source = xml_read_source(reader, element);
     xml_locate(reader, &graph->location, element, NULL);
     graph->may_reassociate = xml_flag_attribute(element, "reassociate");
+    graph->flushes_denormals = xml_flag_attribute(element, "flush-denormals");
     if (!xml_read_declarations(reader, element, read))
         return false;
     for_each_child (child, element)

@@ -465,6 +465,7 @@ static void write_graph(Writer *writer, const Graph *graph)
     begin(writer, "graph");
     attribute(writer, "name", written->name);
     flag_attribute(writer, "reassociate", graph->may_reassociate);
+    flag_attribute(writer, "flush-denormals", graph->flushes_denormals);
     flag_attribute(writer, "machine", graph->body->is_machine);
     writer->source = "";
     write_location(writer, graph->location);

@@ -57,6 +57,7 @@
     \
     GROUP("Arithmetic") \
     X(reassociation) \
+    X(denormal_flushing) \
     X(update_forming) \
     X(clamp_forming) \
     X(tasklet_fusion) \

@@ -146,8 +146,9 @@ static void write_graph(Arena *arena, const Graph *graph, Text *out)
 {
     Outline outline = {.arena = arena, .out = out, .names.arena = arena, .depth = 1};
     describe_declare_graph(&outline.names, graph);
-    text_format(out, "graph %s%s\n", describe_signature(&outline.names, graph),
-                graph->may_reassociate ? "  [reassociate]" : "");
+    text_format(out, "graph %s%s%s\n", describe_signature(&outline.names, graph),
+                graph->may_reassociate ? "  [reassociate]" : "",
+                graph->flushes_denormals ? "  [flush denormals]" : "");
     if (graph->linkage)
         for_each (requirement, graph->linkage->requirements) {
             begin_line(&outline);

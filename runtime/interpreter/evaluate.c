@@ -2,6 +2,9 @@
 #include "graph/print.h"
 #include "runtime/interpreter/run.h"
 
+#include <float.h>
+#include <math.h>
+
 #define OPERAND_LIMIT 3
 
 /* ---- Indices */
@@ -135,12 +138,34 @@ void evaluate_note_unordered(Run *run, Operator update, Type type)
         note_precision(&run->trace.coarsest_unordered, type);
 }
 
-static Value apply(Run *run, Operator op, Type type, const Value *operands)
+static double flushed_real(Run *run, double least, double real)
+{
+    if (real == 0 || !(fabs(real) < least))
+        return real;
+    run->trace.has_flushed = true;
+    return copysign(0, real);
+}
+
+static Value flushed(Run *run, Type type, Value value)
+{
+    if (!run->flushes_denormals || !type_is(type, CLASS_FLOATING))
+        return value;
+    double least = type_component(type) == TYPE_F32 ? FLT_MIN : DBL_MIN;
+    value.real = flushed_real(run, least, value.real);
+    if (type_is(type, CLASS_COMPLEX))
+        value.imaginary = flushed_real(run, least, value.imaginary);
+    return value;
+}
+
+static Value apply(Run *run, Operator op, Type type, Value *operands)
 {
     Value result = {0};
     note_precision(&run->trace.coarsest, type);
+    for (int k = 0; run->flushes_denormals && k < operator_info(op)->arity; k++)
+        operands[k] = flushed(run, type, operands[k]);
     if (operator_apply(op, type, operands, &result))
-        return result;
+        return run->flushes_denormals ? flushed(run, operator_result_type(op, type), result)
+                                      : result;
     Text text = {.arena = run->arena};
     for (int k = 0; k < operator_info(op)->arity; k++)
         text_format(&text, "%s%s", k ? " and " : "", value_text(run->arena, type, operands[k]));
@@ -172,10 +197,10 @@ static Value evaluate_cast(Run *run, const Formula *formula)
     Type from = formula->source->operands[0]->type, to = formula->source->type;
     Value operand = evaluate_formula(run, &formula->operands[0]), result = {0};
     note_precision(&run->trace.coarsest, to);
-    if (!value_convert(operand, from, to, &result))
+    if (!value_convert(flushed(run, from, operand), from, to, &result))
         run_stop(run, OUTCOME_FAULT, "%s does not fit in %s", value_text(run->arena, from, operand),
                  type_name(to));
-    return result;
+    return flushed(run, to, result);
 }
 
 /* Nothing says which elements a function touches, so a callback may have written them all. */

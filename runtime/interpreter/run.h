@@ -23,6 +23,7 @@ typedef struct {
     Outcome outcome;
     Trace trace;
     int64_t step_budget;
+    bool flushes_denormals;
 
     int site;
     SlotList symbols;   /* that are bound, outermost first */

@@ -29,7 +29,7 @@
       <do>limit = 0.0</do>
     </transition>
   </graph>
-  <graph name="tour" reassociate="true" source="tour.weir" at="12:1">
+  <graph name="tour" reassociate="true" flush-denormals="true" source="tour.weir" at="12:1">
     <array name="A" type="f64" shape="n, m" strides="m + 2, 1"/>
     <size name="n"/>
     <size name="m" type="i32"/>

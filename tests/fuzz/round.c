@@ -112,7 +112,8 @@ static bool transform_randomly(Round *round, const Transform *focus)
     for (int k = 0; k < ATTEMPT_LIMIT && round->lines.count < limit; k++) {
         int kind = k % 2 ? random_between(&round->random, 0, transform_count() - 1) : favourite;
         if (transform_at(kind)->adds_call ||
-            (!round->may_round && kind == kind_named("reassociate")))
+            (!round->may_round &&
+             (kind == kind_named("reassociate") || kind == kind_named("flush_denormals"))))
             continue;
         const char *line = random_command(round->arena, &round->random, graph, transform_at(kind));
         if (line && !attempt(round, kind, line))

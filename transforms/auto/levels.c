@@ -1,11 +1,13 @@
 /* The -O levels, as sequences of ordinary steps. */
 #include "transforms/auto/passes.h"
 
-static void optimize(Planner *planner)
+static void optimize(Planner *planner, int level)
 {
     normalize(planner);
     if (planner->optimizer->explains)
         explain_loops(planner);
+    if (level >= 3)
+        plan_denormals(planner);
 
     plan_stencils(planner);
 
@@ -36,7 +38,7 @@ bool pipeline_run(Optimizer *optimizer, int level)
         plan_step(&planner, "simplify");
     }
     if (level >= 2)
-        optimize(&planner);
+        optimize(&planner, level);
     arena_destroy(arena);
     return true;
 }

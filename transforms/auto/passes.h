@@ -17,6 +17,9 @@ void normalize(Planner *planner);
 /* obstacles.c: only remarks, on the dependence that each loop carries. */
 void explain_loops(Planner *planner);
 
+/* denormals.c: at -O3, a kernel whose values may decay runs with denormals flushed. */
+void plan_denormals(Planner *planner);
+
 /* stencils.c: stencils in a time loop are tiled in time. */
 void plan_stencils(Planner *planner);
 

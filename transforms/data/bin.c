@@ -557,6 +557,7 @@ static void build_visit(const Bins *bins)
                                value_at(arena, bins->start, index_offset(arena, cell, 1)));
     Node *map = map_create(graph, derived_label(step, root, "cells"), root->location, cells,
                            plan->axes.count);
+    map->schedule.collapse = 1; /* most cells are empty, and too little to hand out alone */
     Node *loop = loop_create(graph, derived_label(step, root, "points"), root->location, slots);
     Node *scope =
         node_create(graph, NODE_SCOPE, derived_label(step, root, "point"), root->location);
