@@ -63,6 +63,8 @@
     X(tasklet_fusion) \
     X(value_sharing) \
     X(hoisting) \
+    X(precomputation) \
+    X(shift_sharing) \
     X(recognition) \
     X(library_expansion) \
     X(microkernel) \

@@ -30,12 +30,37 @@ static bool is_operation(const Expr *expr, Operator op)
     return expr->kind == EXPR_OPERATION && expr->op == op;
 }
 
+static bool is_varying(const Expr *expr, void *context)
+{
+    const Plan *plan = context;
+    if (expr->kind != EXPR_ELEMENT && expr->kind != EXPR_INDEX)
+        return expr->kind == EXPR_ADDRESS;
+    VariableList variables = {0};
+    expr_collect_variables(plan->scratch, expr, &variables);
+    for_each (variable, variables)
+        if ((*variable)->kind == VARIABLE_LOCAL || table_get(&plan->varying, *variable))
+            return true;
+    return false;
+}
+
+static bool varies(Plan *plan, const Expr *expr)
+{
+    return expr_find(expr, is_varying, plan);
+}
+
+/* ---- Products */
+
 static void add_factors(Plan *plan, Summand *summand, const Expr *expr, int depth)
 {
     bool has_room = depth < FACTOR_LIMIT && summand->factors.count < FACTOR_LIMIT;
     if (has_room && is_operation(expr, OP_MULTIPLY)) {
         add_factors(plan, summand, expr->operands[0], depth + 1);
         add_factors(plan, summand, expr->operands[1], depth + 1);
+        return;
+    }
+    if (has_room && is_operation(expr, OP_NEGATE)) {
+        summand->is_negative = !summand->is_negative;
+        add_factors(plan, summand, expr->operands[0], depth + 1);
         return;
     }
     if (expr->kind == EXPR_LITERAL && type_is(expr->type, CLASS_REAL) && expr->literal.real < 0) {
@@ -45,7 +70,45 @@ static void add_factors(Plan *plan, Summand *summand, const Expr *expr, int dept
     vector_push(plan->scratch, &summand->factors, expr);
 }
 
+/* The invariant factors come first and together, so that their product can leave the loop. */
+static const Expr *multiply_out(Plan *plan, ExprList factors)
+{
+    const Expr *parts[2] = {NULL, NULL};
+    for_each (factor, factors) {
+        const Expr **part = &parts[!plan->loop || varies(plan, *factor)];
+        *part = *part ? expr_binary(plan->arena, OP_MULTIPLY, *part, *factor) : *factor;
+    }
+    return parts[0] && parts[1] ? expr_binary(plan->arena, OP_MULTIPLY, parts[0], parts[1])
+                                : parts[!parts[0]];
+}
+
+/* How many of the factors are invariant, where a product of invariants is one. */
+static int count_invariants(Plan *plan, const Expr *expr, int depth)
+{
+    if (!varies(plan, expr))
+        return 1;
+    if (depth == FACTOR_LIMIT || !is_operation(expr, OP_MULTIPLY))
+        return 0;
+    return count_invariants(plan, expr->operands[0], depth + 1) +
+           count_invariants(plan, expr->operands[1], depth + 1);
+}
+
+static const Expr *improve_product(Plan *plan, const Expr *product)
+{
+    if (!plan->loop || !is_operation(product, OP_MULTIPLY) || count_invariants(plan, product, 0) < 2)
+        return product;
+    Summand summand = {0};
+    add_factors(plan, &summand, product, 0);
+    product = multiply_out(plan, summand.factors);
+    return summand.is_negative ? expr_unary(plan->arena, OP_NEGATE, product) : product;
+}
+
 /* ---- Sums */
+
+static bool is_sum(const Expr *expr)
+{
+    return is_operation(expr, OP_ADD) || is_operation(expr, OP_SUBTRACT);
+}
 
 static int find_factor(const Summand *summand, const Expr *factor)
 {
@@ -77,9 +140,7 @@ static const Expr *add_up(Plan *plan, Sum sum)
 {
     const Expr *total = NULL;
     for_each (summand, sum) {
-        const Expr *product = summand->factors.items[0];
-        for (int k = 1; k < summand->factors.count; k++)
-            product = expr_binary(plan->arena, OP_MULTIPLY, product, summand->factors.items[k]);
+        const Expr *product = multiply_out(plan, summand->factors);
         if (total)
             total = expr_binary(plan->arena, summand->is_negative ? OP_SUBTRACT : OP_ADD, total,
                                 product);
@@ -87,6 +148,21 @@ static const Expr *add_up(Plan *plan, Sum sum)
             total = summand->is_negative ? expr_unary(plan->arena, OP_NEGATE, product) : product;
     }
     return total;
+}
+
+/* What is left of `c * (a + b)` joins the others as two summands, which may share more with them. */
+static void add_rest(Plan *plan, Sum *sum, Summand summand)
+{
+    const Expr *only = summand.factors.count == 1 ? summand.factors.items[0] : NULL;
+    if (!only || !is_sum(only) || only->depth > SUMMAND_LIMIT || sum->count >= SUMMAND_LIMIT) {
+        vector_push(plan->scratch, sum, summand);
+        return;
+    }
+    for (int k = 0; k < 2; k++) {
+        Summand part = {.is_negative = summand.is_negative != (k == 1 && only->op == OP_SUBTRACT)};
+        add_factors(plan, &part, only->operands[k], 0);
+        add_rest(plan, sum, part);
+    }
 }
 
 static const Expr *factor_sum(Plan *plan, Sum sum)
@@ -100,11 +176,13 @@ static const Expr *factor_sum(Plan *plan, Sum sum)
                 place = rest.count;
                 vector_push(plan->scratch, &rest, (Summand){.is_negative = summand->is_negative});
             }
-            if (position >= 0) {
-                vector_remove(&summand->factors, position);
-                summand->is_negative ^= rest.items[place].is_negative;
+            if (position < 0) {
+                vector_push(plan->scratch, &rest, *summand);
+                continue;
             }
-            vector_push(plan->scratch, position >= 0 ? &inner : &rest, *summand);
+            vector_remove(&summand->factors, position);
+            summand->is_negative ^= rest.items[place].is_negative;
+            add_rest(plan, &inner, *summand);
         }
         vector_push(plan->scratch, &rest.items[place].factors, common);
         vector_push(plan->scratch, &rest.items[place].factors, factor_sum(plan, inner));
@@ -114,11 +192,6 @@ static const Expr *factor_sum(Plan *plan, Sum sum)
 }
 
 static const Expr *improve(Plan *plan, const Expr *expr);
-
-static bool is_sum(const Expr *expr)
-{
-    return is_operation(expr, OP_ADD) || is_operation(expr, OP_SUBTRACT);
-}
 
 /* Returns the same sum of improved summands. `room` is how many more times it may be split. */
 static const Expr *add_summands(Plan *plan, Sum *sum, const Expr *expr, bool is_negative, int *room)
@@ -141,16 +214,6 @@ static const Expr *add_summands(Plan *plan, Sum *sum, const Expr *expr, bool is_
 
 /* ---- Quotients */
 
-static bool varies(const Plan *plan, const Expr *expr)
-{
-    VariableList variables = {0};
-    expr_collect_variables(plan->scratch, expr, &variables);
-    for_each (variable, variables)
-        if ((*variable)->kind == VARIABLE_LOCAL || table_get(&plan->varying, *variable))
-            return true;
-    return false;
-}
-
 static const Expr *improve_quotient(Plan *plan, const Expr *quotient)
 {
     Arena *arena = plan->arena;
@@ -170,19 +233,9 @@ static const Expr *improve_quotient(Plan *plan, const Expr *quotient)
     return expr_binary(arena, OP_MULTIPLY, dividend, expr_binary(arena, OP_DIVIDE, one, divisor));
 }
 
-/* Whether a last bit of an operand can make a large difference. */
-static bool is_abrupt(const Expr *expr)
-{
-    if (!type_is(expr->type, CLASS_FLOATING) || expr->kind == EXPR_CALL)
-        return true;
-    return expr->kind == EXPR_OPERATION &&
-           (expr->op == OP_FLOOR_DIVIDE || expr->op == OP_MODULO || expr->op == OP_FMOD ||
-            expr->op == OP_COPYSIGN || (expr->op >= OP_FLOOR && expr->op <= OP_RINT));
-}
-
 static const Expr *improve(Plan *plan, const Expr *expr)
 {
-    if (expr->operand_count == 0 || is_abrupt(expr))
+    if (expr->operand_count == 0 || expr_is_abrupt(expr))
         return expr;
     if (is_sum(expr)) {
         Sum sum = {0};
@@ -198,9 +251,9 @@ static const Expr *improve(Plan *plan, const Expr *expr)
     }
     if (has_changed)
         expr = expr_with_operands(plan->arena, expr, operands);
-    return is_operation(expr, OP_DIVIDE) && type_is(expr->type, CLASS_REAL)
-               ? improve_quotient(plan, expr)
-               : expr;
+    if (is_operation(expr, OP_DIVIDE) && type_is(expr->type, CLASS_REAL))
+        expr = improve_quotient(plan, expr);
+    return improve_product(plan, expr);
 }
 
 static void enter_loop_around(Plan *plan, const Node *tasklet)
@@ -256,8 +309,8 @@ const Transform factoring = {
     .summary = "pull common factors out of sums, and multiply by reciprocals",
     .description =
         "In every tasklet of the target, `c * a + c * b` becomes `c * (a + b)`, and `a / d` becomes "
-        "`a * (1 / d)` if `d` is the same throughout the innermost range; `hoist` then computes the "
-        "reciprocal once. Conditions, subscripts and the operands of rounding functions are left "
+        "`a * (1 / d)` if `d` is the same throughout the innermost range. The factors of a product "
+        "that are so come together, as in `(dt * dt * (1 / h)) * a`; `hoist` then computes them once. Conditions, subscripts and the operands of rounding functions are left "
         "alone. It changes rounding, so it is refused without `reassociate` or -O3.",
     .pattern = {{"code", KIND(NODE_TASKLET) | KIND_ITERATION | KIND(NODE_LIBRARY), LINK_NONE}},
     .check = check,

@@ -23,6 +23,15 @@ bool operation_may_fault(const Expr *expr)
     }
 }
 
+bool expr_is_abrupt(const Expr *expr)
+{
+    if (!type_is(expr->type, CLASS_FLOATING) || expr->kind == EXPR_CALL)
+        return true;
+    return expr->kind == EXPR_OPERATION &&
+           (expr->op == OP_FLOOR_DIVIDE || expr->op == OP_MODULO || expr->op == OP_FMOD ||
+            expr->op == OP_COPYSIGN || (expr->op >= OP_FLOOR && expr->op <= OP_RINT));
+}
+
 static bool goes_beyond_symbols(const Expr *expr, void *context)
 {
     (void)context;

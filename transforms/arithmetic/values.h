@@ -10,6 +10,9 @@ bool operand_is_lazy(const Expr *expr, int position);
 /* Whether the expression may fault though its operands do not. Reads, indices and calls all may. */
 bool operation_may_fault(const Expr *expr);
 
+/* Whether a last bit of an operand can make a large difference. */
+bool expr_is_abrupt(const Expr *expr);
+
 /* Whether a scalar that holds the value would save work. Tests and integers made of symbols stay
    where they are, since the analysis understands them there. */
 bool expr_is_worth_keeping(const Expr *expr);

@@ -9,6 +9,7 @@ static void optimize(Planner *planner, int level)
     if (level >= 3)
         plan_denormals(planner);
 
+    plan_redundancy(planner);
     plan_stencils(planner);
 
     plan_contractions(planner);

@@ -20,6 +20,9 @@ void explain_loops(Planner *planner);
 /* denormals.c: at -O3, a kernel whose values may decay runs with denormals flushed. */
 void plan_denormals(Planner *planner);
 
+/* redundancy.c: what a stencil repeats between steps or points is computed once. */
+void plan_redundancy(Planner *planner);
+
 /* stencils.c: stencils in a time loop are tiled in time. */
 void plan_stencils(Planner *planner);
 

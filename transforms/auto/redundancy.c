@@ -1,0 +1,221 @@
+/* Work that a stencil repeats from step to step, or from point to point. */
+#include "analysis/cost.h"
+#include "transforms/auto/passes.h"
+#include "transforms/redundancy/store.h"
+
+#include <inttypes.h>
+
+enum {
+    LEAST_COST = 24,    /* of a body that could repay a buffer */
+    BUFFER_GAIN = 24,   /* a buffer costs a store, a loop, and any tiling in time */
+    BUFFER_BYTES = 64,
+    LIKELY_ROW = 256,   /* elements in a row of a volume */
+    BLOCK_PLANES = 64,  /* the first few are filled by two blocks */
+    LINE_BYTES = 8192,
+    TAP_LIMIT = 17,     /* values of a range over the taps of a stencil */
+    UNROLL_LIMIT = 64,
+};
+
+static bool is_in_map(const Node *node)
+{
+    while ((node = node_parent(node)))
+        if (node->kind == NODE_MAP)
+            return true;
+    return false;
+}
+
+static bool is_heavy_stencil(Arena *arena, const Node *node)
+{
+    return node && node->kind == NODE_MAP && !grid_objection(arena, node) &&
+           cost_of_region(arena, node->body) >= LEAST_COST &&
+           cost_trips(arena, &node->ranges.items[node->ranges.count - 1]) >= 16;
+}
+
+static int element_bytes(Arena *arena, const Node *map)
+{
+    int bytes = 8;
+    Effects effects = node_effects(arena, map);
+    for_each (access, effects.accesses)
+        if (access->array->rank && type_size(access->array->type) < bytes)
+            bytes = type_size(access->array->type);
+    return bytes;
+}
+
+/* Gives the innermost maps of a statement vector lanes, and keeps later passes away. */
+static void finish(Planner *planner, const char *label)
+{
+    NodeList nodes = node_subtree(planner->arena, plan_find(planner, label));
+    for_each (node, nodes)
+        if ((*node)->kind == NODE_MAP && region_only_statement((*node)->body) &&
+            region_only_statement((*node)->body)->kind == NODE_TASKLET)
+            plan_step(planner, "vectorize %s width=%d", (*node)->label,
+                      planner->target->vector_bytes / element_bytes(planner->arena, *node));
+    plan_settle(planner, label);
+}
+
+/* The range along the last axis of the first result goes last, and so on. */
+static void follow_memory(Planner *planner, const char *label)
+{
+    const Node *map = plan_find(planner, label);
+    Effects effects = node_effects(planner->arena, map);
+    for_each (access, effects.accesses) {
+        if (!access_writes(access) || access->array->rank < map->ranges.count || access->is_exposed)
+            continue;
+        Text order = {.arena = planner->arena};
+        int count = 0;
+        bool is_ordered = true;
+        for (int axis = 0; axis < access->array->rank; axis++)
+            for (int k = 0; k < map->ranges.count; k++)
+                if (index_mentions(access->subscripts[axis], map->ranges.items[k].iterator)) {
+                    text_format(&order, "%s%s", count ? "," : "", map->ranges.items[k].iterator->name);
+                    is_ordered &= k == count++;
+                }
+        if (count == map->ranges.count && !is_ordered)
+            plan_step(planner, "interchange %s order=%s", label, text_string(&order));
+        return;
+    }
+}
+
+/* ---- From step to step */
+
+/* The arrays that `precompute` makes stay within those that the loop sweeps. */
+static int64_t swept_bytes(Arena *arena, const Node *loop)
+{
+    int64_t bytes = 0;
+    Table seen = {0};
+    for_each_node (map, loop->body) {
+        Effects effects = is_heavy_stencil(arena, map) ? node_effects(arena, map) : (Effects){0};
+        for_each (access, effects.accesses)
+            if (access->array->rank >= map->ranges.count && !table_get(&seen, access->array) &&
+                access->array->kind == VARIABLE_ARGUMENT) {
+                table_put(arena, &seen, access->array, map);
+                bytes += type_size(access->array->type);
+            }
+    }
+    return bytes < 64 ? bytes : 64;
+}
+
+static void precompute(Planner *planner, const char *label)
+{
+    const Node *loop = plan_find(planner, label), *before = statement_previous(loop);
+    if (loop->region->is_machine || is_in_map(loop) ||
+        (loop->ranges.count && cost_trips(planner->arena, loop->ranges.items) < 3))
+        return;
+    int64_t bytes = swept_bytes(planner->arena, loop);
+    int count = loop->region->transients.count;
+    if (!bytes || !plan_step(planner, "precompute %s bytes=%" PRId64, label, bytes))
+        return;
+    count = loop->region->transients.count - count;
+    plan_remark(planner, loop->location, "computes what is the same in every step once, into %d array%s",
+                count, count == 1 ? "" : "s");
+    for (const Node *fill = statement_previous(loop); fill != before; fill = statement_previous(fill))
+        finish(planner, fill->label);
+}
+
+/* ---- From point to point */
+
+/* What `share_shifts` would store. */
+static Choice foresee(Planner *planner, Arena *arena, Node *map)
+{
+    if (!is_heavy_stencil(arena, map))
+        return (Choice){0};
+    Step step = {.graph = planner->graph, .analysis = planner->analysis, .scratch = arena};
+    return choice_make(grid_number(&step, NULL, (NodeList){&map, 1, 1}), STORE_SHIFTS, BUFFER_GAIN,
+                       BUFFER_BYTES);
+}
+
+/* The bytes of all the planes that a sweep along the first range has in use, for each point of one. */
+static int64_t window_bytes(Arena *arena, const Node *map, Choice choice)
+{
+    int64_t bytes = 0;
+    GroupList groups = store_groups(arena, choice);
+    for_each (group, groups)
+        for_each (member, group->members)
+            bytes += (int64_t)(group->span.along[0] + 1) * type_size((*member)->form->type);
+    Effects effects = node_effects(arena, map);
+    AccessList planes = {0};
+    for_each (access, effects.accesses) {
+        int leading = access->array->rank - map->ranges.count + 1;
+        bool is_new = leading > 0 && !access->is_exposed;
+        for_each (plane, planes)
+            is_new = is_new && (plane->array != access->array ||
+                                !indices_equal(plane->subscripts, access->subscripts, leading));
+        if (is_new) {
+            vector_push(arena, &planes, *access);
+            bytes += type_size(access->array->type);
+        }
+    }
+    return bytes;
+}
+
+/* Rows stay whole, and a volume is cut into strips whose planes in use fit the level 2 cache. */
+static const char *choose_sizes(Planner *planner, Arena *arena, const Node *map, Choice choice)
+{
+    int rank = map->ranges.count;
+    if (rank == 1)
+        return arena_format(arena, "%d", LINE_BYTES / element_bytes(arena, map));
+    int64_t rows = planner->target->cache_bytes[1] / window_bytes(arena, map, choice) / LIKELY_ROW;
+    Text sizes = {.arena = arena};
+    text_format(&sizes, "%d", BLOCK_PLANES);
+    for (int k = 1; k < rank - 1; k++)
+        text_format(&sizes, ",%d", rows >= 48 && rank == 3 ? 32 : 16);
+    return text_string(&sizes);
+}
+
+static void share_shifts(Planner *planner, Arena *arena, const char *label)
+{
+    Node *map = plan_find(planner, label);
+    Choice choice = foresee(planner, arena, map);
+    if (choice.forms.count == 0)
+        return;
+    /* Coupled fields are often updated by a map each, from the same derivatives. */
+    for (Node *next; (next = statement_next(map)) && foresee(planner, arena, next).forms.count &&
+                     grid_ranges_match(map, next);) {
+        const char *other = next->label;
+        if (!plan_step(planner, "fuse %s %s guard=false", label, other))
+            break;
+        map = plan_find(planner, label = other);
+        choice = foresee(planner, arena, map);
+    }
+    Location location = map->location;
+    if (!plan_step(planner, "share_shifts %s sizes=%s gain=%d bytes=%d lanes=%d", label,
+                   choose_sizes(planner, arena, map, choice), BUFFER_GAIN, BUFFER_BYTES,
+                   planner->target->vector_bytes / element_bytes(arena, map)))
+        return;
+    do
+        map = node_parent(map);
+    while (map->kind != NODE_MAP);
+    const char *blocks = map->label;
+    if (planner->graph->may_reassociate)
+        plan_step(planner, "factor %s", blocks);
+    finish(planner, blocks);
+    plan_remark(planner, location,
+                "computes %d value%s with shifted copies once, into buffers for each block: %" PRId64
+                " operations a point instead of %" PRId64,
+                choice.forms.count, choice.forms.count == 1 ? "" : "s", choice.after, choice.before);
+}
+
+void plan_redundancy(Planner *planner)
+{
+    StringList maps = {0}, labels = plan_labels(planner, KIND(NODE_MAP));
+    for_each (label, labels) {
+        const Node *map = plan_find(planner, *label);
+        if (map && !is_in_map(map) && !node_region(map)->is_machine &&
+            is_heavy_stencil(planner->arena, map))
+            vector_push(planner->arena, &maps, *label);
+    }
+    if (maps.count == 0)
+        return;
+    for_each (label, maps)
+        follow_memory(planner, *label);
+    labels = plan_labels(planner, KIND(NODE_LOOP));
+    for_each (label, labels)
+        precompute(planner, *label);
+    for_each (label, maps) {
+        Arena *arena = arena_create(planner->arena);
+        const Node *map = plan_find(planner, *label);
+        if (map && !plan_is_settled(planner, map))
+            share_shifts(planner, arena, *label);
+        arena_destroy(arena);
+    }
+}

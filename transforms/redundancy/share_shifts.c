@@ -1,0 +1,167 @@
+/* share_shifts: compute a value that a map needs at several shifts once, into a small buffer. */
+#include "transforms/band.h"
+#include "transforms/redundancy/store.h"
+
+enum { SIZES, GAIN, BYTES, LANES };
+enum { DEFAULT_SIZE = 32, DEFAULT_LINE = 1024 };
+
+static const Parameter params[] = {
+    [SIZES] = {"sizes", PARAMETER_INTEGERS,
+               "of a block, along the first ranges; by default 32 along all but the last",
+               .least = 1, .most = 1 << 20},
+    [GAIN] = {"gain", PARAMETER_INTEGER,
+              "the operations that a buffer must save at each point; a division counts 8, and `sin` 40",
+              .fallback = "24", .least = 0, .most = 1 << 20, .samples = "24 0"},
+    [BYTES] = {"bytes", PARAMETER_INTEGER, "the most that the buffers may take for each point",
+               .fallback = "64", .least = 0, .most = 1024},
+    [LANES] = {"lanes", PARAMETER_INTEGER,
+               "align the rows of a buffer to so many elements, and fill them in whole vectors",
+               .fallback = "1", .least = 1, .most = 64},
+    {0},
+};
+
+typedef struct {
+    Grid *grid;
+    GroupList groups;
+} Plan;
+
+static bool check(Step *step)
+{
+    Node *map = step->nodes[0];
+    const char *objection = grid_objection(step->scratch, map);
+    if (objection)
+        return refuse(step, "%s", objection);
+    if (step->settings[SIZES].integers.count > map->ranges.count)
+        return refuse(step, "there are more sizes than its %d ranges", map->ranges.count);
+    Plan *plan = step->plan = arena_new(step->scratch, Plan);
+    int64_t gain = step->settings[GAIN].integer, bytes = step->settings[BYTES].integer;
+    plan->grid = grid_number(step, NULL, (NodeList){&map, 1, 1});
+    plan->groups = store_groups(step->scratch, choice_make(plan->grid, STORE_SHIFTS, gain, bytes));
+    return plan->groups.count > 0 ||
+           refuse(step,
+                  "no value with shifted copies, whose inputs the map leaves alone, would save more "
+                  "than %d operations a point, within %d bytes",
+                  (int)gain, (int)bytes);
+}
+
+/* 0 if the range is not cut. */
+static int64_t block_size(const Step *step, int axis, int rank)
+{
+    const Setting *sizes = &step->settings[SIZES];
+    if (sizes->is_set)
+        return axis < sizes->integers.count ? sizes->integers.items[axis] : 0;
+    return rank == 1 ? DEFAULT_LINE : axis < rank - 1 ? DEFAULT_SIZE : 0;
+}
+
+/* Puts a map over blocks around the map, and narrows its ranges to one block. */
+static Node *cut_blocks(Step *step, Node *map, Extent *extent)
+{
+    Arena *arena = step->graph->arena;
+    Range blocks[AXIS_LIMIT];
+    int count = 0;
+    const Expr *has_points = NULL;
+    for (int k = 0; k < map->ranges.count; k++) {
+        Range *range = &map->ranges.items[k];
+        int64_t size = block_size(step, k, map->ranges.count);
+        if (size) {
+            const char *name = arena_format(arena, "%s_block", range->iterator->name);
+            blocks[count] = range_create(arena, name, range->begin, range->end);
+            blocks[count].step = index_constant(arena, size);
+            range->begin = index_symbol(arena, blocks[count++].iterator);
+            range->end = index_min(arena, index_offset(arena, range->begin, size), range->end);
+        } else {
+            has_points =
+                expr_and(arena, has_points, expr_relation(arena, range->begin, OP_LESS, range->end));
+        }
+        extent->begin[k] = range->begin;
+        extent->end[k] = range->end;
+    }
+    Node *outer =
+        map_create(step->graph, derived_label(step, map, "block"), map->location, blocks, count);
+    outer->schedule = schedule_threads(map->schedule, count);
+    map->schedule = schedule_lanes(map->schedule);
+    if (has_points)
+        node_wrap(step->graph, map,
+                  branch_create(step->graph, derived_label(step, map, "runs"), map->location,
+                                has_points));
+    node_wrap(step->graph, map, outer);
+    return outer;
+}
+
+/* Puts `node` under a test that the plane is no more than `lead` before its block. */
+static void wait_for_plane(Step *step, Node *node, const Index *plane, const Extent *extent, int lead)
+{
+    Arena *arena = step->graph->arena;
+    const Expr *test =
+        expr_relation(arena, plane, OP_GREATER_EQUAL, index_offset(arena, extent->begin[0], -lead));
+    node_wrap(step->graph, node,
+              branch_create(step->graph, derived_label(step, node, "due"), node->location, test));
+}
+
+/* The first range becomes a loop. It starts early, and each buffer is filled ahead of it. */
+static void sweep_planes(Step *step, const Plan *plan, Node *map, const Extent *extent)
+{
+    Graph *graph = step->graph;
+    int lead = 0;
+    for_each (group, plan->groups)
+        lead = group->span.along[0] > lead ? group->span.along[0] : lead;
+    Range range = map->ranges.items[0];
+    vector_remove(&map->ranges, 0);
+    range.begin = index_offset(graph->arena, range.begin, -lead);
+    range.iterator->type = TYPE_I64;
+    node_wrap(graph, map, loop_create(graph, derived_label(step, map, "planes"), map->location, range));
+    const Index *plane = index_symbol(graph->arena, range.iterator);
+    for_each (group, plan->groups) {
+        int span = group->span.along[0];
+        Node *fill = store_fill(step, plan->grid, group, extent, index_offset(graph->arena, plane, span),
+                                derived_label(step, map, "shifts"));
+        node_insert_before(graph, map, fill);
+        if (span < lead)
+            wait_for_plane(step, fill, plane, extent, span);
+    }
+    if (lead > 0)
+        wait_for_plane(step, map, plane, extent, 0);
+}
+
+static void apply(Step *step)
+{
+    const Plan *plan = step->plan;
+    Node *map = step->nodes[0];
+    Grid *grid = plan->grid;
+    Extent extent = {.is_ring = grid->rank > 1, .lanes = (int)step->settings[LANES].integer};
+    Node *blocks = cut_blocks(step, map, &extent);
+    for_each (group, plan->groups)
+        store_declare(step, grid, group, &extent, blocks->body, "shared");
+    store_rewrite(step, grid, grid->bodies.items);
+    if (extent.is_ring) {
+        sweep_planes(step, plan, map, &extent);
+        return;
+    }
+    for_each (group, plan->groups)
+        node_insert_before(
+            step->graph, map,
+            store_fill(step, grid, group, &extent, NULL, derived_label(step, map, "shifts")));
+}
+
+const Transform shift_sharing = {
+    .name = "share_shifts",
+    .summary = "compute a value that a map needs at several shifts once, into a rotating buffer",
+    .description =
+        "The inner derivative of a nested one is such a value. The map is cut into blocks, `x.block`, "
+        "each with buffers of its own. The loop `x.planes` moves through a block along the first "
+        "range, and `x.shifts` fills the newest plane of a buffer, which keeps only the planes in "
+        "use. A value is computed only where the map would compute it, from arrays or levels of a "
+        "ring that the map does not write, and not under a condition. Copies must be exact, so the "
+        "bits stay; after `reassociate`, sums and products match in any order, and with any scalar "
+        "factor. To share between maps, `fuse` them first.",
+    .pattern = {{"stencil", KIND(NODE_MAP), LINK_NONE}},
+    .params = params,
+    .check = check,
+    .apply = apply,
+    .sweeps_once = true,
+    .example_kernel = "kernel bend(n: size, m: size, a: f32[n + 2, m + 2], b: f32[n, m]) {\n"
+                      "  def flux(i, j) = exp(a[i + 1, j + 1] - a[i, j])\n"
+                      "  b[i, j] = flux(i + 1, j) - flux(i, j + 1)\n"
+                      "}\n",
+    .example_script = "share_shifts b sizes=8",
+};
