@@ -94,10 +94,33 @@ static bool may_copy_in(Step *step, const Plan *plan, const Variable *array)
            proved(analysis_iterations_afresh(step->analysis, plan->loop, array));
 }
 
+/* A ring of time levels, or a field that a wide stencil reads before anything writes it. Neither is
+   scratch, and proving so takes long. */
+static bool is_state(const Plan *plan, const Variable *array)
+{
+    enum { READ_LIMIT = 16 };
+    int reads = 0;
+    bool is_written = false;
+    for_each (access, plan->effects.accesses) {
+        if (access->array != array || access->is_exposed)
+            continue;
+        is_written |= access_writes(access);
+        reads += !is_written;
+        const Atom *atom = array->rank > 1 ? index_as_atom(access->subscripts[0]) : NULL;
+        if (reads > READ_LIMIT ||
+            (!is_written && atom && atom->kind == ATOM_MODULO &&
+             index_mentions(atom->operands[0], plan->loop->ranges.items->iterator)))
+            return true;
+    }
+    return false;
+}
+
 /* `note` gets the reason if only the array's last values stand in the way. */
 static bool plan_private(Step *step, Plan *plan, Variable *array, const char **note)
 {
     Private private = {.array = array};
+    if (step->is_sweep && is_state(plan, array))
+        return false;
     if (!proved(analysis_region_defines(step->analysis, plan->loop->body, array))) {
         if (!may_copy_in(step, plan, array))
             return false;
