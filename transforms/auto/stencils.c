@@ -22,9 +22,10 @@ static int64_t point_bytes(Arena *arena, const Sweeps *sweeps)
     int rank = sweeps->widest->ranges.count;
     int64_t bytes = 0;
     Table seen = {0};
-    for_each (sweep, sweeps->sweeps)
-        for_each (access, sweep->effects.accesses) {
-            const Variable *array = access->array;
+    for_each (sweep, sweeps->sweeps) {
+        Effects effects = node_effects(arena, sweep->node);
+        for (int k = 0; sweep->node->ranges.count == rank && k < effects.accesses.count; k++) {
+            const Variable *array = effects.accesses.items[k].array;
             if (array->rank < rank || variable_is_inside(array, sweep->node) ||
                 table_get(&seen, array))
                 continue;
@@ -34,6 +35,7 @@ static int64_t point_bytes(Arena *arena, const Sweeps *sweeps)
                 levels = 2;
             bytes += levels * type_size(array->type);
         }
+    }
     return bytes > 0 ? bytes : 1;
 }
 
@@ -62,20 +64,70 @@ static void order_like_memory(Planner *planner, const char *label)
     }
 }
 
-/* Makes each perfect nest in the loop one map. */
-static void collapse_sweeps(Planner *planner, const char *label)
+/* The loops and maps of a region, and of the scopes and branches in it. */
+static void list_nests(Arena *arena, const Region *region, StringList *labels)
 {
-    StringList maps = {0};
-    for_each_statement (node, plan_find(planner, label)->body)
-        if (node->kind == NODE_MAP)
-            vector_push(planner->arena, &maps, node->label);
-    for_each (map, maps) {
-        for (const Node *inner; (inner = region_only_statement(plan_find(planner, *map)->body)) &&
-                                inner->kind == NODE_MAP;)
-            if (!plan_step(planner, "collapse %s", *map))
-                break;
-        order_like_memory(planner, *map);
+    for_each_statement (node, region) {
+        if (KIND(node->kind) & KIND_ITERATION)
+            vector_push(arena, labels, node->label);
+        else if (node->body)
+            list_nests(arena, node->body, labels);
+        if (node->otherwise)
+            list_nests(arena, node->otherwise, labels);
     }
+}
+
+/* Whether it finds its place in an array that `writer` writes from data. */
+static bool visits_points(Arena *arena, const Node *nest, const Effects *writer)
+{
+    Effects effects = node_effects(arena, nest);
+    for_each (access, effects.accesses)
+        for (int d = 0; d < access->array->rank && !access->is_exposed; d++)
+            if (access->subscripts[d]->has_value && !variable_is_inside(access->array, nest) &&
+                effects_write(writer, access->array))
+                return true;
+    return false;
+}
+
+/* Makes each perfect nest in the loop one map, and sorts sources and receivers into cells. */
+static void prepare_sweeps(Planner *planner, const char *label)
+{
+    StringList nests = {0};
+    list_nests(planner->arena, plan_find(planner, label)->body, &nests);
+    Effects effects = node_effects(planner->arena, plan_find(planner, label));
+    for_each (nest, nests) {
+        if (visits_points(planner->arena, plan_find(planner, *nest), &effects)) {
+            plan_step(planner, "bin %s", *nest);
+            continue;
+        }
+        if (plan_find(planner, *nest)->kind != NODE_MAP)
+            continue;
+        for (const Node *inner; (inner = region_only_statement(plan_find(planner, *nest)->body)) &&
+                                inner->kind == NODE_MAP;)
+            if (!plan_step(planner, "collapse %s", *nest))
+                break;
+        order_like_memory(planner, *nest);
+    }
+}
+
+/* Every tile runs through all of a scatter that has no range along the axes. */
+static const Node *costly_scatter(Arena *arena, const Sweeps *sweeps)
+{
+    enum { CHEAP_TRIPS = 64 };
+    for_each (sweep, sweeps->sweeps) {
+        if (!sweep->is_scatter || sweep->axes[0].position)
+            continue;
+        int64_t trips = 1;
+        NodeList nodes = node_subtree(arena, sweep->node);
+        for_each (node, nodes) {
+            if ((*node)->kind == NODE_LOOP && (*node)->ranges.count == 0)
+                return sweep->node;
+            for_each (range, (*node)->ranges)
+                if ((trips *= extent_up_to(arena, range, CHEAP_TRIPS + 1)) > CHEAP_TRIPS)
+                    return sweep->node;
+        }
+    }
+    return NULL;
 }
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
@@ -104,42 +156,81 @@ static bool gains_from_jam(Arena *arena, const Node *map)
     return false;
 }
 
-/* A front keeps in the level 2 cache the rows that it slants across, in one strip. Short rows
-   vectorize badly, so the innermost axis is cut only where it is very long. */
-static const char *choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes,
-                                int64_t *steps)
+typedef struct {
+    int64_t steps;
+    const char *sizes; /* with the parameters that go with them */
+} Shape;
+
+static int64_t slant_of(const Sweeps *sweeps)
 {
+    return sweeps->ahead[0] > 0 ? sweeps->ahead[0] : 1;
+}
+
+/* A front keeps in the level 2 cache the rows that it slants across, in one strip. Short rows
+   vectorize badly, so they are cut only where they are very long. */
+static Shape plane_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
+{
+    enum { PATCH_ROWS = 12, STRIP_ROWS = 30, LIKELY_ROW = 2048 };
     Arena *arena = planner->arena;
     const int64_t *cache = planner->target->cache_bytes;
+    int64_t points = cache[1] * 3 / 4 / bytes;
+    int64_t patch = clamp(cache[0] / bytes / PATCH_ROWS / 64, 2, 16) * 64;
+    int64_t strip = clamp((points / STRIP_ROWS + patch - 1) / patch, 2, 64) * patch;
+    bool is_cut = sweeps->axis_count > 1, is_jammed = gains_from_jam(arena, sweeps->widest);
+    int64_t row =
+        extent_up_to(arena, &sweeps->widest->ranges.items[1], is_cut ? strip : LIKELY_ROW);
+    Text sizes = {.arena = arena};
+    text_format(&sizes, "%d", is_jammed ? JAMMED_ROWS : 1);
+    if (is_cut)
+        text_format(&sizes, ",%" PRId64, strip);
+    if (is_cut && is_jammed)
+        text_format(&sizes, " patch=%" PRId64, patch);
+    return (Shape){clamp((points / row - 6) / slant_of(sweeps), 4, 24), text_string(&sizes)};
+}
+
+/* A volume's rows stay whole. Neighbouring strips share rows, so they follow each other while a
+   slab is in the level 3 cache. */
+static Shape volume_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
+{
+    enum { LIKELY_EXTENT = 256, PLANES = 4, SLAB = 32 };
+    Arena *arena = planner->arena;
     const RangeList *axes = &sweeps->widest->ranges;
-    int64_t slant = sweeps->ahead[0] > 0 ? sweeps->ahead[0] : 1, points = cache[1] * 3 / 4 / bytes;
-    if (axes->count == 1) {
-        *steps = clamp(256 / slant, 8, 128);
-        return arena_format(arena, "sizes=%" PRId64, clamp(cache[0] / 2 / bytes, 64, 8192));
-    }
-    if (axes->count == 2) {
-        enum { PATCH_ROWS = 12, STRIP_ROWS = 30 };
-        int64_t patch = clamp(cache[0] / bytes / PATCH_ROWS / 64, 2, 16) * 64;
-        int64_t strip = clamp((points / STRIP_ROWS + patch - 1) / patch, 2, 64) * patch;
-        *steps = clamp((points / extent_up_to(arena, &axes->items[1], strip) - 6) / slant, 4, 24);
-        if (gains_from_jam(arena, sweeps->widest))
-            return arena_format(arena, "sizes=%d,%" PRId64 " patch=%" PRId64, JAMMED_ROWS, strip,
-                                patch);
-        return arena_format(arena, "sizes=1,%" PRId64, strip);
-    }
-    enum { LIKELY_EXTENT = 192 };
+    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] / bytes;
     for (int k = 2; k < axes->count; k++)
-        points /= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
-    *steps = clamp(8 / slant, 2, 8);
-    return arena_format(arena, "sizes=2,%" PRId64, clamp(points / (*steps * slant + 4), 8, 128));
+        rows /= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
+    /* A part must be wider than the seam between two. */
+    int64_t part = extent_up_to(arena, &axes->items[0], LIKELY_EXTENT) / planner->target->threads;
+    int64_t steps = clamp(clamp(16 / slant, 2, 8), 2, clamp(part / (2 * slant), 2, 8));
+    if (sweeps->axis_count < 2)
+        return (Shape){2, "2"};
+    return (Shape){steps, arena_format(arena, "%d,%" PRId64 " slab=%d", PLANES,
+                                       clamp(rows / (steps * slant + 2 * PLANES), 8, 64), SLAB)};
+}
+
+static Shape choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
+{
+    int rank = sweeps->widest->ranges.count;
+    if (rank > 1)
+        return (rank == 2 ? plane_shape : volume_shape)(planner, sweeps, bytes);
+    return (Shape){clamp(256 / slant_of(sweeps), 8, 128),
+                   arena_format(planner->arena, "%" PRId64,
+                                clamp(planner->target->cache_bytes[0] / 2 / bytes, 64, 8192))};
+}
+
+static bool is_innermost(const Node *map)
+{
+    for_each_node (inner, map->body)
+        if (inner->ranges.count || inner->kind == NODE_LOOP)
+            return false;
+    return true;
 }
 
 static void finish_sweeps(Planner *planner, const char *label)
 {
     StringList maps = {0};
     for_each_node (node, plan_find(planner, label)->body)
-        if (node->kind == NODE_MAP && node_parent(node)->kind != NODE_MAP &&
-            node->schedule.threading != THREADS_PARALLEL)
+        if (node->kind == NODE_MAP && node_parent(node)->kind != NODE_MAP && node->is_disjoint &&
+            node->schedule.threading != THREADS_PARALLEL && is_innermost(node))
             vector_push(planner->arena, &maps, node->label);
     for_each (map, maps) {
         if (planner->graph->may_reassociate)
@@ -151,7 +242,7 @@ static void finish_sweeps(Planner *planner, const char *label)
 }
 
 /* Whether the loop visits the same points again, and its steps must run in order. */
-static bool is_time_loop(Arena *arena, const Node *loop)
+static bool is_time_loop(Arena *arena, const Graph *graph, const Node *loop)
 {
     if (loop->ranges.count == 0)
         return false;
@@ -161,48 +252,80 @@ static bool is_time_loop(Arena *arena, const Node *loop)
     int64_t count;
     if (index_is_constant(range_count(arena, &loop->ranges.items[0]), &count) && count < 3)
         return false;
-    bool has_map = false;
-    for_each_statement (node, loop->body) {
-        has_map |= node->kind == NODE_MAP;
-        for_each (range, node->ranges)
-            if (range_mentions(range, loop->ranges.items[0].iterator))
-                return false;
+    StringList nests = {0};
+    list_nests(arena, loop->body, &nests);
+    for_each (label, nests) {
+        const Node *nest = graph_find(graph, *label);
+        if (nest->kind == NODE_MAP &&
+            !range_mentions(nest->ranges.items, loop->ranges.items[0].iterator))
+            return true;
     }
-    Effects effects = region_effects(arena, loop->body);
-    for_each (access, effects.accesses)
-        for (int k = 0; k < access->array->rank && access_writes(access) && access->array->rank > 1;
-             k++) {
-            /* A loop that walks along the array is a recurrence; one around a ring is not. */
+    return false;
+}
+
+/* A loop that walks along a table is a recurrence; one around a ring, or along a history of planes
+   or volumes, is not. */
+static bool is_recurrence(Arena *arena, const Sweeps *sweeps)
+{
+    Effects effects = node_effects(arena, sweeps->widest);
+    int rank = sweeps->widest->ranges.count;
+    for_each (access, effects.accesses) {
+        int levels = rank > 1 ? access->array->rank - rank : 0;
+        for (int k = levels > 0 ? levels : 0;
+             k < access->array->rank && access_writes(access) && access->array->rank > 1; k++) {
             int64_t coefficient;
-            if (index_is_linear_in(access->subscripts[k], loop->ranges.items[0].iterator,
+            if (index_is_linear_in(access->subscripts[k], sweeps->loop->ranges.items[0].iterator,
                                    &coefficient) &&
                 coefficient)
-                return false;
+                return true;
         }
-    return has_map;
+    }
+    return false;
+}
+
+/* Places the sweeps on as many axes as will take them. False if tiling in time cannot help;
+   `obstacle` is set if the user would want to know why. */
+static bool describe(Planner *planner, const char *label, Sweeps *sweeps, const char **obstacle)
+{
+    Arena *arena = planner->arena;
+    Node *loop = plan_find(planner, label);
+    if (sweeps_describe(arena, loop, AXIS_LIMIT, sweeps) && sweeps_describe(arena, loop, 1, sweeps))
+        return false;
+    if (sweeps->ahead[0] + sweeps->behind[0] == 0 || is_recurrence(arena, sweeps))
+        return false;
+    const Node *scatter = costly_scatter(arena, sweeps);
+    if (scatter)
+        *obstacle = arena_format(arena, "the points of '%s' could not be sorted into cells: %s",
+                                 scatter->label, planner->refusal);
+    return !scatter;
 }
 
 static void plan_time_loop(Planner *planner, const char *label)
 {
     Arena *arena = planner->arena;
     Location location = plan_find(planner, label)->location;
-    int depth = node_ancestors(arena, plan_find(planner, label)).count;
     Checkpoint checkpoint = plan_checkpoint(planner);
-    collapse_sweeps(planner, label);
+    prepare_sweeps(planner, label);
+    int depth = node_ancestors(arena, plan_find(planner, label)).count;
     Sweeps sweeps;
-    if (sweeps_describe(arena, plan_find(planner, label), 1, &sweeps) ||
-        sweeps.ahead[0] + sweeps.behind[0] == 0) {
-        plan_restore(planner, checkpoint);
-        return;
-    }
+    const char *obstacle = NULL;
     int threads = planner->target->threads;
-    int64_t bytes = point_bytes(arena, &sweeps),
-            fits = 1 + planner->target->cache_bytes[1] / 2 / bytes, steps;
-    const char *shape = choose_shape(planner, &sweeps, bytes, &steps);
-    if (!plan_step(planner, "time_tile %s steps=%" PRId64 " %s parts=%d above=%" PRId64, label,
-                   steps, shape, threads, fits)) {
+    int64_t fits = 0;
+    Shape shape = {0};
+    bool is_tiled = describe(planner, label, &sweeps, &obstacle);
+    if (is_tiled) {
+        int64_t bytes = point_bytes(arena, &sweeps);
+        fits = 1 + planner->target->cache_bytes[1] / 2 / bytes;
+        shape = choose_shape(planner, &sweeps, bytes);
+        is_tiled =
+            plan_step(planner, "time_tile %s steps=%" PRId64 " sizes=%s parts=%d above=%" PRId64,
+                      label, shape.steps, shape.sizes, threads, fits);
+        obstacle = planner->refusal;
+    }
+    if (!is_tiled) {
         plan_restore(planner, checkpoint);
-        plan_remark(planner, location, "not tiled in time: %s", planner->refusal);
+        if (obstacle)
+            plan_remark(planner, location, "not tiled in time: %s", obstacle);
         return;
     }
     Node **grid = node_ancestors(arena, plan_find(planner, label)).items + depth;
@@ -221,7 +344,7 @@ static void plan_time_loop(Planner *planner, const char *label)
     plan_remark(planner, location,
                 "tiled in time, %" PRId64
                 " steps at once in %d parallel part%s, for grids of more than %" PRId64 " points",
-                steps, threads, threads == 1 ? "" : "s", fits);
+                shape.steps, threads, threads == 1 ? "" : "s", fits);
 }
 
 void plan_stencils(Planner *planner)
@@ -229,7 +352,8 @@ void plan_stencils(Planner *planner)
     StringList loops = plan_labels(planner, KIND(NODE_LOOP));
     for_each (label, loops) {
         const Node *loop = plan_find(planner, *label);
-        if (loop && !plan_is_settled(planner, loop) && is_time_loop(planner->arena, loop))
+        if (loop && !plan_is_settled(planner, loop) &&
+            is_time_loop(planner->arena, planner->graph, loop))
             plan_time_loop(planner, *label);
     }
 }

@@ -1,136 +1,399 @@
-/* Placing the statements of a time loop on a grid. */
+/* Finding the sweeps of a time loop, and placing them on a grid. */
 #include "transforms/order/sweeps.h"
 
 #include "transforms/control/decided.h"
 
-enum { SWEEP_LIMIT = 24, REACH_LIMIT = 64 };
+enum { SHORT_RANGE = 8 };
 
-/* The grid's axes are the last dimensions of an array, so that a leading one may count time. */
-static const Index *subscript_along(const Sweeps *sweeps, const Access *access, int axis)
-{
-    int dimension = access->array->rank - sweeps->widest->ranges.count + axis;
-    return dimension >= axis && !access->is_exposed ? access->subscripts[dimension] : NULL;
-}
-
-static bool is_steady(Arena *arena, const Sweeps *sweeps, const Node *node, const Index *index)
+bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index)
 {
     if (index->has_value || !index_never_faults(index) ||
         index_mentions(index, sweeps->loop->ranges.items[0].iterator))
         return false;
-    NodeList inside = node_subtree(arena, node);
-    for_each (inner, inside) {
-        for_each (range, (*inner)->ranges)
-            if (index_mentions(index, range->iterator))
-                return false;
-        for_each (binding, (*inner)->bindings)
-            if (index_mentions(index, binding->symbol))
-                return false;
-    }
+    for_each (symbol, sweeps->moving)
+        if (index_mentions(index, *symbol))
+            return false;
     return true;
 }
 
-bool sweeps_range_is_fixed(Arena *arena, const Sweeps *sweeps, const Node *node, const Range *range)
+bool sweeps_range_is_fixed(const Sweeps *sweeps, const Range *range)
 {
-    return index_is(range->step, 1) && is_steady(arena, sweeps, node, range->begin) &&
-           is_steady(arena, sweeps, node, range->end);
+    return index_is(range->step, 1) && sweeps_index_is_steady(sweeps, range->begin) &&
+           sweeps_index_is_steady(sweeps, range->end);
 }
 
-static bool place_by(Arena *arena, const Sweeps *sweeps, Sweep *sweep, const Access *access)
+/* ---- Finding */
+
+typedef struct {
+    Arena *arena;
+    Sweeps *sweeps;
+    Effects effects;   /* of the loop */
+    Rewriter bindings; /* of the scopes around the sweeps */
+} Search;
+
+/* A scalar that lives for one step or less, and so may be computed again in each tile. */
+static bool is_step_scalar(const Sweeps *sweeps, const Variable *variable)
 {
-    const Node *node = sweep->node;
-    for (int axis = 0; axis < sweeps->axis_count; axis++) {
-        const Index *subscript = subscript_along(sweeps, access, axis);
-        if (!subscript || variable_is_inside(access->array, node))
-            return false;
-        Placing *placing = &sweep->axes[axis];
-        *placing = (Placing){.range = -1, .position = subscript};
-        for (int k = 0; k < node->ranges.count; k++) {
-            const Range *range = &node->ranges.items[k];
-            int64_t coefficient;
-            if (index_is_linear_in(subscript, range->iterator, &coefficient) && coefficient == 1 &&
-                sweeps_range_is_fixed(arena, sweeps, node, range))
-                *placing = (Placing){.range = k, .position = index_symbol(arena, range->iterator)};
-        }
-        if (placing->range < 0 ? !is_steady(arena, sweeps, node, subscript)
-                               : axis && placing->range == sweep->axes[0].range)
-            return false;
-    }
-    return true;
+    return variable->rank == 0 && variable_is_inside(variable, sweeps->loop);
 }
 
-/* A sweep is where it writes or, if it only probes the grid, where it reads. */
-static bool place(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+static bool is_field(const Search *search, const Variable *array)
 {
-    for (int pass = 0; pass < 2; pass++)
-        for_each (access, sweep->effects.accesses)
-            if (access_writes(access) == (pass == 0) && place_by(arena, sweeps, sweep, access))
-                return true;
+    return !is_step_scalar(search->sweeps, array) && effects_write(&search->effects, array);
+}
+
+static bool touches_fields(const Search *search, const Node *node)
+{
+    Effects effects = node_own_effects(search->arena, node);
+    for_each (access, effects.accesses)
+        if (is_field(search, access->array))
+            return true;
     return false;
 }
 
-typedef struct {
-    bool exists;
-    int64_t least, most;
-} Distances;
-
-/* How far above a point of `later` lie the points of `earlier` that it may depend on. */
-static Distances distances(Arena *arena, const Sweeps *sweeps, const Sweep *earlier,
-                           const Sweep *later, int axis)
+static const char *add_sweep(Search *search, Node *node)
 {
-    Distances found = {0};
-    for_each (first, earlier->effects.accesses)
-        for_each (second, later->effects.accesses) {
-            if (first->array != second->array || !(access_writes(first) || access_writes(second)))
-                continue;
-            const Index *from = subscript_along(sweeps, first, axis),
-                        *to = subscript_along(sweeps, second, axis);
-            int64_t distance;
-            if (!from || !to ||
-                !index_is_constant(
-                    index_subtract(arena, index_subtract(arena, to, later->axes[axis].position),
-                                   index_subtract(arena, from, earlier->axes[axis].position)),
-                    &distance) ||
-                distance < -REACH_LIMIT || distance > REACH_LIMIT)
-                continue;
-            found.least = found.exists && found.least < distance ? found.least : distance;
-            found.most = found.exists && found.most > distance ? found.most : distance;
-            found.exists = true;
+    Arena *arena = search->arena;
+    Sweeps *sweeps = search->sweeps;
+    if (sweeps->sweeps.count == SWEEP_LIMIT)
+        return arena_format(arena, "it has more than %d statements", SWEEP_LIMIT);
+    if (node_escaping_jump(node))
+        return arena_format(arena, "a jump leaves %s", node_describe(arena, node));
+    Sweep sweep = {.node = node};
+    Effects effects = node_effects(arena, node);
+    for_each (access, effects.accesses) {
+        Variable *array = access->array;
+        if (variable_is_inside(array, node))
+            continue;
+        if (is_step_scalar(sweeps, array) && access_writes(access))
+            return arena_format(arena, "each step gathers '%s' from the grid in %s", array->name,
+                                node_describe(arena, node));
+        if (!is_field(search, array))
+            continue;
+        if (!table_get(&sweeps->fields, array))
+            table_put(arena, &sweeps->fields, array, arena_new(arena, Field));
+        const Index **subscripts = arena_array(arena, const Index *, array->rank);
+        for (int d = 0; d < array->rank && !access->is_exposed; d++)
+            subscripts[d] = rewrite_index(&search->bindings, access->subscripts[d]);
+        access->subscripts = subscripts;
+        vector_push(arena, &sweep.accesses, *access);
+    }
+    vector_push(arena, &sweeps->sweeps, sweep);
+    return NULL;
+}
+
+static const char *find_sweeps(Search *search, const Region *region)
+{
+    if (region->is_machine)
+        return "it holds a state machine";
+    for_each_statement (node, region) {
+        bool is_control =
+            node->kind == NODE_TASKLET || node->kind == NODE_SCOPE || node->kind == NODE_BRANCH;
+        const char *fault = NULL;
+        if (!is_control || touches_fields(search, node) || node_own_jump(node)) {
+            fault = add_sweep(search, node);
+        } else if (node->body) {
+            for_each (binding, node->bindings)
+                if (!binding->value->has_value)
+                    rewriter_set_symbol(&search->bindings, binding->symbol,
+                                        rewrite_index(&search->bindings, binding->value));
+            fault = find_sweeps(search, node->body);
+            if (!fault && node->otherwise)
+                fault = find_sweeps(search, node->otherwise);
         }
-    return found;
+        if (fault)
+            return fault;
+    }
+    return NULL;
 }
 
-static void raise_to(int64_t *value, int64_t least)
+/* More for a map with more long ranges along what it writes. */
+static int breadth_of(Arena *arena, const Sweeps *sweeps, const Sweep *sweep)
 {
-    if (*value < least)
-        *value = least;
+    if (sweep->node->kind != NODE_MAP)
+        return 0;
+    int count = 0;
+    for_each (range, sweep->node->ranges) {
+        int64_t trips;
+        bool is_along = false;
+        for_each (access, sweep->accesses)
+            for (int d = 0; d < access->array->rank && !access->is_exposed; d++)
+                is_along |= access_writes(access) && !access->subscripts[d]->has_value &&
+                            index_mentions(access->subscripts[d], range->iterator);
+        if (is_along && sweeps_range_is_fixed(sweeps, range))
+            count +=
+                index_is_constant(range_count(arena, range), &trips) && trips < SHORT_RANGE ? 1 : 4;
+    }
+    /* A list of receivers also looks like a line, but reads the grid where its data say. */
+    for_each (access, sweep->accesses)
+        for (int d = 0; d < access->array->rank && !access->is_exposed; d++)
+            if (access->subscripts[d]->has_value)
+                return count > 0;
+    return count;
 }
 
-/* The least lags that follow the dependences: first within a step, then from step to step. */
-static void find_lags(Arena *arena, Sweeps *sweeps, int axis)
+static Sweep *find_widest(Arena *arena, const Sweeps *sweeps)
 {
-    for_each (later, sweeps->sweeps) {
-        Placing *own = &later->axes[axis];
-        bool is_tied = false;
-        for (const Sweep *earlier = sweeps->sweeps.items; earlier < later; earlier++) {
-            Distances apart = distances(arena, sweeps, earlier, later, axis);
-            if (apart.exists && !is_tied)
-                own->ahead = own->behind = INT64_MIN;
-            if (apart.exists) {
-                is_tied = true;
-                raise_to(&own->ahead, earlier->axes[axis].ahead + apart.most);
-                raise_to(&own->behind, earlier->axes[axis].behind - apart.least);
-            }
+    Sweep *widest = NULL;
+    int most = 0;
+    for_each (sweep, sweeps->sweeps) {
+        int count = breadth_of(arena, sweeps, sweep);
+        if (count > most) {
+            most = count;
+            widest = sweep;
         }
     }
-    for_each (earlier, sweeps->sweeps)
-        for_each (later, sweeps->sweeps) {
-            Distances apart = distances(arena, sweeps, earlier, later, axis);
-            const Placing *from = &earlier->axes[axis], *to = &later->axes[axis];
-            if (apart.exists) {
-                raise_to(&sweeps->ahead[axis], from->ahead + apart.most - to->ahead);
-                raise_to(&sweeps->behind[axis], from->behind - apart.least - to->behind);
-            }
+    return widest;
+}
+
+/* ---- Offsets */
+
+const Index *sweeps_subscript(const Sweeps *sweeps, const Access *access, int axis)
+{
+    const Field *field = table_get(&sweeps->fields, access->array);
+    return field->is_on_grid && !access->is_exposed ? access->subscripts[field->dimensions[axis]]
+                                                    : NULL;
+}
+
+/* A bound on the index over the ranges between an access and the loop, or NULL. */
+static const Index *bound_inside(Arena *arena, const Sweeps *sweeps, const Access *access,
+                                 const Index *index, BoundSide side)
+{
+    for (const Node *node = access->node; index && node && node != sweeps->loop;
+         node = node_parent(node))
+        for (int k = node->ranges.count - 1; index && k >= 0; k--) {
+            const Range *range = &node->ranges.items[k];
+            if (index_mentions(index, range->iterator))
+                index = index_bound(arena, index, side, range->iterator, range_lowest(arena, range),
+                                    range_highest(arena, range));
+            if (index && index->has_value)
+                return NULL;
         }
+    return index;
+}
+
+static bool constant_bound(Arena *arena, const Sweeps *sweeps, const Access *access,
+                           const Index *index, BoundSide side, int64_t *bound)
+{
+    if (index->has_value)
+        return false;
+    /* A clamped subscript is bounded through its operands, in which the position cancels. */
+    for (int k = 0; k < index->term_count; k++) {
+        const Atom *atom = index->terms[k].atom;
+        if ((atom->kind != ATOM_MIN && atom->kind != ATOM_MAX) || index->terms[k].coefficient != 1)
+            continue;
+        const Index *rest = index_subtract(arena, index, index_of_atom(arena, atom));
+        bool is_least = atom->kind == ATOM_MIN, needs_all = is_least == (side == BOUND_LOWER);
+        int known = 0;
+        for (int operand = 0; operand < atom->operand_count; operand++) {
+            int64_t own;
+            if (constant_bound(arena, sweeps, access,
+                               index_add(arena, rest, atom->operands[operand]), side, &own) &&
+                (!known++ || (own < *bound) == is_least))
+                *bound = own;
+        }
+        return needs_all ? known == atom->operand_count : known > 0;
+    }
+    index = bound_inside(arena, sweeps, access, index, side);
+    return index && index_is_constant(index, bound);
+}
+
+bool sweeps_offsets(Arena *arena, const Sweeps *sweeps, const Access *access, int axis,
+                    const Index *position, Offsets *offsets)
+{
+    const Index *subscript = sweeps_subscript(sweeps, access, axis);
+    if (!subscript)
+        return false;
+    const Index *offset = index_subtract(arena, subscript, position);
+    return offset->size <= REACH_LIMIT &&
+           constant_bound(arena, sweeps, access, offset, BOUND_LOWER, &offsets->least) &&
+           constant_bound(arena, sweeps, access, offset, BOUND_UPPER, &offsets->most) &&
+           offsets->least >= -REACH_LIMIT && offsets->least <= REACH_LIMIT &&
+           offsets->most >= -REACH_LIMIT && offsets->most <= REACH_LIMIT;
+}
+
+Stretch sweeps_stretch(Arena *arena, const Sweep *sweep, int axis)
+{
+    const Placing *placing = &sweep->axes[axis];
+    const Index *position = index_copy(arena, placing->position);
+    if (placing->range < 0)
+        return (Stretch){position, index_offset(arena, position, 1)};
+    const Range *range = &sweep->node->ranges.items[placing->range];
+    const Index *base = index_subtract(arena, position, index_symbol(arena, range->iterator));
+    return (Stretch){index_add(arena, range->begin, base), index_add(arena, range->end, base)};
+}
+
+Stretch stretch_hull(Arena *arena, Stretch one, Stretch other)
+{
+    return one.begin ? (Stretch){index_min(arena, one.begin, other.begin),
+                                 index_max(arena, one.end, other.end)}
+                     : other;
+}
+
+/* ---- Placing */
+
+static bool runs_along(const Index *subscript, const Range *range)
+{
+    int64_t coefficient;
+    return index_is_linear_in(subscript, range->iterator, &coefficient) && coefficient == 1;
+}
+
+/* The lowest value of a subscript over short ranges, but for the range at `kept`, if any. */
+static const Index *lowest_around(Arena *arena, const Sweeps *sweeps, const Sweep *sweep,
+                                  const Access *access, const Index *subscript, int kept)
+{
+    const Index *own = kept < 0 ? index_constant(arena, 0)
+                                : index_symbol(arena, sweep->node->ranges.items[kept].iterator);
+    const Index *base =
+        bound_inside(arena, sweeps, access, index_subtract(arena, subscript, own), BOUND_LOWER);
+    return base && sweeps_index_is_steady(sweeps, base) ? index_add(arena, own, base) : NULL;
+}
+
+static Placing placing_by(Arena *arena, const Sweeps *sweeps, const Sweep *sweep,
+                          const Access *access, int axis)
+{
+    const Node *node = sweep->node;
+    const Index *subscript = sweeps_subscript(sweeps, access, axis);
+    Placing placing = {.range = -1};
+    if (!subscript)
+        return placing;
+    for (int k = 0; node->kind == NODE_MAP && k < node->ranges.count && placing.range < 0; k++)
+        if (runs_along(subscript, &node->ranges.items[k]) &&
+            sweeps_range_is_fixed(sweeps, &node->ranges.items[k]) &&
+            (axis == 0 || k != sweep->axes[0].range))
+            placing.range = k;
+    placing.position = lowest_around(arena, sweeps, sweep, access, subscript, placing.range);
+    if (!placing.position ||
+        !sweeps_offsets(arena, sweeps, access, axis, placing.position, &placing.spread))
+        return (Placing){.range = -1};
+    return placing;
+}
+
+/* A sweep is where it writes or, if it only probes the grid, where it reads. */
+static bool place_by_access(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for_each (access, sweep->accesses) {
+            int axis = 0;
+            while (access_writes(access) == (pass == 0) && axis < sweeps->axis_count &&
+                   (sweep->axes[axis] = placing_by(arena, sweeps, sweep, access, axis)).position)
+                axis++;
+            if (axis == sweeps->axis_count)
+                return true;
+        }
+    return false;
+}
+
+static bool place_by_ranges(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+{
+    const Node *node = sweep->node;
+    if (node->kind != NODE_MAP || node->ranges.count != sweeps->widest->ranges.count)
+        return false;
+    for (int axis = 0; axis < sweeps->axis_count; axis++) {
+        const Range *range = &node->ranges.items[axis];
+        if (!sweeps_range_is_fixed(sweeps, range))
+            return false;
+        sweep->axes[axis] = (Placing){axis, .position = index_symbol(arena, range->iterator)};
+    }
+    return true;
+}
+
+/* A field is on the grid if a sweep that runs along every axis does so in it. */
+static bool learn_fields(const Sweeps *sweeps, const Sweep *sweep)
+{
+    bool has_learnt = false;
+    for_each (access, sweep->accesses) {
+        Field *field = table_get(&sweeps->fields, access->array);
+        if (field->is_on_grid || access->is_exposed)
+            continue;
+        int found = 0;
+        for (int axis = 0; axis == found && axis < sweeps->axis_count; axis++)
+            for (int d = 0; sweep->axes[axis].range >= 0 && d < access->array->rank; d++)
+                if (axis == found &&
+                    runs_along(access->subscripts[d],
+                               &sweep->node->ranges.items[sweep->axes[axis].range]))
+                    field->dimensions[found++] = d;
+        field->is_on_grid = found == sweeps->axis_count;
+        has_learnt |= field->is_on_grid;
+    }
+    return has_learnt;
+}
+
+static bool can_scatter(const Sweeps *sweeps, const Sweep *sweep)
+{
+    for_each (access, sweep->accesses)
+        if (access->kind == ACCESS_READ || access->node->kind != NODE_TASKLET ||
+            !sweeps_subscript(sweeps, access, 0) || !node_contains(sweep->node, access->node))
+            return false;
+    return sweep->accesses.count > 0;
+}
+
+/* A scatter keeps a range only if all its writes lie near it, which lets a tile skip the rest.
+   Returns whether it is more than an ordinary sweep with one place for its updates. */
+static bool place_scatter(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+{
+    bool is_spread = false, has_updates = false;
+    for (int axis = 0; axis < sweeps->axis_count; axis++) {
+        Placing *placing = &sweep->axes[axis];
+        *placing = placing_by(arena, sweeps, sweep, sweep->accesses.items, axis);
+        for_each (access, sweep->accesses) {
+            Offsets own;
+            has_updates |= access->kind == ACCESS_UPDATE;
+            if (!placing->position ||
+                !sweeps_offsets(arena, sweeps, access, axis, placing->position, &own)) {
+                *placing = (Placing){.range = -1};
+                break;
+            }
+            placing->spread = offsets_hull(placing->spread, own);
+        }
+        is_spread |= placing->spread.least != placing->spread.most;
+    }
+    for (int axis = 0; axis < sweeps->axis_count; axis++)
+        if (!sweep->axes[axis].position)
+            return true;
+    return is_spread && has_updates;
+}
+
+static bool place(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+{
+    sweep->is_scatter = can_scatter(sweeps, sweep) && place_scatter(arena, sweeps, sweep);
+    return sweep->is_scatter || place_by_access(arena, sweeps, sweep);
+}
+
+/* What has nothing to do with the grid, such as a log of the time, runs at its first corner. */
+static bool place_aside(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
+{
+    for_each (access, sweep->accesses)
+        if (((const Field *)table_get(&sweeps->fields, access->array))->is_on_grid)
+            return false;
+    for (int axis = 0; axis < sweeps->axis_count; axis++)
+        sweep->axes[axis] =
+            (Placing){-1, .position = index_copy(arena, sweeps->widest->ranges.items[axis].begin)};
+    return true;
+}
+
+static const char *place_all(Arena *arena, const Sweeps *sweeps, Sweep *widest)
+{
+    if (!place_by_ranges(arena, sweeps, widest))
+        return arena_format(arena, "the ranges of '%s' change from step to step",
+                            widest->node->label);
+    for (bool has_learnt = learn_fields(sweeps, widest); has_learnt;) {
+        has_learnt = false;
+        for_each (sweep, sweeps->sweeps)
+            has_learnt |= place_by_access(arena, sweeps, sweep) && learn_fields(sweeps, sweep);
+    }
+    for_each (sweep, sweeps->sweeps) {
+        if (place(arena, sweeps, sweep))
+            continue;
+        if (!place_aside(arena, sweeps, sweep))
+            return arena_format(
+                arena, "%s has no fixed place on the grid of '%s'%s",
+                node_describe(arena, sweep->node), sweeps->widest->label,
+                sweep->node->kind == NODE_MAP ? "; if it runs over points, `bin` it first" : "");
+        if (place_by_ranges(arena, sweeps, sweep) && !learn_fields(sweeps, sweep))
+            place_aside(arena, sweeps, sweep);
+    }
+    return NULL;
 }
 
 const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sweeps)
@@ -139,99 +402,27 @@ const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sw
     if (loop->ranges.count == 0 ||
         !(index_is(loop->ranges.items[0].step, 1) || index_is(loop->ranges.items[0].step, -1)))
         return "it does not count in steps of 1 or -1";
-    if (loop->body->is_machine)
-        return "its body is a state machine";
-    for_each_statement (node, loop->body) {
-        if (node->kind != NODE_MAP && node->kind != NODE_TASKLET)
-            return arena_format(arena, "%s is neither a map nor a tasklet",
-                                node_describe(arena, node));
-        if (sweeps->sweeps.count == SWEEP_LIMIT)
-            return arena_format(arena, "it has more than %d statements", SWEEP_LIMIT);
-        vector_push(arena, &sweeps->sweeps,
-                    (Sweep){.node = node, .effects = node_effects(arena, node)});
-        if (node->ranges.count > (sweeps->widest ? sweeps->widest->ranges.count : 0))
-            sweeps->widest = node;
+    for_each_node (node, loop->body) {
+        for_each (range, node->ranges)
+            vector_push(arena, &sweeps->moving, range->iterator);
+        for_each (binding, node->bindings)
+            vector_push(arena, &sweeps->moving, binding->symbol);
     }
-    if (!sweeps->widest)
-        return "it holds no map";
-    sweeps->axis_count =
-        axis_count < sweeps->widest->ranges.count ? axis_count : sweeps->widest->ranges.count;
-    for_each (sweep, sweeps->sweeps)
-        if (!place(arena, sweeps, sweep))
-            return arena_format(arena, "%s has no fixed place on the grid of '%s'",
-                                node_describe(arena, sweep->node), sweeps->widest->label);
-    for (int axis = 0; axis < sweeps->axis_count; axis++)
-        find_lags(arena, sweeps, axis);
-    return NULL;
-}
-
-const Index *sweeps_behind(Arena *arena, const Sweeps *sweeps, const Sweep *sweep, int axis,
-                           const Index *elapsed)
-{
-    return index_offset(arena, index_scale(arena, elapsed, sweeps->behind[axis]),
-                        sweep->axes[axis].behind);
-}
-
-const Index *sweeps_ahead(Arena *arena, const Sweeps *sweeps, const Sweep *sweep, int axis,
-                          const Index *elapsed)
-{
-    return index_offset(arena, index_scale(arena, elapsed, sweeps->ahead[axis]),
-                        sweep->axes[axis].ahead);
-}
-
-/* The condition that a point of `later` follows one of `earlier`, and lies too far from it. */
-static const Expr *outruns(Step *step, const Sweeps *sweeps, const Sweep *earlier,
-                           const Sweep *later)
-{
-    Arena *arena = step->scratch;
-    const Range *time = &sweeps->loop->ranges.items[0];
-    Rewriter twins = {.arena = arena};
-    rewriter_rename(&twins, time->iterator, analysis_twin(step->analysis, time->iterator));
-    for_each (range, later->node->ranges)
-        rewriter_rename(&twins, range->iterator, analysis_twin(step->analysis, range->iterator));
-    const Index *then = index_multiply(arena, index_symbol(arena, time->iterator), time->step);
-    const Index *now = rewrite_index(&twins, then);
-
-    const Expr *too_far = NULL;
-    for (int axis = 0; axis < sweeps->axis_count; axis++) {
-        const Index *from = earlier->axes[axis].position,
-                    *to = rewrite_index(&twins, later->axes[axis].position);
-        too_far = expr_or(
-            arena, too_far,
-            expr_relation(
-                arena, index_add(arena, to, sweeps_ahead(arena, sweeps, later, axis, now)), OP_LESS,
-                index_add(arena, from, sweeps_ahead(arena, sweeps, earlier, axis, then))));
-        if (axis == 0)
-            too_far = expr_or(
-                arena, too_far,
-                expr_relation(
-                    arena,
-                    index_subtract(arena, to, sweeps_behind(arena, sweeps, later, axis, now)),
-                    OP_GREATER,
-                    index_subtract(arena, from,
-                                   sweeps_behind(arena, sweeps, earlier, axis, then))));
-    }
-    return expr_and(arena,
-                    expr_relation(arena, then, earlier <= later ? OP_LESS_EQUAL : OP_LESS, now),
-                    too_far);
-}
-
-bool require_bounded_reach(Step *step, const Sweeps *sweeps)
-{
-    /* The analysis tells what is shared from where it is declared. */
-    Region *body = sweeps->loop->body;
-    for_each (transient, body->transients)
-        (*transient)->region = node_region(sweeps->loop);
-    bool is_bounded = true;
-    for_each (earlier, sweeps->sweeps)
-        for_each (later, sweeps->sweeps) {
-            Conflicts question = {earlier->node, later->node, sweeps->loop,
-                                  outruns(step, sweeps, earlier, later),
-                                  .updates = UPDATES_CONFLICT};
-            is_bounded =
-                is_bounded && require(step, analysis_no_conflict(step->analysis, &question));
-        }
-    for_each (transient, body->transients)
-        (*transient)->region = body;
-    return is_bounded;
+    Search search = {arena, sweeps, region_effects(arena, loop->body), {.arena = arena}};
+    if (search.effects.callback)
+        return arena_format(arena, "%s makes a callback, which must see whole steps",
+                            node_describe(arena, search.effects.callback));
+    const char *fault = find_sweeps(&search, loop->body);
+    if (fault)
+        return fault;
+    Sweep *widest = find_widest(arena, sweeps);
+    if (!widest)
+        return "it holds no map that writes a grid";
+    sweeps->widest = widest->node;
+    int rank = widest->node->ranges.count;
+    sweeps->axis_count = axis_count < rank ? axis_count : rank;
+    fault = place_all(arena, sweeps, widest);
+    if (!fault)
+        lags_find(arena, sweeps);
+    return fault;
 }

@@ -10,9 +10,8 @@
 #include "transforms/control/pieces.h"
 #include "transforms/disjoint.h"
 #include "transforms/order/sweeps.h"
-#include "transforms/private.h"
 
-enum { STEPS, SIZES, PATCH, PARTS, ABOVE };
+enum { STEPS, SIZES, PATCH, SLAB, PARTS, ABOVE };
 
 static const Parameter params[] = {
     [STEPS] = {"steps", PARAMETER_INTEGER, "time steps in a block", .fallback = "8", .least = 1,
@@ -23,6 +22,9 @@ static const Parameter params[] = {
     [PATCH] = {"patch", PARAMETER_INTEGER,
                "a smaller width, into which a front cuts its strip for the level 1 cache",
                .least = 1, .most = 1 << 24},
+    [SLAB] = {"slab", PARAMETER_INTEGER,
+              "rows that all strips finish before any goes on, for the level 3 cache", .least = 1,
+              .most = 1 << 24},
     [PARTS] = {"parts", PARAMETER_INTEGER, "pieces of the first axis that run in parallel",
                .fallback = "2", .least = 1, .most = 4096},
     [ABOVE] = {"above", PARAMETER_INTEGER,
@@ -31,15 +33,32 @@ static const Parameter params[] = {
     {0},
 };
 
-/* Parts run at once, so the points of a sweep must not meet even in updates. */
-static bool require_disjoint(Step *step, Node *sweep)
+/* Parts run at once, so the points of a sweep that they share must not meet even in updates. */
+static bool require_disjoint(Step *step, const Sweeps *sweeps, const Sweep *sweep)
 {
-    if (disjoint_map(step, sweep))
+    bool is_cut = false;
+    for (int axis = 0; axis < sweeps->axis_count; axis++)
+        is_cut |= sweep->axes[axis].range >= 0;
+    if (sweep->is_scatter || !is_cut || disjoint_map(step, sweep->node))
         return true;
-    for (int k = 0; k < sweep->ranges.count; k++)
-        if (!require(step, analysis_parallel(step->analysis, sweep, k, UPDATES_CONFLICT,
+    for (int k = 0; k < sweep->node->ranges.count; k++)
+        if (!require(step, analysis_parallel(step->analysis, sweep->node, k, UPDATES_CONFLICT,
                                              (VariableList){0})))
             return false;
+    return true;
+}
+
+/* A field that the loop declares will be declared around the tiles. */
+static bool require_lasting_fields(Step *step, const Sweeps *sweeps)
+{
+    for_each (entry, sweeps->fields.entries) {
+        const Variable *array = entry->key;
+        bool can_leave = !array->strides;
+        for (int d = 0; d < array->rank; d++)
+            can_leave &= sweeps_index_is_steady(sweeps, array->shape[d]);
+        if (variable_is_inside(array, sweeps->loop) && !can_leave)
+            return refuse(step, "'%s' must outlive a step, but its shape does not", array->name);
+    }
     return true;
 }
 
@@ -61,34 +80,20 @@ static bool check(Step *step)
     if (patch->is_set &&
         (axis_count < 2 || step->settings[SIZES].integers.items[1] % patch->integer))
         return refuse(step, "the patch must divide a second size");
-    for_each (transient, loop->body->transients)
-        if (!layout_can_leave(*transient, loop) || (*transient)->strides)
-            return refuse(step, "'%s' must outlive a step, but its shape does not",
-                          (*transient)->name);
+    const Setting *slab = &step->settings[SLAB];
+    if (slab->is_set && (axis_count < 2 || slab->integer % step->settings[SIZES].integers.items[0]))
+        return refuse(step, "a slab needs two sizes, and must be a multiple of the first");
     for_each (sweep, sweeps->sweeps) {
+        Effects effects = node_effects(step->scratch, sweep->node);
         for_each (range, sweep->node->ranges)
-            if (effects_change_range(&sweep->effects, range))
+            if (effects_change_range(&effects, range))
                 return refuse(step, "a range of '%s' reads data that it writes",
                               sweep->node->label);
-        if (!require_disjoint(step, sweep->node))
+        if (!require_disjoint(step, sweeps, sweep))
             return false;
     }
-    return require_room(step, loop, 2, 7) && require_bounded_reach(step, sweeps);
-}
-
-/* A half-open stretch of an axis. */
-typedef struct {
-    const Index *begin, *end;
-} Stretch;
-
-static Stretch stretch_of(Arena *arena, const Sweep *sweep, int axis)
-{
-    const Placing *placing = &sweep->axes[axis];
-    if (placing->range < 0)
-        return (Stretch){index_copy(arena, placing->position),
-                         index_offset(arena, index_copy(arena, placing->position), 1)};
-    const Range *range = &sweep->node->ranges.items[placing->range];
-    return (Stretch){range->begin, range->end};
+    return require_lasting_fields(step, sweeps) && require_room(step, loop, 2, 9) &&
+           require_lags_kept(step, sweeps);
 }
 
 /* What the two phases share. Positions along an axis are slanted: a point's own plus its `ahead`.
@@ -108,15 +113,14 @@ static Tiling measure(Step *step, const Sweeps *sweeps)
     int64_t last_step = step->settings[STEPS].integer - 1;
     for_each (sweep, sweeps->sweeps) {
         for (int axis = 0; axis < sweeps->axis_count; axis++) {
-            Stretch own = stretch_of(arena, sweep, axis), *hull = &tiling.hull[axis];
+            Stretch own = sweep->is_scatter ? sweeps_margin(arena, sweeps, axis)
+                                            : sweeps_stretch(arena, sweep, axis);
             const Placing *placing = &sweep->axes[axis];
             own.begin = index_offset(arena, own.begin, placing->ahead);
             own.end = index_offset(arena, own.end,
                                    axis ? placing->ahead + last_step * sweeps->ahead[axis]
                                         : -placing->behind);
-            *hull = hull->begin ? (Stretch){index_min(arena, hull->begin, own.begin),
-                                            index_max(arena, hull->end, own.end)}
-                                : own;
+            tiling.hull[axis] = stretch_hull(arena, tiling.hull[axis], own);
         }
         int64_t width = sweep->axes[0].ahead + sweep->axes[0].behind +
                         last_step * (sweeps->ahead[0] + sweeps->behind[0]);
@@ -125,25 +129,10 @@ static Tiling measure(Step *step, const Sweeps *sweeps)
     return tiling;
 }
 
-static void clip(Step *step, Node *node, const Sweep *sweep, int axis, Stretch to,
-                 const Expr **guard)
-{
-    Arena *arena = step->graph->arena;
-    if (sweep->axes[axis].range >= 0) {
-        Range *range = &node->ranges.items[sweep->axes[axis].range];
-        range->begin = index_max(arena, range->begin, to.begin);
-        range->end = index_min(arena, range->end, to.end);
-        return;
-    }
-    const Index *position = index_copy(arena, sweep->axes[axis].position);
-    *guard = expr_and(
-        arena, expr_and(arena, *guard, expr_relation(arena, to.begin, OP_LESS_EQUAL, position)),
-        expr_relation(arena, position, OP_LESS, to.end));
-}
-
-/* Cuts the loop, or a copy of it, down to one block of steps and the rows at one front. */
-static void clip_sweeps(const Tiling *tiling, Node *loop, bool is_core, const Index *cut,
-                        const Range *fronts)
+/* Cuts the loop, or a copy of it, down to one block of steps and the rows at one front. `nodes` are
+   its sweeps. */
+static void clip_loop(const Tiling *tiling, Node *loop, NodeList nodes, bool is_core, Stretch part,
+                      const Range *fronts)
 {
     Step *step = tiling->step;
     Arena *arena = step->graph->arena;
@@ -158,29 +147,25 @@ static void clip_sweeps(const Tiling *tiling, Node *loop, bool is_core, const In
     time->end =
         index_combine(arena, index_is(time->step, 1) ? ATOM_MIN : ATOM_MAX, time->end, block_end);
 
-    Node *node = region_first_statement(loop->body), *next;
-    for (const Sweep *sweep = sweeps->sweeps.items; node; sweep++, node = next) {
-        next = statement_next(node);
-        const Expr *guard = NULL;
+    for (int k = 0; k < nodes.count; k++) {
+        const Sweep *sweep = &sweeps->sweeps.items[k];
+        Stretch window[AXIS_LIMIT] = {0};
         for (int axis = 0; axis < sweeps->axis_count; axis++) {
-            const Index *ahead = sweeps_ahead(arena, sweeps, sweep, axis, elapsed);
+            const Index *ahead = lags_ahead(arena, sweeps, sweep, axis, elapsed);
             const Index *front =
                 index_subtract(arena, index_symbol(arena, fronts[axis].iterator), ahead);
-            Stretch rows = {front, index_add(arena, front, fronts[axis].step)};
+            Stretch *rows = &window[axis];
+            *rows = (Stretch){front, index_add(arena, front, fronts[axis].step)};
             const Index *seam_end =
-                index_add(arena, cut, sweeps_behind(arena, sweeps, sweep, 0, elapsed));
+                index_add(arena, part.begin, lags_behind(arena, sweeps, sweep, 0, elapsed));
             if (axis == 0 && is_core)
-                rows = (Stretch){
-                    index_max(arena, rows.begin, seam_end),
-                    index_min(arena, rows.end, index_subtract(arena, fronts[0].end, ahead))};
+                *rows =
+                    (Stretch){index_max(arena, rows->begin, seam_end),
+                              index_min(arena, rows->end, index_subtract(arena, part.end, ahead))};
             else if (axis == 0)
-                rows.end = index_min(arena, rows.end, seam_end);
-            clip(step, node, sweep, axis, rows, &guard);
+                rows->end = index_min(arena, rows->end, seam_end);
         }
-        if (guard)
-            node_wrap(step->graph, node,
-                      branch_create(step->graph, derived_label(step, node, "here"), node->location,
-                                    guard));
+        sweeps_clip(step, sweeps, sweep, nodes.items[k], window);
     }
 }
 
@@ -199,7 +184,39 @@ static Node *wrap_in_loop(Step *step, Node *inner, const Node *loop, const char 
     return outer;
 }
 
-static void build_phase(const Tiling *tiling, Node *loop, bool is_core)
+/* The values of `whole` in one step of a loop over it, which is named `name`, in smaller steps. */
+static Range subdivide(Arena *arena, Range whole, const char *name, int64_t size)
+{
+    const Index *begin = index_symbol(arena, whole.iterator);
+    Range range = range_create(arena, name, begin,
+                               index_min(arena, index_add(arena, begin, whole.step), whole.end));
+    range.step = index_constant(arena, size);
+    return range;
+}
+
+/* From the outside in: slab, strip, front, patch. Returns the outermost. */
+static Node *build_fronts(const Tiling *tiling, Node *loop, Stretch part, Range *fronts)
+{
+    Step *step = tiling->step;
+    Arena *arena = step->graph->arena;
+    const Setting *sizes = &step->settings[SIZES], *slab = &step->settings[SLAB];
+    Range rows = range_create(arena, slab->is_set ? "slab" : "front", part.begin, part.end);
+    rows.step = index_constant(arena, slab->is_set ? slab->integer : sizes->integers.items[0]);
+    fronts[0] = slab->is_set ? subdivide(arena, rows, "front", sizes->integers.items[0]) : rows;
+    Node *outer = wrap_in_loop(step, loop, loop, "front", fronts[0]);
+    if (sizes->integers.count > 1) {
+        fronts[1] = range_create(arena, "strip", tiling->hull[1].begin, tiling->hull[1].end);
+        fronts[1].step = index_constant(arena, sizes->integers.items[1]);
+        outer = wrap_in_loop(step, outer, loop, "strip", fronts[1]);
+    }
+    if (step->settings[PATCH].is_set) {
+        fronts[1] = subdivide(arena, fronts[1], "patch", step->settings[PATCH].integer);
+        wrap_in_loop(step, loop, loop, "patch", fronts[1]);
+    }
+    return slab->is_set ? wrap_in_loop(step, outer, loop, "slab", rows) : outer;
+}
+
+static void build_phase(const Tiling *tiling, Node *loop, NodeList nodes, bool is_core)
 {
     Step *step = tiling->step;
     Arena *arena = step->graph->arena;
@@ -211,27 +228,11 @@ static void build_phase(const Tiling *tiling, Node *loop, bool is_core)
         index_add(arena, tiling->hull[0].begin,
                   index_multiply(arena, index_symbol(arena, part.iterator), tiling->part_width))};
     const Index *left = index_symbol(arena, cut.symbol);
-    Range fronts[AXIS_LIMIT] = {range_create(arena, "front", left,
-                                             is_core
-                                                 ? index_add(arena, left, tiling->part_width)
-                                                 : index_offset(arena, left, tiling->seam_width))};
-    const Setting *sizes = &step->settings[SIZES];
-    fronts[0].step = index_constant(arena, sizes->integers.items[0]);
-    Node *outer = wrap_in_loop(step, loop, loop, "front", fronts[0]);
-    if (sizes->integers.count > 1) {
-        fronts[1] = range_create(arena, "strip", tiling->hull[1].begin, tiling->hull[1].end);
-        fronts[1].step = index_constant(arena, sizes->integers.items[1]);
-        outer = wrap_in_loop(step, outer, loop, "strip", fronts[1]);
-    }
-    if (step->settings[PATCH].is_set) {
-        const Index *strip = index_symbol(arena, fronts[1].iterator);
-        fronts[1] =
-            range_create(arena, "patch", strip,
-                         index_min(arena, index_add(arena, strip, fronts[1].step), fronts[1].end));
-        fronts[1].step = index_constant(arena, step->settings[PATCH].integer);
-        wrap_in_loop(step, loop, loop, "patch", fronts[1]);
-    }
-    clip_sweeps(tiling, loop, is_core, left, fronts);
+    Stretch rows = {left, is_core ? index_add(arena, left, tiling->part_width)
+                                  : index_offset(arena, left, tiling->seam_width)};
+    Range fronts[AXIS_LIMIT];
+    Node *outer = build_fronts(tiling, loop, rows, fronts);
+    clip_loop(tiling, loop, nodes, is_core, rows, fronts);
     outer = wrap(step, outer, NODE_SCOPE, loop, "cut");
     vector_push(arena, &outer->bindings, cut);
     outer = wrap(step, outer, NODE_MAP, loop, "parts");
@@ -249,7 +250,7 @@ static void keep_plain_copy(Step *step, const Sweeps *sweeps)
     /* In floating point, where the product cannot overflow. */
     const Expr *points = NULL;
     for_each (range, sweeps->widest->ranges)
-        if (sweeps_range_is_fixed(step->scratch, sweeps, sweeps->widest, range)) {
+        if (sweeps_range_is_fixed(sweeps, range)) {
             const Expr *count =
                 expr_cast(arena, TYPE_F64, expr_from_index(arena, range_count(arena, range)));
             points = points ? expr_binary(arena, OP_MULTIPLY, points, count) : count;
@@ -271,8 +272,6 @@ static void apply(Step *step)
     Node *loop = sweeps->loop;
     if (step->settings[ABOVE].is_set)
         keep_plain_copy(step, sweeps);
-    for_each (sweep, sweeps->sweeps)
-        sweep->node->is_disjoint = sweep->node->kind == NODE_MAP;
 
     Tiling tiling = measure(step, sweeps);
     const Index *rows = index_subtract(arena, tiling.hull[0].end, tiling.hull[0].begin);
@@ -291,23 +290,28 @@ static void apply(Step *step)
     tiling.part_width = index_symbol(arena, width.symbol);
 
     Node *outer = wrap_in_loop(step, loop, loop, "block", blocks);
-    while (loop->body->transients.count)
-        transient_move(graph, loop->body->transients.items[0], outer->body);
+    for_each (entry, sweeps->fields.entries)
+        if (variable_is_inside(entry->key, loop))
+            transient_move(graph, (Variable *)entry->key, outer->body);
     outer = wrap(step, outer, NODE_SCOPE, loop, "grid");
     vector_push(arena, &outer->bindings, width);
 
     Node *seam = pieces_copy(graph, loop, "seam");
     node_insert_after(graph, loop, seam);
-    build_phase(&tiling, seam, false);
-    build_phase(&tiling, loop, true);
+    NodeList in_seam = sweeps_in_copy(step->scratch, sweeps, seam),
+             in_core = sweeps_in_copy(step->scratch, sweeps, loop);
+    build_phase(&tiling, seam, in_seam, false);
+    build_phase(&tiling, loop, in_core, true);
 }
 
 const Transform time_tiling = {
     .name = "time_tile",
     .summary = "take a piece of a grid through several time steps while it is in cache",
     .description =
-        "The loop's body must be maps over one grid, and maps or tasklets at fixed places on it, such as its "
-        "boundaries. Its first axis is cut into parts. In each block of steps, `x.block`, the map `x.parts` does "
+        "The loop's body must be maps over one grid, and statements at fixed places on it, such as its "
+        "boundaries. Sources may write anywhere, and receivers may read anywhere once [`bin`](#bin) has sorted them. "
+        "Scalars and branches that read nothing which the loop writes may stand around all these. The first axis is "
+        "cut into parts. In each block of steps, `x.block`, the map `x.parts` does "
         "what each part can do alone, and `x.seam.parts` the rest. The loop `x.front` moves a few rows at a time "
         "through those steps, in strips of the second axis if there are two sizes. With `above`, small grids run "
         "in `x.plain`. It is refused if a dependence travels further than the subscripts say, as over a periodic boundary.",
