@@ -93,6 +93,10 @@ static const char *print_slot(Printer *printer, const Slot *slot)
     const char *bytes =
         arena_format(arena, "%s(%s)", support_helper(&speller->support, HELPER_ALIGN, TYPE_VOID),
                      spell_bytes(speller, slot->extents, slot->element_size));
+    if (slot->condition)
+        bytes =
+            arena_format(arena, "%s ? %s : 0",
+                         spell_at(speller, spell_expr(speller, slot->condition), LEVEL_AND), bytes);
     if (!slot->is_per_thread)
         return bytes;
     if (!slot->thread_count && !printer->threads) {
@@ -105,7 +109,7 @@ static const char *print_slot(Printer *printer, const Slot *slot)
     return arena_format(arena, "%s(%s, %s)",
                         support_helper(&speller->support, HELPER_PRODUCT, TYPE_VOID), slice,
                         slot->thread_count ? arena_format(arena, "%d", slot->thread_count)
-                                           : spell_use(speller, printer->threads, false));
+                                           : printer_threads(printer, slot->thread_limit));
 }
 
 static void print_workspace(Printer *printer, const Program *program)

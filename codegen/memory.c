@@ -1,4 +1,5 @@
 /* Where variables are declared, and where arrays live. */
+#include "analysis/bounds.h"
 #include "codegen/passes.h"
 
 enum {
@@ -6,6 +7,7 @@ enum {
     STACK_TOTAL_BYTES = 64 << 10,
     STACK_ASKED_BYTES = 1 << 20, /* in all, with the arrays that ask for the stack */
     PADDED_ELEMENTS = 1 << 20,   /* the most that rounding extents up to constants may make */
+    THREAD_LIMIT = 1 << 20,      /* above any machine's, yet its square does not overflow */
     SLOT_SEARCH = 16,            /* how many of the slots freed last are tried */
 };
 
@@ -15,11 +17,13 @@ typedef struct {
     SymbolSpanList spans;
     int64_t stack_bytes;
     VECTOR(Slot *) free_slots;
+    const Expr *condition; /* what the branches around say about the parameters, or NULL */
 
     /* Inside a team. */
     Team *team;
-    StatementList slices; /* declarations, which move to the top of an iteration */
-    Variable *abandon;    /* the label that ends an iteration which found no memory */
+    const Index *iterations; /* a bound on those that it shares, or NULL */
+    StatementList slices;    /* declarations, which move to the top of an iteration */
+    Variable *abandon;       /* the label that ends an iteration which found no memory */
 } Placer;
 
 /* ---- Declarations */
@@ -92,18 +96,27 @@ static IndexList storage_extents(const Placer *placer, const Variable *array)
     return extents;
 }
 
-/* Lays the array out with constant extents where they have a constant bound, as in a tile. */
+/* Lays the array out with constant extents where they have a constant bound, as in a tile. If
+   another extent has none, the padding would grow with that, so the bounds stay as they are. */
 static void pad_shape(Placer *placer, const Variable *array)
 {
     const Index **shape = arena_copy(placer->arena, array->shape, array->rank, sizeof *shape);
+    const Index *bounds[RANK_LIMIT];
+    int64_t limits[RANK_LIMIT];
+    bool is_small = true;
+    for (int i = 0; i < array->rank; i++) {
+        bounds[i] = bounds_above(placer->arena, shape[i], placer->spans);
+        if (bounds[i] && !bounds_constant(bounds[i], &limits[i]))
+            bounds[i] = NULL;
+        is_small = is_small && bounds[i];
+    }
     double elements = 1;
     for (int i = 0; i < array->rank; i++) {
-        const Index *most = bounds_above(placer->arena, shape[i], placer->spans);
-        int64_t limit = 0;
-        if (most && bounds_constant(most, &limit)) {
-            shape[i] = index_constant(placer->arena, limit > 0 ? limit : 0);
-            elements *= (double)shape[i]->constant;
-        }
+        if (!bounds[i])
+            continue;
+        int64_t limit = limits[i] > 0 ? limits[i] : 0;
+        shape[i] = is_small ? index_constant(placer->arena, limit) : bounds[i];
+        elements *= (double)limit;
     }
     if (elements <= PADDED_ELEMENTS)
         table_put(placer->arena, &placer->program->shapes, array, shape);
@@ -152,6 +165,26 @@ static bool slots_match(const Slot *left, const Slot *right)
            indices_equal(left->extents.items, right->extents.items, left->extents.count);
 }
 
+static bool is_constant(IndexList extents)
+{
+    for_each (extent, extents)
+        if (!index_is_constant(*extent, NULL))
+            return false;
+    return true;
+}
+
+/* Makes a slot serve one more array. */
+static void widen_slot(Arena *arena, Slot *slot, const Slot *wanted)
+{
+    if (!slot->condition || !wanted->condition)
+        slot->condition = NULL;
+    else if (!expr_equal(slot->condition, wanted->condition))
+        slot->condition = expr_or(arena, slot->condition, wanted->condition);
+    slot->thread_limit = slot->thread_limit && wanted->thread_limit
+                             ? index_max(arena, slot->thread_limit, wanted->thread_limit)
+                             : NULL;
+}
+
 static void place_in_workspace(Placer *placer, Statement *declaration, IndexList extents)
 {
     Arena *arena = placer->arena;
@@ -161,6 +194,11 @@ static void place_in_workspace(Placer *placer, Statement *declaration, IndexList
         placer->team->has_slices = wanted.is_per_thread = true;
         wanted.thread_count = placer->team->schedule.thread_count;
     }
+    if (!is_constant(extents)) {
+        wanted.condition = placer->condition;
+        if (placer->team && !wanted.thread_count)
+            wanted.thread_limit = placer->team->thread_limit = placer->iterations;
+    }
     if (array->alignment > placer->program->alignment)
         placer->program->alignment = array->alignment;
     declaration->place = PLACE_WORKSPACE;
@@ -168,6 +206,7 @@ static void place_in_workspace(Placer *placer, Statement *declaration, IndexList
     int count = placer->free_slots.count;
     for (int i = count - 1; i >= 0 && i >= count - SLOT_SEARCH; i--) {
         if (slots_match(placer->free_slots.items[i], &wanted)) {
+            widen_slot(arena, placer->free_slots.items[i], &wanted);
             declaration->slot = placer->free_slots.items[i];
             vector_remove(&placer->free_slots, i);
             return;
@@ -240,9 +279,60 @@ static void place_copy(Placer *placer, Copy *copy)
         place_in_workspace(placer, copy->declaration, room);
 }
 
+/* ---- What is known on entry */
+
+static bool may_change_or_fault(const Expr *expr, void *context)
+{
+    (void)context;
+    if (expr->kind == EXPR_INDEX)
+        return bounds_may_divide_by_zero(expr->index);
+    if (expr->kind == EXPR_CAST)
+        return !type_is(expr->type, CLASS_REAL);
+    if (expr->kind == EXPR_OPERATION)
+        return !type_is(expr->type, CLASS_REAL) && expr->type != TYPE_BOOL;
+    return expr->kind != EXPR_LITERAL;
+}
+
+static bool is_known_on_entry(const Placer *placer, const Expr *expr)
+{
+    VariableList variables = {0};
+    expr_collect_variables(placer->arena, expr, &variables);
+    for_each (variable, variables)
+        if (!variable_list_has(placer->program->graph->parameters, *variable))
+            return false;
+    return !expr_find(expr, may_change_or_fault, NULL);
+}
+
+static void assume(Placer *placer, const Expr *condition)
+{
+    if (condition->kind == EXPR_OPERATION && condition->op == OP_AND) {
+        assume(placer, condition->operands[0]);
+        assume(placer, condition->operands[1]);
+    } else if (is_known_on_entry(placer, condition)) {
+        placer->condition = expr_and(placer->arena, placer->condition, condition);
+    }
+}
+
 /* ---- The walk */
 
 static void place_list(Placer *placer, StatementList *list);
+
+static const Index *bound_iterations(const Placer *placer, const Statement *parallel)
+{
+    Arena *arena = placer->arena;
+    const Index *limit = index_constant(arena, THREAD_LIMIT), *total = NULL;
+    for (int depth = 0; depth < parallel->team->schedule.collapse; depth++) {
+        const Range *range = &tree_inner_loop(parallel->body.items[0], depth)->range;
+        const Index *most = bounds_above(arena, range_count(arena, range), placer->spans);
+        if (!most || !is_known_on_entry(placer, expr_from_index(arena, most)))
+            return NULL;
+        most = index_max(arena, most, index_constant(arena, 1));
+        total = total ? index_multiply(arena, index_min(arena, total, limit),
+                                       index_min(arena, most, limit))
+                      : most;
+    }
+    return total && !total->overflowed ? total : NULL;
+}
 
 static void place_team(Placer *placer, Statement *parallel, StatementList *after)
 {
@@ -250,6 +340,7 @@ static void place_team(Placer *placer, Statement *parallel, StatementList *after
     placer->team = parallel->team;
     placer->slices = (StatementList){0};
     placer->abandon = NULL;
+    placer->iterations = bound_iterations(placer, parallel);
     for_each (copy, parallel->team->copies)
         place_copy(placer, copy);
     place_list(placer, &parallel->body);
@@ -285,11 +376,18 @@ static void place_inside(Placer *placer, Statement *statement, StatementList *af
     bounds_enter(placer->arena, &placer->spans, statement);
     if (statement->kind == STATEMENT_DECLARE)
         return;
+    const Expr *around = placer->condition;
+    if (statement->kind == STATEMENT_IF)
+        assume(placer, statement->condition);
     if (statement->kind == STATEMENT_PARALLEL)
         place_team(placer, statement, after);
     else
         place_list(placer, &statement->body);
+    placer->condition = around;
+    if (statement->kind == STATEMENT_IF)
+        assume(placer, expr_not(placer->arena, statement->condition));
     place_list(placer, &statement->otherwise);
+    placer->condition = around;
     placer->spans.count = depth;
 }
 

@@ -127,11 +127,21 @@ static const char *spell_work(Speller *speller, Work work)
     return sum.length ? text_string(&sum) : "0.0";
 }
 
+const char *printer_threads(Printer *printer, const Index *limit)
+{
+    Speller *speller = &printer->speller;
+    if (!limit)
+        return spell_use(speller, printer->threads, false);
+    const Index *threads = index_symbol(printer->arena, printer->threads);
+    return spell_at(speller, spell_index(speller, index_min(printer->arena, threads, limit)),
+                    LEVEL_PREFIX);
+}
+
 static const char *team_size(Printer *printer, const Team *team)
 {
     if (team->schedule.thread_count > 0)
         return arena_format(printer->arena, "%d", team->schedule.thread_count);
-    return team->has_slices ? spell_use(&printer->speller, printer->threads, false) : NULL;
+    return team->has_slices ? printer_threads(printer, team->thread_limit) : NULL;
 }
 
 /* When private copies fit and pay; NULL if they always do. */

@@ -73,4 +73,7 @@ void printer_outline(Printer *printer, const Statement *outline);
 const char *printer_parameter(Arena *arena, const Variable *variable, const char *name,
                               bool is_pointer, bool is_written, const char *restrict_word);
 
+/* The number of threads that have slices of the workspace, at most `limit` (may be NULL). */
+const char *printer_threads(Printer *printer, const Index *limit);
+
 #endif

@@ -44,7 +44,9 @@ typedef struct {
     IndexList extents;        /* depend on parameters alone */
     int element_size;
     bool is_per_thread;
-    int thread_count; /* 0 for as many as the machine offers */
+    int thread_count;          /* 0 for as many as the machine offers */
+    const Index *thread_limit; /* that of its team */
+    const Expr *condition; /* on parameters; if there is one and it fails, the slot is not used */
 } Slot;
 
 /* A scalar of which each thread or lane has its own, combined when the loop ends. */
@@ -85,6 +87,9 @@ typedef struct {
     Work work;
     bool is_guarded; /* stays serial when the work is small */
     bool has_slices; /* of the workspace, so the number of threads must not grow */
+    /* Where slices grow with the sizes, a bound on the iterations that is known on entry: more
+       threads would only take memory. Else NULL. */
+    const Index *thread_limit;
     VECTOR(Copy) copies;
     bool prefers_atomics; /* to one thread, when copies cost too much */
 } Team;

@@ -229,19 +229,29 @@ static void copy_columns(Planner *planner, const char *label)
                   plan_transient_name(planner, *array));
 }
 
-/* Tiles with no product, in the best order that is legal. */
-static bool tile_only(Planner *planner, const Recurrence *recurrence)
+/* A table that is narrower than two tiles runs as it is, since the copies would outgrow it. */
+static bool tile_with_copies(Planner *planner, const char *nest)
 {
-    const char *nest = recurrence->nest;
-    if (plan_step(planner, "block %s sizes=64,128 products=0", nest))
-        return true;
-    if (recurrence->reads_table ||
-        !plan_step(planner, "block %s sizes=48 products=0 order=rstc diagonal=true", nest))
-        return plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest);
+    enum { SIDE = 48 };
+    Checkpoint before = plan_checkpoint(planner);
+    plan_step(planner, "keep_plain %s below=%d", nest, 2 * SIDE);
+    if (!plan_step(planner, "block %s sizes=%d products=0 order=rstc diagonal=true", nest, SIDE)) {
+        plan_restore(planner, before);
+        return false;
+    }
     StringList sweeps = parts_of(planner, nest, "rest");
     for_each (label, sweeps)
         copy_columns(planner, *label);
     return true;
+}
+
+/* Tiles with no product, in the best order that is legal. */
+static bool tile_only(Planner *planner, const Recurrence *recurrence)
+{
+    const char *nest = recurrence->nest;
+    return plan_step(planner, "block %s sizes=64,128 products=0", nest) ||
+           (!recurrence->reads_table && tile_with_copies(planner, nest)) ||
+           plan_step(planner, "block %s sizes=32 products=0 order=rcst", nest);
 }
 
 static bool block_nest(Planner *planner, const Recurrence *recurrence)
@@ -257,12 +267,13 @@ static bool block_nest(Planner *planner, const Recurrence *recurrence)
         return true;
     }
     const char *obstacle = planner->refusal;
-    if (!strstr(obstacle, "; try ") || recurrence->rank != 2 || !tile_only(planner, recurrence)) {
+    if (recurrence->rank != 2 || !tile_only(planner, recurrence)) {
         planner->refusal = obstacle;
         return false;
     }
-    plan_remark(planner, recurrence->location, "'%s' is computed in tiles, but %.*s", nest,
-                (int)(strstr(obstacle, "; try ") - obstacle), obstacle);
+    plan_remark(planner, recurrence->location,
+                "'%s' is computed in tiles alone, since 'block %s' is refused: %s", nest, settings,
+                obstacle);
     settle_tiles(planner, recurrence);
     return true;
 }

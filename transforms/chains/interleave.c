@@ -255,7 +255,11 @@ static void widen_transients(const Plan *plan, Region *region)
             shape[axis] = old->shape[axis];
             subscripts[axis] = window.element->subscripts[axis];
         }
+        /* Lanes that no chain has would multiply an array that is already large. */
+        const Index *count = range_count(arena, &plan->chains);
         shape[old->rank] = index_constant(arena, plan->group.lanes);
+        if (variable_constant_size(old) < 0 && !count->has_value)
+            shape[old->rank] = index_min(arena, shape[old->rank], count);
         subscripts[old->rank] = index_multiply(
             arena, index_subtract(arena, chain, plan->group.first), plan->chains.step);
         Variable *wide =
