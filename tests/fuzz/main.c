@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CPU_SECONDS_LIMIT = 30, SHOWN_IN_FULL = 3, TOP_UP_REACH = 60 };
+enum { CPU_SECONDS_LIMIT = 30, SLOW_SECONDS = 3, SHOWN_IN_FULL = 3, TOP_UP_REACH = 60 };
 
 static const char usage[] =
     "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-o N] [-l N] [-f STEP] [-a FILE] [-t SECONDS]\n"
@@ -72,8 +72,11 @@ static bool run_seed(long seed, const Transform *focus, bool optimizes, bool com
         exit(!round_run((uint64_t)seed, focus, optimizes, compiles, journal));
     }
     int status = -1;
+    struct rusage cost = {0};
     if (child > 0)
-        waitpid(child, &status, 0);
+        wait4(child, &status, 0, &cost);
+    if (cost.ru_utime.tv_sec >= SLOW_SECONDS)
+        printf("seed %ld took %ld s\n", seed, (long)cost.ru_utime.tv_sec);
     if (status && !journal->fault[0])
         snprintf(journal->fault, JOURNAL_SIZE, "a crash, a leak or a hang (status %#x)",
                  (unsigned)status);
