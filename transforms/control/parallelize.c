@@ -115,7 +115,7 @@ static bool is_state(const Plan *plan, const Variable *array)
     return false;
 }
 
-/* `note` gets the reason if only the array's last values stand in the way. */
+/* `note` gets the reason if only the array's last values or its length stand in the way. */
 static bool plan_private(Step *step, Plan *plan, Variable *array, const char **note)
 {
     Private private = {.array = array};
@@ -141,6 +141,13 @@ static bool plan_private(Step *step, Plan *plan, Variable *array, const char **n
         plan->keeps_last = true;
     }
     find_kept_dimensions(step, plan, &private);
+    for (int k = 0; k < array->rank; k++)
+        if (private.is_kept[k] && variable_is_open_in(array, k)) {
+            *note = arena_format(
+                step->scratch, "each iteration would need its own '%s', whose length is not known",
+                array->name);
+            return false;
+        }
     vector_push(step->scratch, &plan->privates, private);
     return true;
 }

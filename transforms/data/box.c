@@ -38,6 +38,14 @@ static bool require_plain_accesses(Step *step, AccessList accesses, const Variab
     return true;
 }
 
+bool box_require_extent(Step *step, const Variable *array)
+{
+    return !array->is_open ||
+           refuse(step,
+                  "how far the memory behind '%s' goes is not known, and a copy might overrun it",
+                  array->name);
+}
+
 Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bool is_output)
 {
     Variable *chosen = NULL;
@@ -55,13 +63,10 @@ Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bo
         refuse(step, "it touches no array called '%s'", name);
     else if (!chosen)
         refuse(step, "there is no array that it %s", is_output ? "writes" : "only reads");
-    if (chosen && chosen->is_open) {
-        refuse(step,
-               "how far the memory behind '%s' goes is not known, and a copy might overrun it",
-               chosen->name);
-        return NULL;
-    }
-    return chosen && require_plain_accesses(step, accesses, chosen) ? chosen : NULL;
+    return chosen && box_require_extent(step, chosen) &&
+                   require_plain_accesses(step, accesses, chosen)
+               ? chosen
+               : NULL;
 }
 
 RangeList box_ranges_around(const Step *step, const Access *access)

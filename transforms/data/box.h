@@ -12,6 +12,9 @@ typedef struct {
     const char *names[RANK_LIMIT]; /* for the iterators of a copy */
 } Box;
 
+/* Refuses an open array. Its shape is only nominal, so no box can be cut to fit it. */
+bool box_require_extent(Step *step, const Variable *array);
+
 /* The array with that name that the step's node touches; with no name, the first that it writes,
    or the first that it only reads. NULL after a refusal, as when its accesses cannot be redirected.
  */

@@ -78,6 +78,8 @@ static bool plan_saving(Step *step, Plan *plan, Lines lines, const Effects *effe
     }
     if (reads.count == 0)
         return true;
+    if (!box_require_extent(step, array))
+        return false;
     Box box = box_around(step, reads);
     const Node *probe = box_probe(step, &box, false);
     vector_push(step->scratch, &plan->saved, (Saved){.box = box, .axis = lines.axis});
