@@ -20,9 +20,11 @@ static const char square_root[] =
     "#endif\n"
     "}\n";
 
+/* With both tests in one condition, gcc leaves a minimum of minima out of vectors. */
 static const char extremum[] = "static inline $ @($ a, $ b)\n"
                                "{\n"
-                               "    return ((a %c b) | (b != b)) ? a : b;\n"
+                               "    const $ chosen = a %c b ? a : b;\n"
+                               "    return b != b ? a : chosen;\n"
                                "}\n";
 
 static const char from_library[] =
