@@ -171,8 +171,8 @@ static const Index *floor_form(Lowering *lowering, COperator op, Number left, Nu
     if (op == C_SHIFT_RIGHT && is_small && constant < 31)
         return index_floor_divide(arena, left.index, index_constant(arena, INT64_C(1) << constant));
     if ((op != C_DIVIDE && op != C_REMAINDER) || index_is(right.index, 0) ||
-        !c_prove_between(lowering, 0, left.index, INT64_MAX) ||
-        !c_prove_between(lowering, 0, right.index, INT64_MAX))
+        (op == C_REMAINDER && !c_prove_between(lowering, 0, left.index, INT64_MAX)) ||
+        !c_ensure_nonnegative(lowering, left.index, right.index))
         return NULL;
     return index_combine(arena, op == C_DIVIDE ? ATOM_QUOTIENT : ATOM_MODULO, left.index,
                          right.index);

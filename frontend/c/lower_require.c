@@ -96,6 +96,32 @@ bool c_require_unwrapped(Lowering *lowering, const Index *index, bool is_nonnega
     return true;
 }
 
+/* A length such as `n - k`, unlike `-k`, is meant to be positive. */
+static bool is_a_length(Lowering *lowering, const Index *index)
+{
+    bool has_gain = false;
+    for (int k = 0; k < index->term_count; k++)
+        has_gain |= index->terms[k].coefficient > 0;
+    Interval values = c_interval(lowering, index);
+    return has_gain && is_known_on_entry(lowering, index) && values.low > INT64_MIN / 2 &&
+           values.high < INT64_MAX / 2;
+}
+
+bool c_ensure_nonnegative(Lowering *lowering, const Index *dividend, const Index *divisor)
+{
+    const Index *both[] = {dividend, divisor};
+    bool is_proved[2];
+    for (int k = 0; k < 2; k++) {
+        is_proved[k] = c_prove_between(lowering, 0, both[k], INT64_MAX);
+        if (!is_proved[k] && !(lowering->is_guarded && is_a_length(lowering, both[k])))
+            return false;
+    }
+    for (int k = 0; k < 2; k++)
+        if (!is_proved[k])
+            require(lowering, index_constant(lowering->arena, 0), both[k]);
+    return true;
+}
+
 Number c_lower_steering(Lowering *lowering, const CExpr *expr, bool steers)
 {
     bool was_addressing = lowering->is_addressing;

@@ -196,6 +196,9 @@ bool c_may_fault(const Index *index); /* so that it may not be evaluated early *
 
 /* lower_require.c. The first is whether an `unsigned` index, given the guard, does not wrap. */
 bool c_require_unwrapped(Lowering *lowering, const Index *index, bool is_nonnegative);
+
+/* Whether neither is negative, so that C's division rounds down: by proof, or by the guard. */
+bool c_ensure_nonnegative(Lowering *lowering, const Index *dividend, const Index *divisor);
 const Expr *c_presence(Lowering *lowering, Variable *array); /* NULL if it cannot be known */
 Number c_lower_steering(Lowering *lowering, const CExpr *expr, bool steers);
 

@@ -32,9 +32,15 @@ void reach_survey(Survey *survey)
         }
     }
     GraphList family = graph_family(scratch, survey->graph);
+    survey->jumps.count = 0;
     for_each (member, family)
         for_each_node (node, (*member)->body)
-            survey->has_jump |= node->kind == NODE_JUMP && node != (*member)->body->last;
+            if (node->kind == NODE_JUMP && node != (*member)->body->last) {
+                if (*member == survey->graph)
+                    vector_push(scratch, &survey->jumps, node);
+                else
+                    survey->has_nested_jump = true;
+            }
 }
 
 AccessList reach_accesses(const Survey *survey, const Variable *array)
@@ -123,14 +129,46 @@ static bool is_polynomial(const Survey *survey, const Index *index)
     return true;
 }
 
+/* Whether the jump may keep `node` from meeting some value of the index. One that ends a time loop
+   after its first round does not. */
+static bool cuts_short(const Node *jump, const Node *node, const Index *index)
+{
+    if (jump->target && !node_contains(jump->target, node))
+        return false;
+    const Node *branch = node;
+    while (!region_contains(node_region(branch), jump))
+        if (!(branch = node_parent(branch)))
+            return true;
+    const Node *later = region_statement_around(node_region(branch), jump);
+    if (later == branch || !statement_precedes(branch, later))
+        return true;
+    for (const Node *outer = node_parent(branch); outer; outer = node_parent(outer))
+        for_each (range, outer->ranges) {
+            if (index_mentions(index, range->iterator))
+                return true;
+            for (const Node *inner = node; inner != outer; inner = node_parent(inner)) {
+                for_each (own, inner->ranges)
+                    if (range_mentions(own, range->iterator))
+                        return true;
+                for_each (binding, inner->bindings)
+                    if (index_mentions(binding->value, range->iterator))
+                        return true;
+            }
+        }
+    return false;
+}
+
 /* Whether the index takes its bounds once the loops over fixed ranges run; `runs` says when. */
 static bool is_tight(Site site, const Index *index, const Expr **runs)
 {
     Survey *survey = site.survey;
     Arena *arena = survey->arena;
-    if (site.is_conditional || survey->has_jump)
+    if (site.is_conditional || survey->has_nested_jump)
         return false;
     index = rewrite_index(&survey->bindings, index);
+    for_each (jump, survey->jumps)
+        if (cuts_short(*jump, site.node, index))
+            return false;
     if (!is_polynomial(survey, index))
         return false;
     VariableList steering = {0};

@@ -13,7 +13,8 @@ typedef struct {
     Analysis *analysis;
     Table accesses;    /* array -> AccessList */
     Rewriter bindings; /* replaces each symbol that a scope binds to a value free of data */
-    bool has_jump;
+    NodeList jumps;
+    bool has_nested_jump;
 } Survey;
 
 /* Looks at the graph again, after it has changed. */

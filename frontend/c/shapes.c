@@ -1,7 +1,38 @@
 /* The shapes of a C function's arrays, recovered from how it uses them. */
 #include "frontend/c/shapes.h"
 
+#include "analysis/clamps.h"
 #include "frontend/c/reach.h"
+
+/* ---- Edges */
+
+static const Index *note_divisors(const Index *index, void *graph)
+{
+    for (int k = 0; k < index->term_count; k++) {
+        const Atom *atom = index->terms[k].atom;
+        bool divides = atom->kind == ATOM_MODULO || atom->kind == ATOM_QUOTIENT;
+        Variable *divisor = divides ? index_as_symbol(atom->operands[1]) : NULL;
+        if (divisor && divisor->type == TYPE_I32 &&
+            variable_list_has(((Graph *)graph)->parameters, divisor))
+            divisor->is_size = true;
+    }
+    return index;
+}
+
+/* A subscript that is clamped or wrapped has bounds once it is an index, and once the guard turns
+   away a negative period. */
+static void expose_edges(Survey *survey)
+{
+    Graph *graph = survey->graph;
+    const Clamps *clamps = clamps_find(survey->analysis, survey->scratch, graph, graph->body);
+    if (clamps)
+        clamps_write(clamps);
+    rewrite_region(&(Rewriter){.arena = survey->arena,
+                               .scratch = survey->scratch,
+                               .on_index = note_divisors,
+                               .context = graph},
+                   graph->body);
+}
 
 /* ---- Flat arrays */
 
@@ -240,6 +271,7 @@ void shapes_recover(Graph *graph)
     Survey survey = {.graph = graph, .arena = graph->arena, .scratch = arena_create(graph->arena)};
     survey.analysis = analysis_create(survey.scratch);
     analysis_want_witnesses(survey.analysis, false);
+    expose_edges(&survey);
     reach_survey(&survey);
     recover_flat_arrays(&survey);
     for (int k = 0; k < graph->parameters.count; k++)

@@ -126,7 +126,8 @@ static void a_tile_takes_several_arrays(void **state)
 static void only_true_clamps_are_formed(void **state)
 {
     static const char *const bodies[] = {
-        "var k = i - 1\n if k < 0 { k = n - 1 }",
+        "var k = i - 1\n if k < 0 { k = n // 2 }",
+        "var k = i - 2\n if k < 0 { k = n - 1 }",
         "var k = i - 2\n if k < 0 { k = 0 }\n for r in 0:2 { y[i] += x[k]\n k = i - k }",
         "var k = i - 1\n if x[i] < 0 or k < 0 { k = 0 }",
     };
