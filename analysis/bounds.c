@@ -35,6 +35,7 @@ typedef struct {
     const Permutation *permutation;
     Level *levels;
     const char *failure;
+    Arena *lasting; /* for the guard */
 } Scan;
 
 static bool is_positive(const Index *index)
@@ -176,6 +177,23 @@ static void impose(Scan *scan, const Index *slack, int source)
     vector_push(scan->arena, &level->constraints, (Constraint){slack, coefficient, origin});
 }
 
+/* Whether a test before the nest can see to it that the range has a value. */
+static bool guard_against_empty(Scan *scan, const Range *range)
+{
+    const Permutation *permutation = scan->permutation;
+    int64_t step;
+    if (!permutation->guard || bounds_range_may_fault(range) ||
+        !index_is_constant(range->step, &step) || step == 0)
+        return false;
+    for (int k = 0; k < permutation->count; k++)
+        if (range_mentions(range, permutation->ranges[k].iterator))
+            return false;
+    const Expr *has_value =
+        expr_relation(scan->lasting, range->begin, step > 0 ? OP_LESS : OP_GREATER, range->end);
+    *permutation->guard = expr_and(scan->lasting, *permutation->guard, has_value);
+    return true;
+}
+
 /* A range that may fault, or whose direction is unknown, can only move inward. */
 static void classify(Scan *scan, int position)
 {
@@ -189,7 +207,8 @@ static void classify(Scan *scan, int position)
         if (range_mentions(range, iterator))
             fail(scan, position,
                  arena_format(scan->arena, "cannot be turned into bounds on '%s'", iterator->name));
-        if (may_fault && permutation->order[inner] < permutation->order[position])
+        if (may_fault && permutation->order[inner] < permutation->order[position] &&
+            !guard_against_empty(scan, scan->levels[inner].range))
             fail(scan, position,
                  arena_format(scan->arena,
                               "reads data or divides, which is not safe where '%s' has no values",
@@ -310,7 +329,7 @@ const char *bounds_permute(Analysis *analysis, Arena *arena, Arena *scratch,
                            const Permutation *permutation, Range *result)
 {
     int count = permutation->count;
-    Scan scan = {analysis, scratch, permutation, arena_array(scratch, Level, count), NULL};
+    Scan scan = {analysis, scratch, permutation, arena_array(scratch, Level, count), NULL, arena};
     for (int k = 0; k < count; k++)
         scan.levels[k].range = &permutation->ranges[permutation->order[k]];
     for (int k = 0; k < count; k++)

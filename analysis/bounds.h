@@ -9,6 +9,9 @@ typedef struct {
     const Range *ranges; /* outermost first; any data that they read stays as it is */
     const int *order;    /* position k gets `ranges[order[k]]` */
     int count;
+    /* If given, it may be set to a test, in the result's arena, without which the new ranges would
+       read or divide where the old ones did not. The nest has no point where it fails. */
+    const Expr **guard;
 } Permutation;
 
 /* Fills `result` with ranges, in `arena`, that visit exactly the same points. Each keeps its

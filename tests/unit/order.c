@@ -82,13 +82,13 @@ static void what_cannot_be_interchanged_is_explained(void **state)
         *state,
         "a: for i in 1:n { for j in 0:m { A[i, j] = A[i - 1, j + 1] } }\n"
         "b: for i in 0:n { for j in 0:m { x[0] += A[i, j] } }\n"
-        "c: map i in 0:n, j in 0:p[n] % 3 { A[i, j] = 1 }\n"
+        "c: map i in 0:n, k in 0:i, j in 0:p[n] % 3 { A[i, j] += 1 }\n"
         "d: map i in 0:n, j in i:n:3 { A[i, j] = 1 }\n"
         "e: for i in 0:n { var t: f64\n for j in 0:m { if j == 0 { t = 0 }\n t += 1\n A[i, j] = t } }");
     fixture_refuse(*state, graph, "interchange a", "writes A[");
     fixture_refuse(*state, graph, "interchange a order=j,j", "named twice");
     fixture_refuse(*state, graph, "interchange b", "x[0]");
-    fixture_refuse(*state, graph, "interchange c", "not safe where 'i' has no values");
+    fixture_refuse(*state, graph, "interchange c order=j,i,k", "not safe where 'k' has no values");
     fixture_refuse(*state, graph, "interchange d", "takes steps from a start");
     drop_first_statement(graph, "e");
     fixture_refuse(*state, graph, "interchange e", "may carry a value");

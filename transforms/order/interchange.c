@@ -20,6 +20,7 @@ typedef struct {
     const Expr *ordered; /* the pairs of iterations whose order a loop fixes; NULL for none */
     Range *ranges;
     bool *is_parallel, *is_disjoint;
+    const Expr *guard; /* NULL if the new ranges need none */
 } Plan;
 
 /* The named ranges share out the places that they hold, and the others stay. */
@@ -129,7 +130,8 @@ static bool check(Step *step)
     plan->ranges = arena_array(step->scratch, Range, plan->count);
     const char *failure = bounds_permute(
         step->analysis, step->graph->arena, step->scratch,
-        &(Permutation){step->nodes[0], ranges, plan->order, plan->count}, plan->ranges);
+        &(Permutation){step->nodes[0], ranges, plan->order, plan->count, &plan->guard},
+        plan->ranges);
     if (failure)
         return refuse(step, "%s", failure);
     find_parallel(step, plan);
@@ -189,6 +191,10 @@ static void apply(Step *step)
         piece->schedule.vector_width = innermost->vector_width;
     }
     band_replace(step->graph, plan->band, plan->count, nest, piece->body);
+    if (plan->guard)
+        node_wrap(step->graph, nest,
+                  branch_create(step->graph, derived_label(step, nest, "runs"), nest->location,
+                                plan->guard));
 }
 
 const Transform interchange = {

@@ -154,7 +154,7 @@ static bool check(Step *step)
         order[k] = (k + depth - 1) % depth;
     const char *failure =
         bounds_permute(step->analysis, step->graph->arena, step->scratch,
-                       &(Permutation){step->nodes[0], ranges, order, depth}, plan->ranges);
+                       &(Permutation){step->nodes[0], ranges, order, depth, NULL}, plan->ranges);
     return !failure || refuse(step, "%s", failure);
 }
 
