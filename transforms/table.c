@@ -19,6 +19,7 @@
     X(unrolling) \
     X(steady_binding) \
     X(range_splitting) \
+    X(striding) \
     X(unswitching) \
     X(specialization) \
     X(plain_keeping) \

@@ -19,13 +19,18 @@ static bool is_floating(const Form *form)
     return type_is(form->target->type, CLASS_FLOATING);
 }
 
-/* Whether the expression is the target, or the target in a wider integer type. */
+/* Whether the expression is `narrow`, or `narrow` in a wider integer type. */
+static bool is_widened(const Expr *expr, const Expr *narrow)
+{
+    return expr_equal(expr, narrow) ||
+           (expr->kind == EXPR_CAST && type_is(narrow->type, CLASS_INTEGER) &&
+            type_is(expr->type, CLASS_INTEGER) && type_holds(expr->type, narrow->type) &&
+            expr_equal(expr->operands[0], narrow));
+}
+
 static bool is_target(const Form *form, const Expr *expr)
 {
-    if (expr->kind == EXPR_CAST && type_is(form->target->type, CLASS_INTEGER) &&
-        type_is(expr->type, CLASS_INTEGER) && type_holds(expr->type, form->target->type))
-        expr = expr->operands[0];
-    return expr_equal(expr, form->target);
+    return is_widened(expr, form->target);
 }
 
 /* The `v` for which `value` is `target op v`, or NULL. */
@@ -84,8 +89,7 @@ static Operator extremum_tested(const Form *form, const Expr *test, const Expr *
     if ((!is_less && !is_more) || !type_is(value->type, operator_info(OP_MIN)->classes))
         return OP_NONE;
     for (int side = 0; side < 2; side++)
-        if (expr_equal(test->operands[side], value) &&
-            expr_equal(test->operands[1 - side], form->target))
+        if (is_widened(test->operands[side], value) && is_target(form, test->operands[1 - side]))
             return is_less == (side == 0) ? OP_MIN : OP_MAX;
     return OP_NONE;
 }

@@ -184,9 +184,29 @@ static void counters_become_ranges_and_keep_their_last_value(void **state)
         fixture_refuse(fixture, kernel(fixture, refused[k][0]), "count l", refused[k][1]);
 }
 
+static void a_test_of_parity_becomes_a_step(void **state)
+{
+    Fixture *fixture = *state;
+    const char *text = "kernel k(n: size, m: size, u: f64[n, m]) {\n"
+                       " for c in 0:3 { a: map i in 0:n, j in 1:m { if %s { u[i, j] += c } } } }";
+    static const char *const periodic[] = {"(i + j) % 3 == c", "1 != (j - i) % 2"};
+    for (int k = 0; k < COUNT_OF(periodic); k++) {
+        Graph *graph = fixture_kernel(fixture, arena_format(fixture->arena, text, periodic[k]));
+        fixture_apply(fixture, graph, "stride a");
+        assert_true(index_is(fixture_node(graph, "a")->ranges.items[1].step, 3 - k));
+        assert_int_equal(graph_census(fixture->arena, graph).branches, 0);
+    }
+    static const char *const others[] = {"(i + j) % 2 == c", "j % 3 != 0", "2 * j % 4 == 0"};
+    for (int k = 0; k < COUNT_OF(others); k++)
+        fixture_refuse(fixture,
+                       fixture_kernel(fixture, arena_format(fixture->arena, text, others[k])),
+                       "stride a", "at a constant distance");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(a_test_of_parity_becomes_a_step),
         FIXTURE_TEST(every_iteration_runs_once_and_in_order),
         FIXTURE_TEST(maps_become_loops),
         FIXTURE_TEST(peeling_guards_only_what_may_not_run),

@@ -118,8 +118,13 @@ static bool visit(Planner *planner, void (*choose)(const Nest *nest),
 
 void order_nests(Planner *planner)
 {
-    for (int round = 0; round < UNROLL_ROUNDS && visit(planner, NULL, nest_unroll_short); round++)
-        continue;
+    int rounds = 0;
+    while (rounds < UNROLL_ROUNDS && visit(planner, NULL, nest_unroll_short))
+        rounds++;
+    /* Offsets from a table are now constants, so subscripts that seemed to be data are not. */
+    if (rounds && planner->graph->constants.count && plan_step(planner, "simplify") &&
+        plan_step(planner, "form_clamps all"))
+        plan_step(planner, "simplify");
     visit(planner, nest_choose_order, NULL);
 }
 

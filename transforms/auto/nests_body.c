@@ -1,11 +1,10 @@
 /* Making an innermost loop fast: unrolling, edges, jamming, arithmetic and vector lanes. */
+#include "analysis/bounds.h"
 #include "transforms/auto/nests.h"
 
 enum {
-    UNROLL_TRIPS = 9,
-    UNROLLED_COST = 700, /* the most operations in a body that is unrolled or copied */
-    JAMMED_COST = 24,    /* a longer body hides latency and loads by itself */
-    COSTLY = 8,          /* a division or worse */
+    JAMMED_COST = 24, /* a longer body hides latency and loads by itself */
+    COSTLY = 8,       /* a division or worse */
 };
 
 static double body_cost(const Nest *nest)
@@ -51,7 +50,7 @@ static bool is_clamped(const Index *index, const Variable *iterator)
     for (int t = 0; t < index->term_count; t++) {
         const Atom *atom = index->terms[t].atom;
         for (int k = 0; k < atom->operand_count; k++)
-            if ((atom->kind == ATOM_MIN || atom->kind == ATOM_MAX) &&
+            if ((atom->kind == ATOM_MIN || atom->kind == ATOM_MAX || atom->kind == ATOM_MODULO) &&
                 index_mentions(atom->operands[k], iterator))
                 return true;
     }
@@ -232,15 +231,17 @@ void nest_spare_arithmetic(const Nest *nest)
 
 /* ---- Lanes */
 
-/* gcc sees no unit stride in a row that data chooses, unless the choice is read before the loop. */
+/* gcc sees no unit stride in a row that data or a modulo chooses, unless that is done before the
+   loop. */
 void nest_bind_rows(const Nest *nest)
 {
     const Range *range = nest_last(nest).range;
     bool has_chosen_row = false;
     for_each (access, nest->accesses)
         for (int k = 0; !access->is_exposed && k < access->array->rank; k++)
-            has_chosen_row |=
-                access->subscripts[k]->has_value && cost_stride(access, range) == STRIDE_UNIT;
+            has_chosen_row |= (access->subscripts[k]->has_value ||
+                               bounds_may_divide_by_zero(access->subscripts[k])) &&
+                              cost_stride(access, range) == STRIDE_UNIT;
     if (has_chosen_row && nest->innermost->kind == NODE_MAP && nest_is_long(nest, range))
         plan_step(nest->planner, "bind %s", nest->innermost->label);
 }

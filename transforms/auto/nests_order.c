@@ -23,6 +23,28 @@ static int widest_element(const Nest *nest)
     return bytes;
 }
 
+/* Whether it is reduced, and some read slides along it as along a range of the result. */
+static bool is_tap(const Nest *nest, Dimension tap)
+{
+    for_each (access, nest->accesses)
+        for (int d = 0; !access->is_exposed && d < access->array->rank; d++)
+            for_each (other, nest->band)
+                if (index_mentions(access->subscripts[d], tap.range->iterator) &&
+                    index_mentions(access->subscripts[d], other->range->iterator) &&
+                    !nest_reduces_along(nest, other->range))
+                    return nest_reduces_along(nest, tap.range);
+    return false;
+}
+
+/* A window over a plane is narrow, whatever the size that bounds it. */
+static bool spans_window(const Nest *nest, Dimension dimension)
+{
+    int taps = 0;
+    for_each (other, nest->band)
+        taps += is_tap(nest, *other);
+    return taps > 1 && is_tap(nest, dimension);
+}
+
 /* What an iteration costs with that range innermost, in units of a sequential access. */
 static double innermost_cost(const Nest *nest, Dimension dimension)
 {
@@ -38,7 +60,8 @@ static double innermost_cost(const Nest *nest, Dimension dimension)
         cost += SEQUENTIAL_PENALTY;
     else if (nest_reduces_along(nest, dimension.range))
         cost += 2;
-    return cost + (nest_is_long(nest, dimension.range) ? 0 : SHORT_PENALTY);
+    bool is_long = nest_is_long(nest, dimension.range) && !spans_window(nest, dimension);
+    return cost + (is_long ? 0 : SHORT_PENALTY);
 }
 
 /* Moves the range at `from` to `to`; the others keep their order. */

@@ -8,24 +8,27 @@ enum { TRIAL_NODE_LIMIT = 1500, STATEMENT_LIMIT = 32 };
 
 /* ---- Tests that only narrow a range */
 
-static bool is_on_symbols(const Expr *test)
+/* Whether it is comparisons of indices, joined by one operator. */
+static bool is_on_symbols(const Expr *test, Operator joint)
 {
-    if (test->kind == EXPR_OPERATION && test->op == OP_AND)
-        return is_on_symbols(test->operands[0]) && is_on_symbols(test->operands[1]);
+    if (test->kind == EXPR_OPERATION && test->op == joint)
+        return is_on_symbols(test->operands[0], joint) && is_on_symbols(test->operands[1], joint);
     return test->kind == EXPR_OPERATION && test->op >= OP_LESS && test->op <= OP_GREATER_EQUAL &&
            test->operands[0]->kind == EXPR_INDEX && test->operands[1]->kind == EXPR_INDEX;
 }
 
-/* The condition on symbols under which all the work of a perfect nest happens, or NULL. */
+/* The condition on symbols under which all the work of a perfect nest happens, or none; or NULL. */
 static const Expr *sole_test(const Node *nest)
 {
     const Node *only = region_only_statement(nest->body);
     if (!only || only->ranges.count)
         return only ? sole_test(only) : NULL;
     const Expr *test = only->assignments.count == 1 ? only->assignments.items->guard : NULL;
+    if (only->kind == NODE_BRANCH && !only->body->first)
+        return is_on_symbols(only->condition, OP_OR) ? only->condition : NULL;
     if (only->kind == NODE_BRANCH && !only->otherwise->first)
         test = only->condition;
-    return test && is_on_symbols(test) ? test : NULL;
+    return test && is_on_symbols(test, OP_AND) ? test : NULL;
 }
 
 static bool narrow_range(Planner *planner, const Node *nest)
@@ -130,18 +133,54 @@ static bool crosses_rows(const Reduction *reduction)
     return false;
 }
 
-static bool needs_nest(Arena *arena, const Access *target)
+/* A range of the result along which a read slides, as it does along the reduced range. */
+static bool slides_with(const Reduction *reduction, const Range *reduced)
+{
+    for_each (read, reduction->reads)
+        for (int d = 0; !read->is_exposed && d < read->array->rank; d++)
+            for_each (range, reduction->ranges)
+                if (target_moves_with(reduction->target, range) &&
+                    index_mentions(read->subscripts[d], reduced->iterator) &&
+                    index_mentions(read->subscripts[d], range->iterator))
+                    return true;
+    return false;
+}
+
+/* The rows of a window that slides over a plane are too short for vectors. One of a few constant
+   taps is unrolled instead. */
+static bool is_window(Arena *arena, const Reduction *reduction)
+{
+    const Range *last = &reduction->ranges.items[reduction->ranges.count - 1];
+    double cost = cost_of_region(arena, node_region(reduction->target->node));
+    bool is_unrolled = true;
+    for (const Range *range = last - 1; range <= last; range++) {
+        int64_t trips = 0;
+        if (target_moves_with(reduction->target, range) || !slides_with(reduction, range))
+            return false;
+        is_unrolled &=
+            index_is_constant(range_count(arena, range), &trips) && trips <= UNROLL_TRIPS;
+        cost *= (double)trips;
+    }
+    return !is_unrolled || cost > UNROLLED_COST;
+}
+
+/* Its innermost range gathers whole rows, as a sparse matrix does from a dense one. */
+static bool gathers_rows(const Reduction *reduction)
+{
+    const Range *last = &reduction->ranges.items[reduction->ranges.count - 1], *row = last - 1;
+    if (range_mentions(last, row->iterator) || !target_moves_with(reduction->target, row))
+        return false;
+    for_each (read, reduction->reads)
+        if (cost_stride(read, last) == STRIDE_INDIRECT && cost_stride(read, row) == STRIDE_UNIT)
+            return true;
+    return false;
+}
+
+static Reduction reduction_into(Arena *arena, const Access *target)
 {
     Reduction reduction = {target, .ranges = cost_ranges_around(arena, target->node, NULL)};
-    bool is_reduced = false;
-    for_each (range, reduction.ranges) {
-        is_reduced |= !target_moves_with(target, range);
-        if (cost_stride(target, range) == STRIDE_INDIRECT || range->begin->has_value ||
-            range->end->has_value)
-            return false;
-    }
-    if (!is_reduced || reduction.ranges.count < 2 || target->is_on_transition)
-        return false;
+    if (reduction.ranges.count < 2 || target->is_on_transition)
+        return reduction;
     /* An operand may come through a scalar, from just before the innermost loop. */
     const Node *owner = node_parent(target->node);
     const Region *regions[] = {node_region(target->node), node_region(owner)};
@@ -156,7 +195,33 @@ static bool needs_nest(Arena *arena, const Access *target)
                 if (access->kind == ACCESS_READ && access->array->rank)
                     vector_push(arena, &reduction.reads, *access);
         }
-    return is_product(&reduction) || crosses_rows(&reduction);
+    return reduction;
+}
+
+static bool needs_nest(Arena *arena, const Access *target)
+{
+    Reduction reduction = reduction_into(arena, target);
+    bool is_reduced = false, is_ragged = false;
+    for_each (range, reduction.ranges) {
+        is_reduced |= !target_moves_with(target, range);
+        is_ragged |= range->begin->has_value || range->end->has_value;
+        if (cost_stride(target, range) == STRIDE_INDIRECT)
+            return false;
+    }
+    if (!is_reduced || reduction.reads.count == 0)
+        return false;
+    if (is_ragged)
+        return gathers_rows(&reduction);
+    return is_product(&reduction) || crosses_rows(&reduction) || is_window(arena, &reduction);
+}
+
+/* A map that writes down a column, inside a map over the columns. */
+static bool writes_column(const Access *write)
+{
+    const Node *column = node_parent(write->node), *row = column ? node_parent(column) : NULL;
+    return row && column->kind == NODE_MAP && row->kind == NODE_MAP &&
+           cost_stride(write, &column->ranges.items[column->ranges.count - 1]) == STRIDE_LONG &&
+           cost_stride(write, &row->ranges.items[row->ranges.count - 1]) == STRIDE_UNIT;
 }
 
 static bool holds_needy_reduction(Planner *planner, const Node *node)
@@ -165,9 +230,40 @@ static bool holds_needy_reduction(Planner *planner, const Node *node)
     Effects effects = node_effects(arena, node);
     bool holds = false;
     for_each (access, effects.accesses)
-        holds = holds || (access->kind == ACCESS_UPDATE && needs_nest(arena, access));
+        holds = holds || (access_writes(access) && writes_column(access)) ||
+                (access->kind == ACCESS_UPDATE && needs_nest(arena, access));
     arena_destroy(arena);
     return holds;
+}
+
+/* To keep its bits in any order, a floating minimum must track which zero came first. The taps of a
+   window are spared that: they stay in order, since the lanes will run along the result. */
+static void parallelize_loops(Planner *planner)
+{
+    Arena *arena = arena_create(planner->arena);
+    Effects effects = region_effects(arena, planner->graph->body);
+    Table taps = {0};
+    for_each (access, effects.accesses) {
+        if (planner->graph->may_reassociate || access->kind != ACCESS_UPDATE ||
+            (access->update != OP_MIN && access->update != OP_MAX) ||
+            !type_is(access->array->type, CLASS_REAL))
+            continue;
+        Reduction reduction = reduction_into(arena, access);
+        if (reduction.reads.count && is_window(arena, &reduction))
+            for (int k = reduction.ranges.count - 2; k < reduction.ranges.count; k++)
+                table_put(arena, &taps, reduction.ranges.items[k].iterator, access);
+    }
+    StringList labels = {0};
+    if (taps.entries.count)
+        labels = plan_labels(planner, KIND(NODE_LOOP));
+    else
+        plan_step(planner, "parallelize all");
+    for_each (label, labels) {
+        const Node *loop = plan_find(planner, *label);
+        if (loop && loop->ranges.count && !table_get(&taps, loop->ranges.items[0].iterator))
+            plan_step(planner, "parallelize %s", *label);
+    }
+    arena_destroy(arena);
 }
 
 /* ---- Accumulators */
@@ -392,11 +488,12 @@ void normalize(Planner *planner)
     if (has_changed)
         plan_step(planner, "simplify");
     narrow_ranges(planner);
+    plan_step(planner, "stride all");
     plan_step(planner, "privatize all");
     if (plan_step(planner, "form_clamps all"))
         plan_step(planner, "simplify");
     plan_step(planner, "form_updates all");
-    plan_step(planner, "parallelize all");
+    parallelize_loops(planner);
     fold_accumulators(planner);
 
     bool may_try = graph_census(planner->arena, planner->graph).nodes <= TRIAL_NODE_LIMIT;

@@ -2,14 +2,19 @@
 
    The first leaves a normal form for the others: everything is inlined; scalars are private to the
    innermost loop that can own them; `x = x + y` is an update; every loop that can be a map is one,
-   and perfectly nested maps are one map. A product, and a reduction that runs across rows, has its
-   accumulator in an array and a perfect nest of its own, as far as dependences and memory allow.
-   Other nests stay whole, unless parting them turns a loop into a map. The last pass finishes
-   whatever no other has settled. */
+   and perfectly nested maps are one map. A product, and a reduction across rows or over a window,
+   has its accumulator in an array and a perfect nest of its own, as far as dependences and memory
+   allow. Other nests stay whole, unless parting them turns a loop into a map. The last pass
+   finishes whatever no other has settled. */
 #ifndef TRANSFORMS_AUTO_PASSES_H
 #define TRANSFORMS_AUTO_PASSES_H
 
 #include "transforms/auto/planner.h"
+
+enum {
+    UNROLL_TRIPS = 9,    /* the longest range that is unrolled */
+    UNROLLED_COST = 700, /* the most operations in a body that is unrolled or copied */
+};
 
 /* normalize.c */
 void normalize(Planner *planner);

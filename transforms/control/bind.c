@@ -1,4 +1,5 @@
 /* bind: read the integers that steer a range once, before it. */
+#include "analysis/bounds.h"
 #include "transforms/data/elements.h"
 #include "transforms/data/prologue.h"
 #include "transforms/private.h"
@@ -6,6 +7,7 @@
 typedef struct {
     const Variable *iterator;
     ExprList elements, values; /* what is read, and what replaces it */
+    IndexList wraps, symbols;  /* likewise, for periodic subscripts */
 } Plan;
 
 typedef struct {
@@ -55,6 +57,35 @@ static bool is_steady(Step *step, const Access *access, const Effects *effects)
     return true;
 }
 
+static int position_of_wrap(const Plan *plan, const Index *wrap)
+{
+    for (int k = 0; k < plan->wraps.count; k++)
+        if (index_equal(plan->wraps.items[k], wrap))
+            return k;
+    return -1;
+}
+
+/* A modulo by a size, that stays the same and cannot divide by zero if there is an iteration. */
+static void find_wraps(Step *step, Plan *plan, const Index *subscript)
+{
+    const Node *nest = step->nodes[0], *first = region_first_statement(nest->body);
+    for (int t = 0; !subscript->has_value && t < subscript->term_count; t++) {
+        const Atom *atom = subscript->terms[t].atom;
+        for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
+            find_wraps(step, plan, atom->operands[k]);
+        if (atom->kind != ATOM_MODULO || !index_as_symbol(atom->operands[1]) ||
+            bounds_may_fault(atom->operands[0]))
+            continue;
+        const Index *wrap = index_of_atom(step->graph->arena, atom);
+        const Expr *is_safe = expr_relation(step->scratch, atom->operands[1], OP_GREATER,
+                                            index_constant(step->scratch, 0));
+        if (position_of_wrap(plan, wrap) < 0 &&
+            !index_varies_inside(step, wrap, nest, nest->ranges.count - 1) &&
+            proved(analysis_holds(step->analysis, first, is_safe)))
+            vector_push(step->scratch, &plan->wraps, wrap);
+    }
+}
+
 static bool check(Step *step)
 {
     const Node *nest = step->nodes[0];
@@ -79,7 +110,11 @@ static bool check(Step *step)
         if (statement->kind != NODE_TASKLET)
             break;
     }
-    return plan->elements.count ||
+    Effects inside = region_effects(step->scratch, nest->body);
+    for_each (access, inside.accesses)
+        for (int k = 0; !access->is_exposed && k < access->array->rank; k++)
+            find_wraps(step, plan, access->subscripts[k]);
+    return plan->elements.count || plan->wraps.count ||
            refuse(
                step,
                "not every iteration compares '%s' with, or adds it to, an integer that stays the same",
@@ -91,6 +126,25 @@ static const Expr *replace(const Expr *expr, void *context)
     const Plan *plan = context;
     int position = expr->kind == EXPR_ELEMENT ? position_of(plan, expr) : -1;
     return position < 0 ? expr : plan->values.items[position];
+}
+
+static const Index *replace_wraps(const Index *index, void *context)
+{
+    const Step *step = context;
+    const Plan *plan = step->plan;
+    Arena *arena = step->graph->arena;
+    const Index *result = index;
+    for (int t = 0; t < index->term_count; t++) {
+        const Term *term = &index->terms[t];
+        const Index *wrap =
+            term->atom->kind == ATOM_MODULO ? index_of_atom(arena, term->atom) : NULL;
+        int position = wrap ? position_of_wrap(plan, wrap) : -1;
+        if (position < 0)
+            continue;
+        const Index *change = index_subtract(arena, plan->symbols.items[position], wrap);
+        result = index_add(arena, result, index_scale(arena, change, term->coefficient));
+    }
+    return result;
 }
 
 static void apply(Step *step)
@@ -114,6 +168,15 @@ static void apply(Step *step)
     Rewriter rewriter = {
         .arena = arena, .scratch = step->scratch, .on_value = replace, .context = plan};
     rewrite_region(&rewriter, nest->body);
+    for_each (wrap, plan->wraps) {
+        Variable *symbol = symbol_create(arena, "wrapped");
+        vector_push(arena, &scope->bindings, (Binding){symbol, index_copy(arena, *wrap)});
+        vector_push(step->scratch, &plan->symbols, index_symbol(arena, symbol));
+    }
+    rewrite_region(
+        &(Rewriter){
+            .arena = arena, .scratch = step->scratch, .on_index = replace_wraps, .context = step},
+        nest->body);
     node_wrap(graph, nest, scope);
     if (runs)
         node_wrap(graph, scope,
@@ -125,7 +188,8 @@ const Transform steady_binding = {
     .summary = "read the integers that steer a range once, before it",
     .description =
         "Takes the integers that every iteration reads from the same place and compares with the "
-        "last iterator, or uses in subscripts beside it. The scope `x.bound` reads them once, under "
+        "last iterator, or uses in subscripts beside it, and the periodic subscripts such as "
+        "`(i + 1) % n` that do not change with it. The scope `x.bound` computes them once, under "
         "a branch `x.runs` unless the range is known to have a value. `split` can then cut the range "
         "at a threshold, and a row that data chooses vectorizes. The last range of a map with "
         "several becomes the map `x.<iterator>`.",

@@ -170,6 +170,41 @@ static const Index *notice_choice(const Index *index, void *context)
     return index;
 }
 
+/* The tests for whether a modulo leaves its dividend as it is. */
+static Test test_of_wrap(Arena *arena, const Atom *atom, BoundSide side)
+{
+    const Index *dividend = atom->operands[0];
+    return (Test){side == BOUND_LOWER
+                      ? dividend
+                      : index_offset(arena, index_subtract(arena, atom->operands[1], dividend), -1),
+                  false};
+}
+
+/* Only a periodic boundary counts: there the dividend leaves one period by a few steps at most. */
+static const Index *notice_wrap(const Index *index, void *context)
+{
+    enum { WIDEST_HALO = 16 };
+    Plan *plan = context;
+    Arena *arena = plan->whole.step->scratch;
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        int64_t period;
+        if (atom->kind != ATOM_MODULO ||
+            (index_is_constant(atom->operands[1], &period) && period <= WIDEST_HALO))
+            continue;
+        Test tests[] = {test_of_wrap(arena, atom, BOUND_LOWER),
+                        test_of_wrap(arena, atom, BOUND_UPPER)};
+        bool is_near = index_mentions(atom->operands[0], part_range(&plan->whole)->iterator);
+        for (int k = 0; is_near && k < COUNT_OF(tests); k++)
+            is_near =
+                index_never_faults(tests[k].margin) &&
+                never_negative(&plan->whole, index_offset(arena, tests[k].margin, WIDEST_HALO));
+        for (int k = 0; is_near && k < COUNT_OF(tests); k++)
+            consider(plan, tests[k]);
+    }
+    return index;
+}
+
 static bool find_tests(Step *step, Plan *plan)
 {
     Part *whole = &plan->whole;
@@ -180,6 +215,7 @@ static bool find_tests(Step *step, Plan *plan)
             continue;
         rewrite_inside(&(Rewriter){.on_value = notice_comparison, .context = plan}, whole);
         rewrite_inside(&(Rewriter){.on_index = notice_choice, .context = plan}, whole);
+        rewrite_inside(&(Rewriter){.on_index = notice_wrap, .context = plan}, whole);
         if (plan->tests.count)
             return !step->is_sweep || plan->tests.count <= SWEEP_TEST_LIMIT ||
                    refuse(step, "too many tests flip in it");
@@ -265,6 +301,23 @@ static const Index *settle_choice(const Index *index, void *context)
                 index_add(arena, result, index_scale(arena, change, index->terms[t].coefficient));
             break;
         }
+    }
+    return result;
+}
+
+static const Index *settle_wrap(const Index *index, void *context)
+{
+    const Part *part = context;
+    Arena *arena = part->step->graph->arena, *scratch = part->step->scratch;
+    const Index *result = index;
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        if (atom->kind != ATOM_MODULO ||
+            decide(part, test_of_wrap(scratch, atom, BOUND_LOWER)) != VERDICT_PROVED ||
+            decide(part, test_of_wrap(scratch, atom, BOUND_UPPER)) != VERDICT_PROVED)
+            continue;
+        const Index *change = index_subtract(arena, atom->operands[0], index_of_atom(arena, atom));
+        result = index_add(arena, result, index_scale(arena, change, index->terms[t].coefficient));
     }
     return result;
 }
@@ -366,6 +419,7 @@ static void apply(Step *step)
         }
         rewrite_inside(&(Rewriter){.on_value = settle_comparison, .context = part}, part);
         rewrite_inside(&(Rewriter){.on_index = settle_choice, .context = part}, part);
+        rewrite_inside(&(Rewriter){.on_index = settle_wrap, .context = part}, part);
         decided_prune(step, part->node->body);
     }
 }
@@ -376,8 +430,8 @@ const Transform range_splitting = {
     .description =
         "`x` runs up to `at`, and `x.rest` from there; `at` may lie outside the range, and may use "
         "sizes and the iterators around. With no `at`, the cut is where the first test on the "
-        "iterator flips: a comparison in a guard, branch or select, or a `min` or `max` in a range "
-        "or subscript. That clears the guards of a shifted fusion, takes the edges off a stencil, "
+        "iterator flips: a comparison in a guard, branch or select, a `min` or `max` in a range or "
+        "subscript, or the `%` of a periodic boundary. That clears the guards of a shifted fusion, takes the edges off a stencil, "
         "and on `x.tile` separates the full tiles. A test for equality gives a third part, `x.at`, "
         "between the two. A part that is always empty is left out. The ranges of a map before the "
         "one that is cut stay around it all as `x.outer`. A loop with a break is refused.",
