@@ -61,7 +61,8 @@ class EverydayTest(WholeFileTest):
         )
 
     def test_pivot_rows_of_unknown_number_are_not_copied(self):
-        paths = """for (int p = 0; p < m; p++) for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
+        paths = """for (int p = 0; p < m; p++)
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
             if (p < n && a[i * n + p] > 3 && a[i * n + p] + a[p * n + j] < a[i * n + j])
                 a[i * n + j] = a[i * n + p] + a[p * n + j];"""
         self.optimized(paths, room="n * n")

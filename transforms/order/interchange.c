@@ -205,8 +205,9 @@ const Transform interchange = {
         "tiles get exact new bounds. Afterwards a range is a map wherever it carries no dependence, "
         "and a loop elsewhere. A label follows its range: neighbouring ranges of a map `x` stay one "
         "map, and if they are parted, the outermost piece is `x` and a piece that starts with `j` is "
-        "`x.j`. A vector mark is kept only on a range that stays innermost. It is refused if a "
-        "dependence would run backward, or if a range that reads data would move outward.",
+        "`x.j`. A vector mark is kept only on a range that stays innermost. If a range that reads data "
+        "moves outward, the branch `x.runs` tests that those it passes have values. It is refused if "
+        "that cannot be known before the nest, or if a dependence would run backward.",
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .params = params,
     .check = check,
