@@ -29,6 +29,7 @@ static void build_tree(Program *program)
     registers_assign(program);
     tiles_split(program);
     vectors_expand(program);
+    regions_form(program);
     outline_loops(program);
 }
 

@@ -34,7 +34,7 @@ static int find_break(const char *text, int width, bool is_directive)
             continue;
         brackets += (before == '(' || before == '[') - (before == ')' || before == ']');
         bool follows_operator = i > 1 && text[i - 2] == ' ' && strchr("+-*/?:&|^", before);
-        bool may_break = is_directive ? before == ')'
+        bool may_break = is_directive ? before == ')' || before == ','
                                       : before == ',' || before == ';' || follows_operator ||
                                             (i > 1 && strchr("&|", before));
         if (text[i] != ' ' || i < SHORTEST_PIECE || !may_break)

@@ -104,6 +104,7 @@ const char *openmp_parallel_loop(Speller *speller, const Statement *parallel, co
 
 const char *openmp_region(Speller *speller, const char *threads)
 {
+    speller->support.quiet |= QUIET_OPENMP;
     return arena_format(speller->arena, "#pragma omp parallel%s", team_size(speller, threads));
 }
 
@@ -112,8 +113,22 @@ const char *openmp_shared_loop(Speller *speller, const Statement *parallel, bool
     Text line = {.arena = speller->arena};
     text_append(&line, "#pragma omp");
     add_sharing(speller, parallel, in_lanes, &line);
-    text_append(&line, " nowait");
+    text_append(&line, parallel->team->is_awaited ? "" : " nowait");
     return text_string(&line);
+}
+
+const char *openmp_by_value(Arena *arena, StringList names)
+{
+    Text clause = {.arena = arena};
+    for_each (name, names)
+        text_format(&clause, "%s%s", name == names.items ? " firstprivate(" : ", ", *name);
+    text_append(&clause, names.count ? ")" : "");
+    return text_string(&clause);
+}
+
+const char *openmp_barrier(void)
+{
+    return "#pragma omp barrier";
 }
 
 const char *openmp_lanes(Speller *speller, const Statement *loop)

@@ -24,4 +24,8 @@ const char *openmp_lanes(Speller *speller, const Statement *loop);
 const char *openmp_protected_update(Operator op, Type type);
 const char *openmp_exclusive(void);
 
+/* A clause that gives each thread its own copy of the variables; empty if there are none. */
+const char *openmp_by_value(Arena *arena, StringList names);
+const char *openmp_barrier(void);
+
 #endif

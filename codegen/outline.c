@@ -5,6 +5,7 @@
 typedef struct {
     Program *program;
     Table pointers; /* arrays that are reached through a local pointer */
+    bool is_in_region;
 } Outliner;
 
 static void name_outline(Program *program, Statement *outline, const Node *node)
@@ -35,7 +36,8 @@ static void outline_iteration(Program *program, Statement *parallel)
 
 static bool needs_outline(const Outliner *outliner, Statement *loop)
 {
-    if (loop->kind != STATEMENT_FOR || loop->is_vector || outliner->pointers.entries.count == 0)
+    if (loop->kind != STATEMENT_FOR || loop->is_vector ||
+        (!outliner->is_in_region && outliner->pointers.entries.count == 0))
         return false;
     Summary summary = summary_of_one(outliner->program->arena, loop);
     if (summary.has_jump || summary.has_team || summary.has_own_array || summary.has_callback)
@@ -43,7 +45,7 @@ static bool needs_outline(const Outliner *outliner, Statement *loop)
     for_each (entry, summary.usages.entries)
         if (table_get(&outliner->pointers, entry->key))
             return true;
-    return false;
+    return outliner->is_in_region;
 }
 
 static void outline_list(Outliner *outliner, StatementList list)
@@ -55,6 +57,10 @@ static void outline_list(Outliner *outliner, StatementList list)
             table_put(program->arena, &outliner->pointers, statement->variable, statement);
         } else if (statement->kind == STATEMENT_PARALLEL) {
             outline_iteration(program, statement);
+        } else if (statement->kind == STATEMENT_REGION) {
+            outliner->is_in_region = true;
+            outline_list(outliner, statement->body);
+            outliner->is_in_region = false;
         } else if (needs_outline(outliner, statement)) {
             const Statement *loop = tree_wrap(program->arena, statement, STATEMENT_OUTLINE);
             name_outline(program, statement, loop->node);

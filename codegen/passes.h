@@ -36,6 +36,9 @@ void tiles_split(Program *program);
 /* Spells out the loops that have a vector width and a constant trip count. */
 void vectors_expand(Program *program);
 
+/* Starts the threads once for a run of shared loops, or for a sequential loop around some. */
+void regions_form(Program *program);
+
 /* Makes functions of the loops whose arrays would otherwise not be known to be distinct. */
 void outline_loops(Program *program);
 
@@ -79,6 +82,13 @@ bool bounds_constant(const Index *index, int64_t *limit);
 
 /* Sets `is_uneven` if the iterations of the first `shared` loops of the nest differ in cost. */
 Work work_estimate(Arena *arena, Statement *loop, int shared, bool *is_uneven);
+
+void work_add(Arena *arena, Work *work, WorkTerm added);
+
+/* ---- Ranks (codegen/ranks.c): integers that are ordered as reals are, with -0 below +0 */
+
+const Expr *ranks_of(Arena *arena, const Expr *real);
+const Expr *ranks_real(Arena *arena, const Expr *rank);
 
 /* ---- Updates (codegen/updates.c) */
 

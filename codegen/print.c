@@ -102,6 +102,7 @@ void printer_declaration(Printer *printer, const Statement *declaration)
     const char *type = support_type(array->type);
     Spelling *spelling = spell_declare(&printer->speller, array);
     if (declaration->place == PLACE_STACK) {
+        spelling->is_in_place = true;
         printer_line(printer, "_Alignas(%d) %s %s[%" PRId64 "];",
                      array->alignment > ARRAY_ALIGNMENT ? array->alignment : ARRAY_ALIGNMENT, type,
                      spelling->name, declaration->stack_size);
@@ -122,11 +123,40 @@ bool printer_uses_lanes(Printer *printer, const Statement *loop)
              printer_needs_atomic(printer, summary_of(printer->arena, loop->body).protection));
 }
 
+static bool is_strided(const Expr *element, const Variable *iterator)
+{
+    int last = element->variable->rank - 1;
+    for (int axis = 0; axis < last; axis++)
+        if (index_mentions(element->subscripts[axis], iterator))
+            return true;
+    int64_t stride = 0;
+    return index_is_linear_in(element->subscripts[last], iterator, &stride) &&
+           (stride > 1 || stride < -1);
+}
+
+/* In a vector that clang has cut in two, it gathers elements that it would otherwise shuffle. Other
+   loops are better off cut, which keeps their remainders short. */
+static bool needs_whole_vectors(Arena *arena, const Statement *loop)
+{
+    Summary summary = summary_of(arena, loop->body);
+    for_each (entry, summary.usages.entries) {
+        const Usage *usage = entry->value;
+        int bytes = loop->vector_width * type_size(usage->array->type);
+        for_each (touch, usage->touches)
+            if (usage->array->rank > 0 && bytes > NARROW_VECTOR_BYTES &&
+                is_strided(touch->element, loop->range.iterator))
+                return true;
+    }
+    return false;
+}
+
 void printer_loop(Printer *printer, const Statement *loop, const char *directive)
 {
     Speller *speller = &printer->speller;
     const Range *range = &loop->range;
     int64_t step = range->step->constant;
+    if (loop->is_vector && loop->vector_width > 0)
+        speller->support.has_wide_vectors |= needs_whole_vectors(printer->arena, loop);
     if (!directive && printer_uses_lanes(printer, loop))
         directive = openmp_lanes(speller, loop);
     if (directive)
@@ -286,6 +316,16 @@ static void print_statement(Printer *printer, const Statement *statement)
     case STATEMENT_FENCE:
         printer_line(printer,
                      "__asm__ __volatile__(\"\" ::); /* gcc 12 vectorizes this wrongly. */");
+        break;
+    case STATEMENT_REGION:
+        printer_region(printer, statement);
+        break;
+    case STATEMENT_FIRST:
+        printer_first(printer, statement);
+        break;
+    case STATEMENT_BARRIER:
+        if (printer->company == COMPANY_REGION)
+            printer_line(printer, "%s", openmp_barrier());
         break;
     case STATEMENT_OUTLINE:
         printer_outline(printer, statement);

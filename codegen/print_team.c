@@ -196,8 +196,34 @@ static void swap_spellings(Printer *printer, const Copy *copy)
     table_put(printer->arena, &speller->spellings, copy->declaration->variable, shared);
 }
 
+/* The next line starts threads. Returns its number, for `end_threads`. */
+static int begin_threads(Printer *printer)
+{
+    Speller *speller = &printer->speller;
+    speller->imports = arena_new(printer->arena, Imports);
+    speller->imports->first_number = speller->declaration_count;
+    return printer->lines.count;
+}
+
+/* Hands the threads by value what they only read. Clang would take its address, and then fear in
+   every loop of the function that a store changes it. */
+static void end_threads(Printer *printer, int directive)
+{
+    Arena *arena = printer->arena;
+    const Imports *imports = printer->speller.imports;
+    StringList names = {0};
+    for_each (entry, imports->used.entries) {
+        const Spelling *spelling = entry->key;
+        if (!spelling->is_in_place && !table_get(&imports->written, spelling))
+            vector_push(arena, &names, spelling->name);
+    }
+    Line *line = &printer->lines.items[directive];
+    line->text = arena_format(arena, "%s%s", line->text, openmp_by_value(arena, names));
+    printer->speller.imports = NULL;
+}
+
 /* A region whose threads have more to do than their share of the loop. */
-static void print_region(Printer *printer, const Statement *parallel)
+static void print_with_setup(Printer *printer, const Statement *parallel)
 {
     Speller *speller = &printer->speller;
     Team team = *parallel->team;
@@ -205,7 +231,9 @@ static void print_region(Printer *printer, const Statement *parallel)
         team.copies.count = 0;
     const Statement *loop = parallel->body.items[0];
     denormals_pause(printer);
-    printer_line(printer, "%s", openmp_region(speller, team_size(printer, &team)));
+    const char *start = openmp_region(speller, team_size(printer, &team));
+    int directive = begin_threads(printer);
+    printer_line(printer, "%s", start);
     printer_line(printer, "{");
     printer->depth++;
     int scope = names_enter(&speller->names);
@@ -225,7 +253,36 @@ static void print_region(Printer *printer, const Statement *parallel)
     names_leave(&speller->names, scope);
     printer->depth--;
     printer_line(printer, "}");
+    end_threads(printer, directive);
     denormals_resume(printer);
+}
+
+static void print_own_team(Printer *printer, const Statement *parallel)
+{
+    const Statement *loop = parallel->body.items[0];
+    const char *threads = team_size(printer, parallel->team);
+    int directive = begin_threads(printer);
+    printer_loop(printer, loop,
+                 openmp_parallel_loop(&printer->speller, parallel, threads,
+                                      printer_uses_lanes(printer, loop)));
+    end_threads(printer, directive);
+}
+
+static void print_in_region(Printer *printer, const Statement *parallel)
+{
+    Arena *arena = printer->arena;
+    const Statement *loop = parallel->body.items[0];
+    Summary summary = summary_of(arena, parallel->body);
+    StringList scalars = {0};
+    for_each (entry, summary.usages.entries) {
+        const Usage *usage = entry->value;
+        if (!usage->is_written && table_get(&printer->team_scalars, usage->array))
+            vector_push(arena, &scalars, spell_use(&printer->speller, usage->array, false));
+    }
+    const char *sharing =
+        openmp_shared_loop(&printer->speller, parallel, printer_uses_lanes(printer, loop));
+    printer_loop(printer, loop,
+                 arena_format(arena, "%s%s", sharing, openmp_by_value(arena, scalars)));
 }
 
 static void print_version(Printer *printer, const Statement *parallel, Mode mode)
@@ -236,14 +293,13 @@ static void print_version(Printer *printer, const Statement *parallel, Mode mode
     printer->mode = mode;
     if (mode == MODE_SERIAL)
         printer_loop(printer, loop, NULL);
+    else if (printer->company == COMPANY_REGION)
+        print_in_region(printer, parallel);
     else if ((mode == MODE_COPIES && parallel->team->copies.count > 0) ||
              denormals_are_flushed(printer))
-        print_region(printer, parallel);
+        print_with_setup(printer, parallel);
     else
-        printer_loop(printer, loop,
-                     openmp_parallel_loop(&printer->speller, parallel,
-                                          team_size(printer, parallel->team),
-                                          printer_uses_lanes(printer, loop)));
+        print_own_team(printer, parallel);
     printer->mode = MODE_SERIAL;
     printer->labels = labels;
 }
@@ -256,29 +312,32 @@ static void print_arm(Printer *printer, const char *header, const Statement *par
     printer->depth--;
 }
 
+static const char *large_condition(Printer *printer, const Team *team)
+{
+    Arena *arena = printer->arena;
+    support_define(&printer->speller.support, "WEIR_PARALLEL_WORK",
+                   arena_format(arena,
+                                "/* Loops with fewer operations than this stay on one thread. */\n"
+                                "#ifndef WEIR_PARALLEL_WORK\n"
+                                "#define WEIR_PARALLEL_WORK %d\n"
+                                "#endif\n",
+                                PARALLEL_WORK));
+    return arena_format(arena, "%s >= WEIR_PARALLEL_WORK",
+                        spell_work(&printer->speller, team->work));
+}
+
 /* Small work gets a loop of its own: even a team of one thread costs as much as a short loop. */
 void printer_team(Printer *printer, const Statement *parallel)
 {
     Arena *arena = printer->arena;
-    Speller *speller = &printer->speller;
     const Team *team = parallel->team;
     const char *copies_pay = copies_condition(printer, team);
-    if (!team->is_guarded && !copies_pay) {
-        print_version(printer, parallel, MODE_COPIES);
+    if (printer->company != COMPANY_NONE || (!team->is_guarded && !copies_pay)) {
+        print_version(printer, parallel,
+                      printer->company == COMPANY_ALONE ? MODE_SERIAL : MODE_COPIES);
         return;
     }
-    const char *is_large = NULL;
-    if (team->is_guarded) {
-        support_define(
-            &speller->support, "WEIR_PARALLEL_WORK",
-            arena_format(arena,
-                         "/* Loops with fewer operations than this stay on one thread. */\n"
-                         "#ifndef WEIR_PARALLEL_WORK\n"
-                         "#define WEIR_PARALLEL_WORK %d\n"
-                         "#endif\n",
-                         PARALLEL_WORK));
-        is_large = arena_format(arena, "%s >= WEIR_PARALLEL_WORK", spell_work(speller, team->work));
-    }
+    const char *is_large = team->is_guarded ? large_condition(printer, team) : NULL;
     print_arm(printer,
               arena_format(arena, "if (%s%s%s)", is_large ? is_large : "",
                            is_large && copies_pay ? " && " : "", copies_pay ? copies_pay : ""),
@@ -290,4 +349,68 @@ void printer_team(Printer *printer, const Statement *parallel)
     if (is_large || !has_atomics)
         print_arm(printer, "} else", parallel, MODE_SERIAL);
     printer_line(printer, "}");
+}
+
+/* ---- Regions */
+
+static void print_on_threads(Printer *printer, const Statement *region)
+{
+    Summary summary = summary_of(printer->arena, region->body);
+    printer->team_scalars = (Table){0};
+    for_each (entry, summary.usages.entries) {
+        const Usage *usage = entry->value;
+        if (usage->is_written && !is_in_memory(usage->array) &&
+            !table_get(&summary.inside, usage->array))
+            table_put(printer->arena, &printer->team_scalars, usage->array, usage);
+    }
+    denormals_pause(printer);
+    const char *start = openmp_region(&printer->speller, team_size(printer, region->team));
+    int directive = begin_threads(printer);
+    printer_line(printer, "%s", start);
+    printer->company = COMPANY_REGION;
+    if (region->body.count == 1 && !denormals_are_flushed(printer)) {
+        printer_statements(printer, region->body);
+    } else {
+        printer_line(printer, "{");
+        printer->depth++;
+        int scope = names_enter(&printer->speller.names);
+        Variable *outer_mode = denormals_enter(printer);
+        printer_statements(printer, region->body);
+        denormals_leave(printer, outer_mode);
+        names_leave(&printer->speller.names, scope);
+        printer->depth--;
+        printer_line(printer, "}");
+    }
+    end_threads(printer, directive);
+    denormals_resume(printer);
+}
+
+void printer_region(Printer *printer, const Statement *region)
+{
+    if (!region->team->is_guarded) {
+        print_on_threads(printer, region);
+    } else {
+        printer_line(printer, "if (%s) {", large_condition(printer, region->team));
+        printer->depth++;
+        print_on_threads(printer, region);
+        printer->depth--;
+        printer->company = COMPANY_ALONE;
+        printer_line(printer, "} else {");
+        printer->depth++;
+        printer_statements(printer, region->body);
+        printer->depth--;
+        printer_line(printer, "}");
+    }
+    printer->company = COMPANY_NONE;
+}
+
+void printer_first(Printer *printer, const Statement *first)
+{
+    if (printer->company == COMPANY_ALONE)
+        printer_statements(printer, first->body);
+    else
+        printer_block(
+            printer,
+            arena_format(printer->arena, "if (%s == 0)", openmp_thread_number(&printer->speller)),
+            first->body);
 }

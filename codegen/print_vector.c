@@ -28,7 +28,8 @@ static const struct {
 static const char *vector_type(const Lanes *lanes, Type type)
 {
     const char *name = arena_format(lanes->arena, "weir_%sx%d", type_name(type), lanes->width);
-    lanes->speller->support.has_wide_vectors |= lanes->width * type_size(type) > 32;
+    lanes->speller->support.has_wide_vectors |=
+        lanes->width * type_size(type) > NARROW_VECTOR_BYTES;
     return support_define(
         &lanes->speller->support, name,
         arena_format(lanes->arena,

@@ -19,14 +19,23 @@ typedef enum {
     MODE_ATOMICS, /* on threads, with atomics in their place */
 } Mode;
 
+/* A region is printed twice. */
+typedef enum {
+    COMPANY_NONE,   /* outside any */
+    COMPANY_REGION, /* on all its threads */
+    COMPANY_ALONE,  /* in the copy for small work */
+} Company;
+
 typedef struct {
     Arena *arena;
     Speller speller;
     LineList lines; /* of the function being printed */
     int depth;
     Mode mode;
-    Text functions;    /* outlined so far */
-    Table outlines[3]; /* for each mode, OUTLINE -> its function */
+    Company company;
+    Table team_scalars; /* that the region writes, and its threads share */
+    Text functions;     /* outlined so far */
+    Table outlines[3];  /* for each mode, OUTLINE -> its function */
     Names label_names;
     Table labels; /* label -> name, in this printing of its statements */
 
@@ -67,6 +76,8 @@ void printer_vector(Printer *printer, const Statement *statement);
 /* ---- Teams and outlined functions (codegen/print_team.c) */
 
 void printer_team(Printer *printer, const Statement *parallel);
+void printer_region(Printer *printer, const Statement *region);
+void printer_first(Printer *printer, const Statement *first);
 void printer_outline(Printer *printer, const Statement *outline);
 
 /* `type name`, or a restrict pointer. */

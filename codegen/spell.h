@@ -33,7 +33,16 @@ typedef struct {
     bool is_reference; /* a scalar that is reached through a pointer */
     bool is_nonnegative;
     bool is_outlined; /* declared inside the outlined function being spelt */
+    bool is_pointer;  /* so a copy of it reaches the same elements */
+    bool is_in_place; /* an array on the stack, or a constant */
+    int number;       /* declarations before it */
 } Spelling;
+
+/* What the code of a parallel region uses from outside. */
+typedef struct {
+    int first_number;    /* of a declaration inside */
+    Table used, written; /* of Spellings */
+} Imports;
 
 typedef struct {
     Variable *variable;
@@ -45,8 +54,10 @@ typedef struct {
     const Program *program;
     Support support;
     Names names;
-    Table spellings; /* variable -> Spelling */
-    Table *captures; /* in an outlined function: variable from outside -> Capture */
+    Table spellings;  /* variable -> Spelling */
+    Table *captures;  /* in an outlined function: variable from outside -> Capture */
+    Imports *imports; /* in a parallel region */
+    int declaration_count;
 } Speller;
 
 /* ---- Variables and indices (codegen/spell_index.c) */

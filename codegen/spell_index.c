@@ -11,6 +11,9 @@ Spelling *spell_declare(Speller *speller, const Variable *variable)
     Spelling *spelling = arena_new(speller->arena, Spelling);
     spelling->name = names_declare(&speller->names, stand_in);
     spelling->is_nonnegative = variable->is_size;
+    spelling->is_pointer = variable->rank > 0 || variable->kind == VARIABLE_ARGUMENT;
+    spelling->is_in_place = variable->kind == VARIABLE_CONSTANT;
+    spelling->number = speller->declaration_count++;
     spelling->is_outlined = speller->captures != NULL;
     table_put(speller->arena, &speller->spellings, variable, spelling);
     return spelling;
@@ -27,6 +30,11 @@ const char *spell_use(Speller *speller, Variable *variable, bool is_written)
     spelling->is_written |= is_written;
     /* To a compiler, writing through a parameter uses it, but setting a variable does not. */
     spelling->is_used |= !is_written || variable->kind == VARIABLE_ARGUMENT;
+    Imports *imports = speller->imports;
+    if (imports && spelling->number < imports->first_number)
+        table_put(speller->arena,
+                  is_written && !spelling->is_pointer ? &imports->written : &imports->used,
+                  spelling, spelling);
     if (speller->captures && !spelling->is_outlined && variable->kind != VARIABLE_CONSTANT) {
         Capture *capture = table_get(speller->captures, variable);
         if (!capture) {

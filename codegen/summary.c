@@ -95,7 +95,7 @@ Summary summary_of_one(Arena *arena, Statement *statement)
     return summary_of(arena, (StatementList){.items = &statement, .count = 1});
 }
 
-static bool keeps_expr(const Summary *summary, const Expr *expr)
+bool summary_keeps_expr(const Summary *summary, const Expr *expr)
 {
     if (expr->kind == EXPR_INDEX)
         return summary_keeps_index(summary, expr->index);
@@ -104,7 +104,7 @@ static bool keeps_expr(const Summary *summary, const Expr *expr)
         return !(usage && usage->is_written) && summary_keeps_place(summary, expr);
     }
     for (int i = 0; i < expr->operand_count; i++)
-        if (!keeps_expr(summary, expr->operands[i]))
+        if (!summary_keeps_expr(summary, expr->operands[i]))
             return false;
     return true;
 }
@@ -115,7 +115,7 @@ bool summary_keeps_index(const Summary *summary, const Index *index)
         const Atom *atom = index->terms[i].atom;
         if (atom->kind == ATOM_SYMBOL && table_get(&summary->inside, atom->symbol))
             return false;
-        if (atom->kind == ATOM_VALUE && !keeps_expr(summary, atom->value))
+        if (atom->kind == ATOM_VALUE && !summary_keeps_expr(summary, atom->value))
             return false;
         for (int k = 0; k < atom->operand_count; k++)
             if (!summary_keeps_index(summary, atom->operands[k]))

@@ -186,6 +186,8 @@ const char *support_parameter_type(Arena *arena, const FunctionParameter *parame
 
 const char *support_external(Support *support, const Function *function)
 {
+    if (function->is_helper)
+        return support_rank(support, function);
     Text text = {.arena = support->arena};
     int count = function->fixed_count ? function->fixed_count
                                       : function->parameters.count - function->hidden_count;

@@ -37,14 +37,17 @@ enum {
     QUIET_GUEST = 1024, /* matters of style, in a file that is the user's */
 };
 
+/* The widest vectors that clang uses unless it is told otherwise. */
+#define NARROW_VECTOR_BYTES 32
+
 /* Start with `Support support = {.arena = arena}`. */
 typedef struct {
     Arena *arena;
     Table prototypes, definitions; /* name -> text */
     unsigned quiet;
-    bool has_wide_vectors; /* explicit ones, of more than 256 bits */
-    int alignment;         /* of allocations */
-    const char *clash;     /* a name that was needed for two things */
+    bool has_wide_vectors;
+    int alignment;     /* of allocations */
+    const char *clash; /* a name that was needed for two things */
 } Support;
 
 const char *support_type(Type type);
@@ -55,6 +58,7 @@ const char *support_parameter_type(Arena *arena, const FunctionParameter *parame
 /* These return the name to call. */
 const char *support_helper(Support *support, Helper helper, Type type);
 const char *support_math(Support *support, const char *name, Type result, Type operand, int arity);
+const char *support_rank(Support *support, const Function *function); /* codegen/ranks.c */
 const char *support_external(Support *support, const Function *function);
 const char *support_declare(Support *support, const char *name, const char *prototype);
 const char *support_define(Support *support, const char *name, const char *definition);

@@ -26,6 +26,9 @@ typedef enum {
     STATEMENT_PARALLEL, /* `body` is one FOR, which `team` shares */
     STATEMENT_OUTLINE,  /* `body` as a function named by `variable`, so its arrays are restrict */
     STATEMENT_FENCE,    /* does nothing, but no compiler vectorizes the loop around it */
+    STATEMENT_REGION,   /* every thread of `team` runs `body`, and shares the PARALLELs in it */
+    STATEMENT_FIRST,    /* in a region, only the first thread runs `body` */
+    STATEMENT_BARRIER,
 } StatementKind;
 
 /* What keeps an update from racing with those of other threads. */
@@ -92,6 +95,7 @@ typedef struct {
     const Index *thread_limit;
     VECTOR(Copy) copies;
     bool prefers_atomics; /* to one thread, when copies cost too much */
+    bool is_awaited;      /* in a region, no thread goes on until all have done their share */
 } Team;
 
 struct Statement {
@@ -182,6 +186,7 @@ Summary summary_of_one(Arena *arena, Statement *statement);
 
 /* Whether it has one value throughout the summarized statements, and before them. */
 bool summary_keeps_index(const Summary *summary, const Index *index);
+bool summary_keeps_expr(const Summary *summary, const Expr *expr);
 bool summary_keeps_place(const Summary *summary, const Expr *element);
 
 #endif

@@ -141,7 +141,7 @@ static const Expr *redirect(Arena *arena, const Accumulation *accumulation, cons
     const Variable *array = accumulation->element->variable;
     Variable *scalar =
         variable_create(arena, VARIABLE_TRANSIENT, arena_format(arena, "%s_%s", array->name, role),
-                        array->type, 0, NULL);
+                        start->type, 0, NULL);
     vector_push(arena, &surround->before, tree_declare(arena, scalar, start));
     const Expr *value = expr_variable(arena, scalar);
     for_each (update, accumulation->updates) {
@@ -157,7 +157,16 @@ Reduction updates_reduce(Arena *arena, const Accumulation *accumulation, Surroun
     Operator op = accumulation->op;
     Protection protection = accumulation->updates.items[0]->protection;
     const Expr *identity = expr_literal(arena, element->type, operator_identity(op, element->type));
-    const Expr *partial = redirect(arena, accumulation, "partial", identity, surround);
+    bool is_ranked = (op == OP_MIN || op == OP_MAX) && type_is(element->type, CLASS_REAL);
+    const Expr *partial = redirect(arena, accumulation, "partial",
+                                   is_ranked ? ranks_of(arena, identity) : identity, surround);
+    Reduction reduction = {partial->variable, op};
+    if (is_ranked) {
+        /* An update passes over a NaN, which has no rank. */
+        for_each (update, accumulation->updates)
+            (*update)->value = ranks_of(arena, expr_binary(arena, op, (*update)->value, identity));
+        partial = ranks_real(arena, partial);
+    }
 
     Statement *combine = tree_assign(arena, element, op, partial);
     combine->protection = protection;
@@ -166,7 +175,7 @@ Reduction updates_reduce(Arena *arena, const Accumulation *accumulation, Surroun
         combine = tree_if(arena, expr_binary(arena, OP_NOT_EQUAL, partial, identity),
                           tree_list(arena, combine));
     vector_push(arena, &surround->after, combine);
-    return (Reduction){partial->variable, op};
+    return reduction;
 }
 
 void updates_keep_in_scalar(Arena *arena, const Accumulation *accumulation, Surround *surround)

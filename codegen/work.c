@@ -60,7 +60,7 @@ static void merge_term(Work *work, WorkTerm added)
         heaviest->coefficient += added.coefficient;
 }
 
-static void add_term(Arena *arena, Work *work, WorkTerm added)
+void work_add(Arena *arena, Work *work, WorkTerm added)
 {
     for_each (term, *work) {
         if (term->counts.count == added.counts.count &&
@@ -140,7 +140,7 @@ static void add_statement(Estimator *estimator, const Statement *statement, Work
     if (statement->kind == STATEMENT_ASSIGN)
         cost++;
     if (cost > 0)
-        add_term(arena, work, (WorkTerm){.coefficient = cost});
+        work_add(arena, work, (WorkTerm){.coefficient = cost});
 
     bool is_loop = statement->kind == STATEMENT_FOR || statement->kind == STATEMENT_WHILE;
     const Index *count = is_loop ? trip_count(estimator, statement) : NULL;
@@ -156,7 +156,7 @@ static void add_statement(Estimator *estimator, const Statement *statement, Work
     estimator->spans.count = depth;
     for_each (term, body) {
         term->coefficient *= share_of_body(statement, count);
-        add_term(arena, work, is_loop ? repeat_term(arena, *term, count) : *term);
+        work_add(arena, work, is_loop ? repeat_term(arena, *term, count) : *term);
     }
 }
 

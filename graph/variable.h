@@ -102,6 +102,7 @@ typedef struct Function {
     int fixed_count;
     /* So many pointers at the end are not passed in C: the callback has its own way to them. */
     int hidden_count;
+    bool is_helper; /* made by code generation, which also defines it; never in a graph */
 } Function;
 
 typedef VECTOR(Function *) FunctionList;

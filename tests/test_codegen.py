@@ -46,6 +46,64 @@ class CodegenTest(WeirTest):
         for name in ("updates", "memory", "steps"):
             self.weir("verify", KERNELS / f"codegen_{name}.weir", env=THREADED)
 
+    def test_a_region_keeps_results_on_any_number_of_threads(self):
+        self.write(
+            "k.weir",
+            """kernel k(n: size, steps: size, x: i64[n + 1], y: i64[n + 1], log: i64[steps + 1]) {
+                 var carried = 1
+                 for t in 0:steps {
+                   var sum = 0
+                   var near: i64[4]
+                   var a: i64[n + 1]
+                   map i in 0:n + 1 { a[i] = x[n - i] % 7 + carried; sum += x[i] % 5 }
+                   for j in 0:4 { near[j] = a[j % (n + 1)] + sum }
+                   var factor = sum % 3 + 1
+                   map i in 0:n + 1 { y[i] = a[n - i] * factor + near[i % 4] }
+                   var b: i64[n + 1]
+                   map i in 0:n + 1 { b[i] = x[i] % 11 }
+                   if n > 2 { map i in 0:n + 1 { x[i] = (b[n - i] + y[i]) % 1000 } }
+                   if sum % 13 == 12 { log[steps] = t; break }
+                   carried = (carried + y[0]) % 17
+                   log[t] = carried
+                 }
+                 while carried < 20 {
+                   map i in 0:n + 1 { y[i] += carried }
+                   carried += 1 + abs(y[n]) % 2
+                 }
+                 map i in 0:n + 1 { x[i] += y[n - i] }
+                 var most = x[0]
+                 map i in 0:n + 1 { most max= x[i] }
+                 map i in 0:n + 1 { y[i] = most - x[i] }
+                 log[steps] += most
+               }""",
+        )
+        self.assertEqual(self.weir("emit", "k.weir", "-o", "k.c"), "")
+        self.assertEqual(self.read("k.c").count("omp parallel"), 3)
+        for compiler in COMPILERS:
+            flags = " ".join([*compiler, "-DWEIR_PARALLEL_WORK=0"])
+            self.execute(*compiler, *STRICT, "-fopenmp", "-fsyntax-only", "k.c")
+            for threads in "123":
+                self.weir("verify", "k.weir", env={"CC": flags, "OMP_NUM_THREADS": threads})
+
+    def test_a_reduced_extremum_passes_over_nan_and_orders_negative_numbers(self):
+        self.write(
+            "k.weir",
+            """kernel k(n: size, x: f64[n], wide: f64[3], narrow: f32[3]) {
+                 map i in 0:n {
+                   var v = sqrt(-x[i] * x[i] - 1) if i % 3 == 1 else -x[i] * x[i] - 9
+                   wide[0] min= v
+                   wide[1] max= -v
+                   narrow[0] min= f32(v)
+                   narrow[1] min= f32(v if i % 3 == 1 else 1.0 / 0.0)
+                 }
+                 wide[2] = -1000
+                 map i in 0:n { wide[2] max= -x[i] * x[i] - 1 }
+               }""",
+        )
+        for compiler in COMPILERS:
+            flags = " ".join([*compiler, "-DWEIR_PARALLEL_WORK=0"])
+            self.weir("verify", "k.weir", env={**THREADED, "CC": flags})
+
     def test_integer_operators_agree_with_the_interpreter(self):
         parameters, lines = [], []
         for kind in INTEGERS:

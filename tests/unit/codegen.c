@@ -74,7 +74,10 @@ static void a_schedule_is_honoured(void **state)
                                                         .is_vector = true,
                                                         .vector_width = 8};
     assert_contains(generate(*state, graph),
-                    "parallel for simd schedule(dynamic, 4) simdlen(8) num_threads(3)\n"
+                    "parallel num_threads(3) firstprivate(n, m, A)\n"
+                    "    for (int64_t i = 0; i < n; i++) {\n"
+                    "        /* inner */\n"
+                    "        #pragma omp for simd schedule(dynamic, 4) simdlen(8)\n"
                     "        for (int64_t j");
 
     graph = kernel(*state, nest);
@@ -82,6 +85,52 @@ static void a_schedule_is_honoured(void **state)
     assert_contains(generate(*state, graph), "schedule(static)\n            for (int64_t j");
     fixture_node(graph, "inner")->schedule.threading = THREADS_SERIAL;
     assert_lacks(generate(*state, graph), "omp parallel");
+}
+
+static int count_of(const char *text, const char *part)
+{
+    int count = 0;
+    for (; (text = strstr(text, part)) != NULL; text++)
+        count++;
+    return count;
+}
+
+static void threads_start_once_for_a_run_of_loops(void **state)
+{
+    static const struct {
+        const char *body;
+        int starts, nowaits, barriers;
+    } cases[] = {
+        {"for t in 0:m { x[i] = A[i, t]\n A[i, t] = x[n - 1 - i] }", 1, 0, 0},
+        {"for t in 0:m { x[i] = 1\n y[j] = t }", 1, 1, 0},
+        {"x[i] = 1\n y[j] = x[0]", 1, 1, 0},
+        {"x[i] = 1\n A[i, j] = x[i]", 2, 0, 0},
+        {"for t in 0:m { y[t] = x[0]\n x[i] = y[t] }", 1, 0, 1},
+        {"for t in 0:m { var c = y[t] * 2\n x[i] *= c\n if c > 1 { break } }", 1, 1, 1},
+        /* Control may not leave a region. */
+        {"for t in 0:m { x[i] = 1\n if y[t] > 1 { return }\n A[i, j] = t }", 2, 0, 0},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        const char *code = emit(*state, cases[k].body);
+        if (count_of(code, "omp parallel") != cases[k].starts ||
+            count_of(code, "nowait") != cases[k].nowaits ||
+            count_of(code, "omp barrier") != cases[k].barriers)
+            fail_msg("case %d gave\n%s", k, code);
+        assert_contains(code, ">= WEIR_PARALLEL_WORK");
+    }
+    assert_contains(emit(*state, "for t in 0:m { if y[t] > 1 { x[i] = t } }"), "omp parallel for");
+    assert_contains(emit(*state, "for t in 0:n { map i in 0:min(n, keys[t]) { x[i] = t } }"),
+                    "omp parallel for");
+}
+
+static void clang_is_given_what_it_can_vectorize(void **state)
+{
+    assert_contains(emit(*state, "map i in 0:n { keys[i] = i32(m) }"), "firstprivate(n, m, keys)");
+    Graph *graph = kernel(*state, "l: map i in 0:n { x[i] = A[i, 0] }");
+    fixture_node(graph, "l")->schedule = (Schedule){.is_vector = true, .vector_width = 4};
+    assert_lacks(generate(*state, graph), "min_vector_width");
+    fixture_node(graph, "l")->schedule.vector_width = 8;
+    assert_contains(generate(*state, graph), "min_vector_width(512)");
 }
 
 static void updates_get_the_cheapest_protection(void **state)
@@ -93,7 +142,7 @@ static void updates_get_the_cheapest_protection(void **state)
 
     code = emit(*state, "map i in 0:n { y[0] += x[i]\n y[1] max= x[i] }");
     assert_contains(code, "reduction(+ : y_partial)");
-    assert_contains(code, "reduction(weir_reduce_max_f64 : y_partial_2)");
+    assert_contains(code, "reduction(max : y_partial_2)");
     assert_lacks(code, "atomic");
 
     code = emit(*state, "map i in 0:n, j in 0:m { y[j] += A[i, j] }");
@@ -250,6 +299,8 @@ int main(void)
         FIXTURE_TEST(small_work_starts_no_threads),
         FIXTURE_TEST(sharing_follows_the_work),
         FIXTURE_TEST(a_schedule_is_honoured),
+        FIXTURE_TEST(threads_start_once_for_a_run_of_loops),
+        FIXTURE_TEST(clang_is_given_what_it_can_vectorize),
         FIXTURE_TEST(updates_get_the_cheapest_protection),
         FIXTURE_TEST(an_element_that_is_also_read_stays_in_memory),
         FIXTURE_TEST(lanes_never_meet),

@@ -76,7 +76,8 @@ int columns(int64_t n, int64_t m, double limit, double *restrict A, int32_t *res
 
     /* each */
     if (178.0 * m + 132.0 * m * n >= WEIR_PARALLEL_WORK) {
-        #pragma omp parallel for schedule(dynamic, 1 + m / (32 * weir_threads()))
+        #pragma omp parallel for schedule(dynamic, 1 + m / (32 * weir_threads())) \
+                firstprivate(m, limit, rounds, n, A)
         for (int64_t j = 0; j < m; j++)
             columns_each(limit, j, n, m, rounds, A);
     } else {

@@ -14,6 +14,14 @@
 #pragma GCC optimize("no-trapping-math", "no-loop-unroll-and-jam")
 #endif
 
+/* An integer that is ordered as x is. */
+static inline int64_t weir_rank_f64(double x)
+{
+    union { double real; int64_t rank; } pun;
+    pun.real = x;
+    return pun.rank < 0 ? pun.rank ^ INT64_MAX : pun.rank;
+}
+
 /* Loops with fewer operations than this stay on one thread. */
 #ifndef WEIR_PARALLEL_WORK
 #define WEIR_PARALLEL_WORK 100000
@@ -24,8 +32,17 @@ static inline double weir_max_f64(double a, double b)
     return a > b ? a : b;
 }
 
-#pragma omp declare reduction(weir_reduce_max_f64 : double : \
-    omp_out = weir_max_f64(omp_in, omp_out)) initializer(omp_priv = -__builtin_inf())
+static inline int64_t weir_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline double weir_unrank_f64(int64_t rank)
+{
+    union { double real; int64_t rank; } pun;
+    pun.rank = rank < 0 ? rank ^ INT64_MAX : rank;
+    return pun.real;
+}
 
 int histogram(int64_t n, const int32_t *restrict keys, const double *restrict weights,
         double *restrict bins, double *restrict heaviest)
@@ -39,18 +56,18 @@ int histogram(int64_t n, const int32_t *restrict keys, const double *restrict we
         bins[i] = 0.0;
 
     /* scatter */
-    double heaviest_partial = -__builtin_inf();
+    int64_t heaviest_partial = weir_rank_f64(-__builtin_inf());
     if (7.0 * n >= WEIR_PARALLEL_WORK) {
-        #pragma omp parallel
+        #pragma omp parallel firstprivate(bins, n, weights, keys)
         {
             _Alignas(64) double bins_copy[16];
             for (int64_t k = 0; k < 16; k++)
                 bins_copy[k] = -0.0;
-            #pragma omp for schedule(static) reduction(weir_reduce_max_f64 : heaviest_partial) \
-                    nowait
+            #pragma omp for schedule(static) reduction(max : heaviest_partial) nowait
             for (int64_t i = 0; i < n; i++) {
                 bins_copy[(int64_t)keys[i] & 15] += weights[i];
-                heaviest_partial = weir_max_f64(weights[i], heaviest_partial);
+                heaviest_partial = weir_max(weir_rank_f64(weir_max_f64(weights[i],
+                        -__builtin_inf())), heaviest_partial);
             }
             #pragma omp critical(weir_update)
             for (int64_t k = 0; k < 16; k++)
@@ -59,10 +76,11 @@ int histogram(int64_t n, const int32_t *restrict keys, const double *restrict we
     } else {
         for (int64_t i = 0; i < n; i++) {
             bins[(int64_t)keys[i] & 15] += weights[i];
-            heaviest_partial = weir_max_f64(weights[i], heaviest_partial);
+            heaviest_partial = weir_max(weir_rank_f64(weir_max_f64(weights[i], -__builtin_inf())),
+                    heaviest_partial);
         }
     }
-    if (heaviest_partial != -__builtin_inf())
-        heaviest[0] = weir_max_f64(heaviest_partial, heaviest[0]);
+    if (weir_unrank_f64(heaviest_partial) != -__builtin_inf())
+        heaviest[0] = weir_max_f64(weir_unrank_f64(heaviest_partial), heaviest[0]);
     return 0;
 }
