@@ -40,9 +40,15 @@ static bool feeds_forward(const Summary *body, const Index *gap, int64_t stride,
     return comes_first && gap->constant / stride > 0;
 }
 
-static bool is_regrouped(const Program *program, const Range *range, const Summary *body,
+static bool is_map(const Statement *statement)
+{
+    return statement->kind == STATEMENT_FOR && statement->node && statement->node->kind == NODE_MAP;
+}
+
+static bool is_regrouped(const Program *program, const Statement *loop, const Summary *body,
                          const Usage *usage)
 {
+    const Range *range = &loop->range;
     for_each (store, usage->touches) {
         if (store->statement->lane)
             return false; /* gcc leaves alone a loop that has vectors already */
@@ -54,6 +60,9 @@ static bool is_regrouped(const Program *program, const Range *range, const Summa
             (stride >= -1 && stride <= 1))
             continue;
         for_each (other, usage->touches) {
+            /* The iterations of a map meet only in updates. */
+            if (is_map(loop) && (store->kind != ACCESS_UPDATE || other->kind != ACCESS_UPDATE))
+                continue;
             const Index *place = offset_of(program, other->element);
             if (place && feeds_forward(body, index_subtract(program->arena, offset, place), stride,
                                        store < other && store->statement != other->statement))
@@ -65,12 +74,16 @@ static bool is_regrouped(const Program *program, const Range *range, const Summa
 
 static void fence_loop(Program *program, Statement *loop)
 {
-    if (loop->is_vector || (loop->node && loop->node->kind == NODE_MAP))
+    if (loop->is_vector)
         return;
     Arena *arena = program->arena;
     Summary body = summary_of(arena, loop->body);
     for_each (entry, body.usages.entries)
-        if (is_regrouped(program, &loop->range, &body, entry->value)) {
+        if (is_regrouped(program, loop, &body, entry->value)) {
+            /* Nothing may come between the loops that a team shares. */
+            while (loop->body.count == 1 && is_map(loop->body.items[0]) &&
+                   !loop->body.items[0]->is_vector)
+                loop = loop->body.items[0];
             StatementList fenced = tree_list(arena, tree_statement(arena, STATEMENT_FENCE));
             tree_extend(arena, &fenced, loop->body);
             loop->body = fenced;

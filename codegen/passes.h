@@ -17,7 +17,7 @@ void lanes_assign(Program *program, Analysis *analysis);
 /* Names the indirect indices that are used more than once, and parts of very deep expressions. */
 void hoist_values(Program *program);
 
-/* Puts a fence in each serial loop whose accesses gcc would regroup in a wrong order. */
+/* Puts a fence in each loop whose accesses gcc would regroup in a wrong order. */
 void fences_place(Program *program);
 
 /* Fills `truths`, once the tree is final; and whether a condition may choose the value. */

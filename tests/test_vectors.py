@@ -79,6 +79,15 @@ class VectorTest(WeirTest):
                 source = self.check(f"{head} {{ r: for {body} }}", script)
                 self.assertEqual("__asm__" in source, is_fenced)
 
+    def test_gcc_may_not_regroup_updates_that_meet(self):
+        kernel = """kernel k(n: size, x: i64[n, 2], w: i64[n + 1, 2]) {
+          map i in 0:n {
+            w[i + 1, 0] += x[i, 0]; w[i, 0] += x[i, 0]
+            w[i + 1, 1] += x[i, 1]; w[i, 1] += x[i, 1]
+          }
+        }"""
+        self.assertIn("__asm__", self.check(kernel, ""))
+
     def test_a_long_loop_steps_by_vectors(self):
         source = self.check(
             "kernel k(a: f64[2, 43], b: f64[43]) { x: a[i, j] = a[i, j] * b[j] }",
