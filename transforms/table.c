@@ -50,6 +50,7 @@
     X(scratch_privatization) \
     X(scalar_expansion) \
     X(rotation) \
+    X(buffering) \
     X(binning) \
     X(memory_reuse) \
     X(relayout) \

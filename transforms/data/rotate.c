@@ -207,17 +207,10 @@ static void apply(Step *step)
 {
     const Plan *plan = step->plan;
     Variable *array = step->transient;
-    const Index *size = index_constant(step->graph->arena, plan->size);
-    Window window = window_whole(step->graph->arena, array);
-    const Index *subscripts[RANK_LIMIT];
-    for (int k = 0; k < array->rank; k++) {
-        const Index *axis = window.element->subscripts[k];
-        subscripts[k] = k == plan->dimension ? index_modulo(step->graph->arena, axis, size) : axis;
-    }
-    /* With one slice, the element may be used as it is, so it must outlive the step. */
-    window.element = expr_element(step->graph->arena, array, subscripts);
-    storage_redirect(step, window);
-    array->shape[plan->dimension] = size;
+    /* With one slice, the window's element may be used as it is, so it must outlive the step. */
+    Arena *arena = step->graph->arena;
+    storage_redirect(step, storage_ring_window(arena, array, plan->dimension, plan->size));
+    array->shape[plan->dimension] = index_constant(arena, plan->size);
 }
 
 const Transform rotation = {

@@ -62,6 +62,19 @@ void storage_redirect(Step *step, Window window)
     }
 }
 
+Window storage_ring_window(Arena *arena, Variable *array, int dimension, int64_t size)
+{
+    Window window = window_whole(arena, array);
+    const Index *subscripts[RANK_LIMIT];
+    for (int k = 0; k < array->rank; k++) {
+        const Index *axis = window.element->subscripts[k];
+        subscripts[k] =
+            k == dimension ? index_modulo(arena, axis, index_constant(arena, size)) : axis;
+    }
+    window.element = expr_element(arena, array, subscripts);
+    return window;
+}
+
 Node *storage_find_node(Step *step, const char *label)
 {
     Node *node = graph_find(step->graph, label);

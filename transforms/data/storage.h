@@ -13,6 +13,9 @@ bool require_dimension(Step *step, int64_t dimension);
 /* Every use of `step->transient` becomes that element of the window, which may be on itself. */
 void storage_redirect(Step *step, Window window);
 
+/* A window on all of an array, in which a dimension wraps around after `size` slices. */
+Window storage_ring_window(Arena *arena, Variable *array, int dimension, int64_t size);
+
 /* The node with that label, or NULL after a refusal. */
 Node *storage_find_node(Step *step, const char *label);
 
