@@ -20,7 +20,11 @@ from cases import Failure
 from measure import element_count
 from problems import SCALARS, Arrays, Problem
 
-C_TYPES = {"int": ctypes.c_int, "int32_t": ctypes.c_int32, "int64_t": ctypes.c_int64}
+C_TYPES: dict[str, Any] = {
+    "int": ctypes.c_int,
+    "int32_t": ctypes.c_int32,
+    "int64_t": ctypes.c_int64,
+}
 
 
 @dataclass
