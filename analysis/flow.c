@@ -147,6 +147,39 @@ static const char *read_by(Arena *arena, const Node *node, const char *more)
                         access_place(arena, &place), more);
 }
 
+/* The elements that an access inside the stretch touches, with the iterations that do so. */
+static isl_set *elements_touched(const Flow *flow, const Access *access)
+{
+    Model *model = flow->model;
+    isl_set *elements = domain_access(model, access, SIDE_FIRST);
+    elements = isl_set_intersect(elements, domain_element(model, access, SIDE_FIRST));
+    return isl_set_intersect(elements,
+                             domain_array(model, flow->array, (Place){SIDE_FIRST, access->node}));
+}
+
+/* Of an array with more reads than this, the union of what they touch is slow to compute. */
+#define MANY_READS 32
+
+/* The first of many reads, if it comes before every write whatever the iteration; or NULL. */
+static const Access *first_of_many_reads(Arena *arena, const Region *region, const Variable *array)
+{
+    const Access *first = NULL;
+    int count = 0;
+    Effects effects = region_effects(arena, region);
+    for_each (access, effects.accesses) {
+        if (access->array == array && !first)
+            first = access;
+        count += access->array == array && access_reads(access);
+    }
+    if (count <= MANY_READS || region->is_machine || first->kind != ACCESS_READ)
+        return NULL;
+    for (const Region *inner = node_region(first->node); inner != region;
+         inner = node_region(inner->owner))
+        if (!inner || inner->is_machine || !inner->owner || inner->owner->kind != NODE_MAP)
+            return NULL;
+    return first;
+}
+
 /* Judges the statements one by one, so that the reason can name the reader. */
 static Answer region_defines(Analysis *analysis, Arena *arena, const Region *region,
                              const Variable *array)
@@ -157,6 +190,10 @@ static Answer region_defines(Analysis *analysis, Arena *arena, const Region *reg
     Flow flow = {model_open(analysis, arena, stretch, QUESTION_QUOTA), array};
     Summary summary = SUMMARY_BLANK;
     Answer answer = ANSWER_PROVED;
+    const Access *first = first_of_many_reads(arena, region, array);
+    if (first)
+        answer = judge(&flow, elements_touched(&flow, first),
+                       read_by(arena, first->node, " before it is written"));
     if (region->is_machine) {
         summary = summary_of_region(&flow, region);
         if (!summary.is_blank)
@@ -202,16 +239,6 @@ Answer analysis_node_defines(Analysis *analysis, const Node *node, const Variabl
     }
     arena_destroy(scratch);
     return answer;
-}
-
-/* The elements that an access inside the stretch touches, with the iterations that do so. */
-static isl_set *elements_touched(const Flow *flow, const Access *access)
-{
-    Model *model = flow->model;
-    isl_set *elements = domain_access(model, access, SIDE_FIRST);
-    elements = isl_set_intersect(elements, domain_element(model, access, SIDE_FIRST));
-    return isl_set_intersect(elements,
-                             domain_array(model, flow->array, (Place){SIDE_FIRST, access->node}));
 }
 
 static Answer covers_reads(Analysis *analysis, Arena *arena, const Node *writer, const Node *reader,
