@@ -30,6 +30,7 @@ static void build_tree(Program *program)
     tiles_split(program);
     vectors_expand(program);
     regions_form(program);
+    rings_name_slots(program);
     outline_loops(program);
 }
 

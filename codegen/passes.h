@@ -39,6 +39,9 @@ void vectors_expand(Program *program);
 /* Starts the threads once for a run of shared loops, or for a sequential loop around some. */
 void regions_form(Program *program);
 
+/* Computes the subscripts of rings, such as `(t + 1) % 3`, once for each value of `t`. */
+void rings_name_slots(Program *program);
+
 /* Makes functions of the loops whose arrays would otherwise not be known to be distinct. */
 void outline_loops(Program *program);
 
