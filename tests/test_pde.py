@@ -323,6 +323,32 @@ class EquationTest(PdeTest):
         self.assertNotIn("f64", outline)
         self.assertNotIn("u.copy", outline)
 
+    def test_the_slots_of_a_ring_are_computed_once_a_step(self):
+        code = self.weir("emit", EXAMPLES / "acoustic4.weir")
+        step = code[code.index("for (int64_t t = 0") :]
+        self.assertEqual(code.count("% 3"), 3)
+        self.assertEqual("".join(step.splitlines()[1:4]).count("% 3"), 3)
+
+    def test_the_manual_shows_valid_programs(self):
+        page = (ROOT / "docs" / "pde.md").read_text(encoding="utf-8")
+        program, edge = page.split("```")[1::2]
+        table = re.findall(r"^\| [a-z ]+ \| `([^`]* \*?= [^`]*)`", page, re.MULTILINE)
+        statements = [edge, *(s.replace("...", "diff(v, t, 2) == v") for s in table)]
+        self.assertEqual(len(statements), 7)
+        fields = "var v: f32[t % 3, x, y]; var taper: f32[x]; var all: f32[t in 0:steps, x, y]"
+        body = "\n".join([fields, "var some: f32[(steps + 9) // 10, x, y]", "for t in 0:steps {"])
+        text = program.replace("for t in 0:steps {", "\n".join([body, *statements]))
+        self.weir("check", self.write("k.weir", text))
+
+    def test_a_local_name_does_not_change_the_grid(self):
+        kernel = self.kernel("""
+            const N = 3
+            grid x in 0:N
+            kernel k(u: f64[x]) { const N = 1; u = N }""")
+        out = zeros(3)
+        kernel(out)
+        self.assertEqual(list(out), [1, 1, 1])
+
     def test_a_users_own_names_win(self):
         kernel = self.kernel("""
             def diff(a, b) = a - b

@@ -79,9 +79,10 @@ typedef struct {
     Diagnostics *diagnostics;
     jmp_buf failure;
     Scope globals;
-    Table instances;      /* by name and pattern of overlap */
-    Table built;          /* the kernels that have an instance */
-    GridAxisList axes;    /* of the grid */
+    Table instances;       /* by name and pattern of overlap */
+    Table built;           /* the kernels that have an instance */
+    const Statement *grid; /* the last that declares axes */
+    GridAxisList axes;
     Table stencils;       /* weights that have been computed */
     StatementList active; /* the kernels being built, callers first */
     int expression_depth, block_depth;

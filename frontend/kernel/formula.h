@@ -188,7 +188,8 @@ Variable *grid_index(Formula *formula, const GridAxis *axis, Location location);
 /* Gives a range the ends of the axis that its iterator is named after, if that has any. */
 bool grid_read_range(Formula *formula, Range *range);
 
-/* Where the text of the grid has its meaning. */
+/* Where the text of the grid has its meaning: like a def's, among the globals and the parameters.
+ */
 Site grid_site(Formula *formula);
 
 /* The value of an option that is an integer constant in a range. */

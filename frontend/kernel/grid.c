@@ -44,6 +44,7 @@ static void set_option(Builder *builder, GridAxis *axes, int count, const Syntax
 void grid_declare(Builder *builder, const Statement *grid)
 {
     GridAxis *axes = arena_array(builder->arena, GridAxis, grid->indices.count);
+    builder->reader->grid = grid;
     int count = 0;
     bool has_option = false;
     for_each (entry, grid->indices) {
@@ -84,9 +85,11 @@ GridAxisList grid_space(const Builder *builder, const Syntax *user)
 
 Site grid_site(Formula *formula)
 {
-    Builder *builder = formula->builder;
-    return formula_site(formula,
-                        builder->parameters ? builder->parameters : &builder->reader->globals);
+    Reader *reader = formula->builder->reader;
+    Scope *scope = scope_create(formula->arena, &reader->globals);
+    scope->def = reader->grid;
+    scope->caller = &reader->globals;
+    return formula_site(formula, scope);
 }
 
 int grid_read_count(Formula *formula, Site site, const Syntax *syntax, const char *role, int least,

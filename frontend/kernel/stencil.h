@@ -2,7 +2,7 @@
 #ifndef FRONTEND_KERNEL_STENCIL_H
 #define FRONTEND_KERNEL_STENCIL_H
 
-#define STENCIL_REACH 64 /* no tap is farther from its index */
+#define STENCIL_REACH 64 /* of the offsets that a user may list */
 #define STENCIL_TAP_LIMIT 65
 #define STENCIL_ORDER_LIMIT 16
 
