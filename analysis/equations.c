@@ -10,8 +10,24 @@ static bool atoms_equal(const Atom *left, const Atom *right)
     return index_equal(&one, &other);
 }
 
+/* Two levels of a ring, such as `t % 3` and `(t + 1) % 3`. */
+static bool are_other_residues(const Atom *left, const Atom *right)
+{
+    int64_t modulus = 0;
+    if (!left || !right || left->kind != ATOM_MODULO || right->kind != ATOM_MODULO ||
+        !index_is_constant(left->operands[1], &modulus) || modulus < 2 || modulus > INT32_MAX ||
+        !index_is(right->operands[1], modulus))
+        return false;
+    Index one = *left->operands[0], other = *right->operands[0];
+    int64_t distance = one.constant % modulus - other.constant % modulus;
+    one.constant = other.constant = 0;
+    return distance % modulus != 0 && index_equal(&one, &other);
+}
+
 bool equations_never_equal(const Index *left, const Index *right)
 {
+    if (!left->has_value && are_other_residues(index_as_atom(left), index_as_atom(right)))
+        return true;
     if (left->has_value || left->constant == right->constant ||
         left->term_count != right->term_count)
         return false;

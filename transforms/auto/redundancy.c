@@ -13,7 +13,8 @@ enum {
     BLOCK_PLANES = 64,  /* the first few are filled by two blocks */
     LINE_BYTES = 8192,
     TAP_LIMIT = 17,     /* values of a range over the taps of a stencil */
-    UNROLL_LIMIT = 64,
+    TAPS_COST = 4000,
+    TRIAL_NODE_LIMIT = 400, /* a trial copies and simplifies the graph */
 };
 
 static bool is_in_map(const Node *node)
@@ -195,14 +196,61 @@ static void share_shifts(Planner *planner, Arena *arena, const char *label)
                 choice.forms.count, choice.forms.count == 1 ? "" : "s", choice.after, choice.before);
 }
 
+/* ---- Loops over taps */
+
+/* The first innermost range of the body, if all its ranges are short and constant. */
+static const Node *find_taps(Arena *arena, const Node *map, int *count)
+{
+    const Node *innermost = NULL;
+    for_each_node (node, map->body) {
+        if (node->kind != NODE_STATE && node->kind != NODE_TASKLET && !node->ranges.count)
+            return NULL;
+        for_each (range, node->ranges) {
+            int64_t trips;
+            if (!index_is_constant(range_count(arena, range), &trips) || trips > TAP_LIMIT)
+                return NULL;
+            ++*count;
+        }
+        if (!innermost && node->ranges.count && !region_has_iteration(node->body))
+            innermost = node;
+    }
+    return innermost;
+}
+
+/* Derivatives that are written as loops show their copies once those are unrolled. That is kept
+   only if it does show some. */
+static void try_unrolling(Planner *planner, Arena *arena, const char *label)
+{
+    const Node *map = plan_find(planner, label), *taps;
+    int count = 0;
+    if (!find_taps(arena, map, &count) || count < 2 ||
+        cost_of_region(arena, map->body) > TAPS_COST ||
+        graph_census(arena, planner->graph).nodes > TRIAL_NODE_LIMIT)
+        return;
+    Checkpoint before = plan_checkpoint(planner);
+    while ((taps = find_taps(arena, map, &count)) &&
+           plan_step(planner, "unroll %s along=%s", taps->label,
+                     taps->ranges.items[taps->ranges.count - 1].iterator->name))
+        continue;
+    Node *flat = plan_find(planner, label);
+    if (foresee(planner, arena, flat).forms.count)
+        plan_remark(planner, flat->location, "unrolled the loops over its taps");
+    else
+        plan_restore(planner, before);
+}
+
 void plan_redundancy(Planner *planner)
 {
     StringList maps = {0}, labels = plan_labels(planner, KIND(NODE_MAP));
     for_each (label, labels) {
         const Node *map = plan_find(planner, *label);
-        if (map && !is_in_map(map) && !node_region(map)->is_machine &&
-            is_heavy_stencil(planner->arena, map))
+        if (!map || is_in_map(map) || node_region(map)->is_machine)
+            continue;
+        Arena *arena = arena_create(planner->arena);
+        try_unrolling(planner, arena, *label);
+        if (is_heavy_stencil(arena, plan_find(planner, *label)))
             vector_push(planner->arena, &maps, *label);
+        arena_destroy(arena);
     }
     if (maps.count == 0)
         return;
