@@ -84,7 +84,8 @@ static bool collapse_pays(const Planner *planner, const Statement *inner, double
     Statement body = {.kind = STATEMENT_BLOCK, .body = inner->body};
     Work work = work_estimate(planner->arena, &body, 0, &is_uneven);
     for_each (term, work)
-        is_heavy |= term->counts.count > 0 || term->coefficient >= WORK_FOR_COLLAPSE;
+        is_heavy |=
+            term->counts.count > 0 || (!is_uneven && term->coefficient >= WORK_FOR_COLLAPSE);
     return is_heavy && summary_of(planner->arena, inner->body).has_loop &&
            (iterations > 0 || is_tile_loop(inner) || inner->dimension < 2);
 }

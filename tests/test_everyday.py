@@ -40,7 +40,7 @@ class EverydayTest(WholeFileTest):
     def optimized(self, body, room="n * m", sizes=SIZES, fill="i * 7919u % 97"):
         """Checks that -O2 keeps the bits, and returns what it explains."""
         self.write("k.c", PROGRAM % {"body": body, "room": room, "sizes": sizes, "fill": fill})
-        options = ["--kernel", "kernel", "-O2", "--target", "avx2", "--explain"]
+        options = ["--kernel", "kernel", "-O2", "--target", "avx2,threads=4", "--explain"]
         explained = self.execute(WEIR, "emit", "k.c", *options, "-o", "fast.c").stderr
         self.assertEqual(
             self.build_and_run("fast.c", "-fsanitize=address", *EMITTED_FLAGS),
@@ -126,6 +126,25 @@ class EverydayTest(WholeFileTest):
             room="n * (m + 1)",
         )
         self.assertIn("the values of i may run in any order", explained)
+
+    def test_rows_may_keep_a_margin_for_a_window(self):
+        explained = self.optimized(
+            """for (int i = 0; i < n; i++) for (int j = k; j < m - k; j++)
+                y[i * m + j] = x[i * m + j - k] + x[i * m + j + k];"""
+        )
+        self.assertIn("the values of i may run in any order", explained)
+
+    def test_a_few_threads_do_not_share_a_scatter_by_atomics(self):
+        body = "void kernel(int n, const int *a, int *count) {\n"
+        self.write("k.c", body + "for (int i = 0; i < n; i++) count[a[i]]++; }")
+        self.assertNotIn("omp atomic", self.weir("emit", "k.c", "-O2", "--target", "threads=2"))
+
+    def test_a_loop_that_reads_ahead_is_no_recurrence(self):
+        explained = self.optimized(
+            """for (int i = 0; i < n; i++) for (int j = 0; j < m - 1; j++)
+                x[i * m + j] = x[i * m + j] - x[i * m + j + 1];"""
+        )
+        self.assertNotIn("recurrences", explained)
 
     def test_sparse_rows_gather_dense_rows(self):
         explained = self.optimized(

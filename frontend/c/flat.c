@@ -174,6 +174,32 @@ static void require_ordered(Survey *survey, const Index *low, const Index *high)
         linkage_require(survey->graph, expr_relation(survey->arena, low, OP_LESS_EQUAL, high));
 }
 
+/* Such as `radius - 1`: it is not negative unless a parameter that is meant to be positive is not.
+ */
+static bool is_margin(const Survey *survey, const Index *index)
+{
+    for (int k = 0; index && k < index->term_count; k++)
+        if (index->terms[k].coefficient < 0)
+            return false;
+    return index && index->term_count > 0 && index->constant >= -1 && reach_is_fixed(survey, index);
+}
+
+/* For columns that keep a margin to both ends of the row, as those under a window do. */
+static bool require_margins(const Division *division, const Access *access, Cell cell,
+                            const Index *width)
+{
+    Survey *survey = division->survey;
+    const Index *zero = index_constant(survey->arena, 0);
+    const Index *margins[] = {reach_bound(survey, access, cell.column, BOUND_LOWER, false),
+                              index_subtract(survey->arena, division->stride, width)};
+    for (int k = 0; k < COUNT_OF(margins); k++)
+        if (!margins[k] || !(index_is_nonnegative(margins[k]) || is_margin(survey, margins[k])))
+            return false;
+    for (int k = 0; k < COUNT_OF(margins); k++)
+        require_ordered(survey, zero, margins[k]);
+    return true;
+}
+
 /* Requires only what callers can be expected to meet: that a width does not exceed a stride which
    is independent of it, as in `m <= lda`, or that a row is not empty. */
 static bool require_in_row(const Division *division, const Access *access, Cell cell)
@@ -188,6 +214,9 @@ static bool require_in_row(const Division *division, const Access *access, Cell 
         require_ordered(survey, index_constant(arena, 1), division->stride);
         return true;
     }
+    if (!index_is_constant(division->stride, NULL) && !reach_is_fixed(survey, cell.column) &&
+        require_margins(division, access, cell, width))
+        return true;
     if (!reach_proves(survey, access, index_constant(arena, 0), cell.column) ||
         index_is_constant(index_subtract(arena, width, division->stride), NULL))
         return false;

@@ -27,14 +27,31 @@ static bool is_long(const Nest *nest, Dimension around)
     return nest_is_long(nest, around.range);
 }
 
+/* In a batch of small matrices a row is the only thing that a vector can hold. */
+static bool is_only_row(const Nest *nest, const Range *range, int64_t trips, const Range *batch)
+{
+    enum { LEAST_LANES = 4 };
+    bool writes_row = false;
+    for_each (access, nest->accesses) {
+        Stride stride = cost_stride(access, batch);
+        if (stride == STRIDE_UNIT || stride == STRIDE_SHORT)
+            return false;
+        writes_row |= access_writes(access) && stride == STRIDE_LONG &&
+                      cost_stride(access, range) == STRIDE_UNIT;
+    }
+    return writes_row && trips >= LEAST_LANES && nest->innermost->kind == NODE_MAP;
+}
+
 /* A few taps or components become straight code, so that a long range can have the lanes. */
 bool nest_unroll_short(const Nest *nest)
 {
     const Range *range = nest_last(nest).range;
     Location location = nest->innermost->location;
     int64_t trips;
+    Dimension around = range_around(nest, is_long);
     if (!index_is_constant(range_count(nest->arena, range), &trips) || trips > UNROLL_TRIPS ||
-        (double)trips * body_cost(nest) > UNROLLED_COST || !range_around(nest, is_long).node ||
+        (double)trips * body_cost(nest) > UNROLLED_COST || !around.node ||
+        is_only_row(nest, range, trips, around.range) ||
         !plan_step(nest->planner, "unroll %s along=%s", nest->innermost->label,
                    range->iterator->name))
         return false;

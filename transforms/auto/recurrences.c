@@ -66,6 +66,20 @@ static bool is_short(Arena *arena, const Range *range, int64_t least)
     return !reads_data && cost_trips(arena, range) < (double)least;
 }
 
+/* Whether the read finds an element that the loop has yet to write. Compilers vectorize that. */
+static bool reads_ahead(Arena *arena, const Range *range, const Access *read, const Access *write)
+{
+    int last = read->array->rank - 1;
+    int64_t slope, distance, step;
+    return last >= 0 && !read->is_exposed && !write->is_exposed &&
+           indices_equal(read->subscripts, write->subscripts, last) &&
+           !write->subscripts[last]->has_value && index_is_constant(range->step, &step) &&
+           index_is_linear_in(write->subscripts[last], range->iterator, &slope) && slope == 1 &&
+           index_is_constant(index_subtract(arena, read->subscripts[last], write->subscripts[last]),
+                             &distance) &&
+           (step > 0 ? distance >= 0 : distance <= 0);
+}
+
 /* Whether an innermost loop reads what it stored before. A mere reduction does not. */
 static bool is_recurrence(Arena *arena, const Node *loop)
 {
@@ -80,7 +94,8 @@ static bool is_recurrence(Arena *arena, const Node *loop)
     for_each (write, effects.accesses)
         if (access_writes(write) && !variable_is_inside(write->array, loop))
             for_each (read, effects.accesses)
-                if (read->kind == ACCESS_READ && read->array == write->array)
+                if (read->kind == ACCESS_READ && read->array == write->array &&
+                    !reads_ahead(arena, loop->ranges.items, read, write))
                     return !is_short(arena, loop->ranges.items, LEAST_CHAINS);
     return false;
 }
