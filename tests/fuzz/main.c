@@ -76,7 +76,8 @@ static bool run_seed(long seed, const Transform *focus, bool optimizes, bool com
     if (child > 0)
         wait4(child, &status, 0, &cost);
     if (cost.ru_utime.tv_sec >= SLOW_SECONDS)
-        printf("seed %ld took %ld s\n", seed, (long)cost.ru_utime.tv_sec);
+        printf("seed %ld%s%s took %ld s\n", seed, focus ? " -f " : "", focus ? focus->name : "",
+               (long)cost.ru_utime.tv_sec);
     if (status && !journal->fault[0])
         snprintf(journal->fault, JOURNAL_SIZE, "a crash, a leak or a hang (status %#x)",
                  (unsigned)status);
