@@ -9,11 +9,12 @@
 static Graph *kernel(Fixture *fixture, const char *body)
 {
     return fixture_kernel(
-        fixture, arena_format(fixture->arena,
-                              "kernel k(s: size, n: size, m: size, h: f32, a: f32[n + 8, m + 8], "
-                              "b: f32[n + 8, m + 8], u: f32[2, n + 8, m + 8], p: i32[n + 8, m + 8]) "
-                              "{\n%s\n}",
-                              body));
+        fixture,
+        arena_format(fixture->arena,
+                     "kernel k(s: size, n: size, m: size, h: f32, a: f32[n + 8, m + 8], "
+                     "b: f32[n + 8, m + 8], u: f32[2, n + 8, m + 8], p: i32[n + 8, m + 8]) "
+                     "{\n%s\n}",
+                     body));
 }
 
 static Graph *in_time(Fixture *fixture, const char *body)
@@ -62,10 +63,11 @@ static void shifted_invariants_share_an_array(void **state)
 
 static void maps_over_one_box_share_an_array(void **state)
 {
-    Graph *graph = kernel(*state, "time: for t in 0:s {\n"
-                                  "  map i in 0:n, j in 0:m { b[i, j] *= cos(a[i + 1, j]) }\n"
-                                  "  map k in 0:n, l in 0:m { u[0, k, l] += cos(a[k, l]) * b[k, l] }\n"
-                                  "}");
+    Graph *graph =
+        kernel(*state, "time: for t in 0:s {\n"
+                       "  map i in 0:n, j in 0:m { b[i, j] *= cos(a[i + 1, j]) }\n"
+                       "  map k in 0:n, l in 0:m { u[0, k, l] += cos(a[k, l]) * b[k, l] }\n"
+                       "}");
     fixture_apply(*state, graph, "precompute time");
     assert_int_equal(count_arrays(graph), 1);
     assert_int_equal(count_operations(graph, "time", OP_COS), 0);
@@ -119,8 +121,8 @@ static void what_may_change_or_not_run_stays(void **state)
         fixture_refuse(*state, kernel(*state, loops[k]), "precompute time", "it holds no map");
 }
 
-/* The interpreter faults on a read outside an array, which these would make if the loop's first step,
-   or the corners of a star, were computed regardless. */
+/* The interpreter faults on a read outside an array, which these would make if the loop's first
+   step, or the corners of a star, were computed regardless. */
 static void nothing_more_is_evaluated(void **state)
 {
     static const char *const bodies[] = {
@@ -164,8 +166,10 @@ static void sharing_is_refused_with_a_reason(void **state)
 {
     Graph *graph = in_time(*state, SLOPE "b[i, j] = g(i, j) - g(i - 1, j)");
     fixture_refuse(*state, graph, "share_shifts x", "more than 24 operations");
-    fixture_refuse(*state, graph, "share_shifts x gain=0 sizes=2,2,2", "more sizes than its 2 ranges");
-    graph = kernel(*state, "x: map i in 0:n, j in 0:i { b[i, j] = exp(a[i, 0]) + exp(a[i + 1, 0]) }");
+    fixture_refuse(*state, graph, "share_shifts x gain=0 sizes=2,2,2",
+                   "more sizes than its 2 ranges");
+    graph =
+        kernel(*state, "x: map i in 0:n, j in 0:i { b[i, j] = exp(a[i, 0]) + exp(a[i + 1, 0]) }");
     fixture_refuse(*state, graph, "share_shifts x", "the range of j is not one side of a box");
     graph = in_time(*state, "if a[i, j] > 0 { b[i, j] = exp(a[i, j]) + exp(a[i + 1, j]) }");
     fixture_refuse(*state, graph, "share_shifts x", "not assignments alone");
@@ -181,8 +185,8 @@ static void a_value_that_the_map_overwrites_keeps_its_time(void **state)
     assert_int_equal(count_operations(graph, "x", OP_EXP), 0);
 }
 
-/* ---- Both, on random shifts. `w` is zero wherever no copy reads it, so that the interpreter faults
-   if any other place is computed. */
+/* ---- Both, on random shifts. `w` is zero wherever no copy reads it, so that the interpreter
+   faults if any other place is computed. */
 
 static Graph *random_stencil(Fixture *fixture, Random *random, int rank)
 {
@@ -205,12 +209,12 @@ static Graph *random_stencil(Fixture *fixture, Random *random, int rank)
     }
     return fixture_kernel(
         fixture,
-        arena_format(arena,
-                     "kernel k(s: size, n: size, m: size, l: size, a: i32[%s], b: i64[%s]) {\n"
-                     "var w: i32[%s]\n%stime: for t in 0:min(s, 2) { x: map %s { b[%s] = 0%s } }\n}",
-                     text_string(&shape), text_string(&shape), text_string(&shape),
-                     text_string(&fills), text_string(&ranges), text_string(&point),
-                     text_string(&sum)));
+        arena_format(
+            arena,
+            "kernel k(s: size, n: size, m: size, l: size, a: i32[%s], b: i64[%s]) {\n"
+            "var w: i32[%s]\n%stime: for t in 0:min(s, 2) { x: map %s { b[%s] = 0%s } }\n}",
+            text_string(&shape), text_string(&shape), text_string(&shape), text_string(&fills),
+            text_string(&ranges), text_string(&point), text_string(&sum)));
 }
 
 static void only_needed_places_are_filled(void **state)
@@ -233,8 +237,9 @@ static void only_needed_places_are_filled(void **state)
 
 static void coefficients_are_multiplied_once(void **state)
 {
-    Graph *graph = in_time(*state, "b[i, j] = (3 * (a[i + 1, j] - a[i, j]) + 5 * a[i + 2, j]) / h +\n"
-                                   "  (3 * (a[i, j + 1] - a[i, j]) + -(5 * a[i, j + 2])) / h");
+    Graph *graph =
+        in_time(*state, "b[i, j] = (3 * (a[i + 1, j] - a[i, j]) + 5 * a[i + 2, j]) / h +\n"
+                        "  (3 * (a[i, j + 1] - a[i, j]) + -(5 * a[i, j + 2])) / h");
     fixture_apply(*state, graph, "reassociate\nfactor x");
     assert_int_equal(count_operations(graph, "x", OP_MULTIPLY), 3);
     graph = in_time(*state, "b[i, j] = h * b[i, j] * h * a[i, j] / (h + 9)");
@@ -266,20 +271,22 @@ static int count_named(const Graph *graph, const char *name)
     return count;
 }
 
-#define TILTED                                                                             \
-    "def g(i, j) = sin(a[i, j]) * (u[t % 2, i + 1, j] - u[t % 2, i - 1, j]) / h +\n"       \
-    "              cos(a[i, j]) * (u[t % 2, i, j + 1] - u[t % 2, i, j - 1]) / h\n"         \
-    "def bend(i, j) = g(i + 1, j) - g(i - 1, j) + g(i, j + 1) - g(i, j - 1)\n"
+#define TILTED                                                                          \
+    "def g(t, i, j) = sin(a[i, j]) * (u[t % 2, i + 1, j] - u[t % 2, i - 1, j]) / h +\n" \
+    "              cos(a[i, j]) * (u[t % 2, i, j + 1] - u[t % 2, i, j - 1]) / h\n"      \
+    "def bend(t, i, j) = g(t, i + 1, j) - g(t, i - 1, j) + g(t, i, j + 1) - g(t, i, j - 1)\n"
 
 static void a_tilted_stencil_gets_arrays_and_one_buffer(void **state)
 {
     static const char *const loops[] = {
-        TILTED "for t in 0:s, i in 4:n + 4, j in 4:m + 4 { u[(t + 1) % 2, i, j] = bend(i, j) }",
-        TILTED "for t in 0:s, j in 4:m + 4, i in 4:n + 4 { u[(t + 1) % 2, i, j] = bend(i, j) }",
-        TILTED "for t in 0:s {\n map i in 4:n + 4, j in 4:m + 4 { u[(t + 1) % 2, i, j] = bend(i, j) }\n"
-               "  map i in 4:n + 4, j in 4:m + 4 { b[i, j] += bend(i, j) }\n }",
-        TILTED "for t in 0:s, i in 4:n + 4, j in 4:m + 4 {\n var c: f32 = 0\n"
-               "  for k in -1:2, l in -1:2 { c += g(i + k, j + l) }\n u[(t + 1) % 2, i, j] = c }",
+        TILTED "for t in 0:s, i in 4:n + 4, j in 4:m + 4 { u[(t + 1) % 2, i, j] = bend(t, i, j) }",
+        TILTED "for t in 0:s, j in 4:m + 4, i in 4:n + 4 { u[(t + 1) % 2, i, j] = bend(t, i, j) }",
+        TILTED
+        "for t in 0:s {\n map i in 4:n + 4, j in 4:m + 4 { u[(t + 1) % 2, i, j] = bend(t, i, j) }\n"
+        "  map i in 4:n + 4, j in 4:m + 4 { b[i, j] += bend(t, i, j) }\n }",
+        TILTED
+        "for t in 0:s, i in 4:n + 4, j in 4:m + 4 {\n var c: f32 = 0\n"
+        "  for k in -1:2, l in -1:2 { c += g(t, i + k, j + l) }\n u[(t + 1) % 2, i, j] = c }",
     };
     for (int k = 0; k < COUNT_OF(loops); k++) {
         Graph *graph = optimized(*state, kernel(*state, loops[k]), 2);
@@ -290,10 +297,11 @@ static void a_tilted_stencil_gets_arrays_and_one_buffer(void **state)
 
 static void a_plain_wave_gets_neither(void **state)
 {
-    const char *wave = "var w = 1 / (a[i, j] * a[i, j])\n"
-                       "u[(t + 1) % 2, i, j] = (u[t % 2, i - 1, j] + u[t % 2, i + 1, j] +\n"
-                       "  u[t % 2, i, j - 1] + u[t % 2, i, j + 1] + w * u[t % 2, i, j] / (h * h)) /\n"
-                       "  (w / (h * h) + b[i, j] / h)";
+    const char *wave =
+        "var w = 1 / (a[i, j] * a[i, j])\n"
+        "u[(t + 1) % 2, i, j] = (u[t % 2, i - 1, j] + u[t % 2, i + 1, j] +\n"
+        "  u[t % 2, i, j - 1] + u[t % 2, i, j + 1] + w * u[t % 2, i, j] / (h * h)) /\n"
+        "  (w / (h * h) + b[i, j] / h)";
     Graph *graph = optimized(*state, in_time(*state, wave), 2);
     assert_int_equal(count_named(graph, "invariant") + count_named(graph, "shared"), 0);
 }

@@ -6,15 +6,15 @@
 #include <inttypes.h>
 
 enum {
-    LEAST_COST = 24,    /* of a body that could repay a buffer */
-    BUFFER_GAIN = 24,   /* a buffer costs a store, a loop, and any tiling in time */
+    LEAST_COST = 24,  /* of a body that could repay a buffer */
+    BUFFER_GAIN = 24, /* a buffer costs a store, a loop, and any tiling in time */
     BUFFER_BYTES = 64,
-    LIKELY_ROW = 256,   /* elements in a row of a volume */
-    BLOCK_PLANES = 64,  /* the first few are filled by two blocks */
+    LIKELY_ROW = 256,  /* elements in a row of a volume */
+    BLOCK_PLANES = 64, /* the first few are filled by two blocks */
     LINE_BYTES = 8192,
-    TAP_LIMIT = 17,     /* values of a range over the taps of a stencil */
+    TAP_LIMIT = 17, /* values of a range over the taps of a stencil */
     TAPS_COST = 4000,
-    TRIAL_NODE_LIMIT = 400, /* a trial copies and simplifies the graph */
+    TRIAL_NODE_LIMIT = 1500, /* a trial copies the graph */
 };
 
 static bool is_in_map(const Node *node)
@@ -68,7 +68,8 @@ static void follow_memory(Planner *planner, const char *label)
         for (int axis = 0; axis < access->array->rank; axis++)
             for (int k = 0; k < map->ranges.count; k++)
                 if (index_mentions(access->subscripts[axis], map->ranges.items[k].iterator)) {
-                    text_format(&order, "%s%s", count ? "," : "", map->ranges.items[k].iterator->name);
+                    text_format(&order, "%s%s", count ? "," : "",
+                                map->ranges.items[k].iterator->name);
                     is_ordered &= k == count++;
                 }
         if (count == map->ranges.count && !is_ordered)
@@ -107,9 +108,11 @@ static void precompute(Planner *planner, const char *label)
     if (!bytes || !plan_step(planner, "precompute %s bytes=%" PRId64, label, bytes))
         return;
     count = loop->region->transients.count - count;
-    plan_remark(planner, loop->location, "computes what is the same in every step once, into %d array%s",
-                count, count == 1 ? "" : "s");
-    for (const Node *fill = statement_previous(loop); fill != before; fill = statement_previous(fill))
+    plan_remark(planner, loop->location,
+                "computes what is the same in every step once, into %d array%s", count,
+                count == 1 ? "" : "s");
+    for (const Node *fill = statement_previous(loop); fill != before;
+         fill = statement_previous(fill))
         finish(planner, fill->label);
 }
 
@@ -125,7 +128,8 @@ static Choice foresee(Planner *planner, Arena *arena, Node *map)
                        BUFFER_BYTES);
 }
 
-/* The bytes of all the planes that a sweep along the first range has in use, for each point of one. */
+/* The bytes of all the planes that a sweep along the first range has in use, for each point of one.
+ */
 static int64_t window_bytes(Arena *arena, const Node *map, Choice choice)
 {
     int64_t bytes = 0;
@@ -190,10 +194,11 @@ static void share_shifts(Planner *planner, Arena *arena, const char *label)
     if (planner->graph->may_reassociate)
         plan_step(planner, "factor %s", blocks);
     finish(planner, blocks);
-    plan_remark(planner, location,
-                "computes %d value%s with shifted copies once, into buffers for each block: %" PRId64
-                " operations a point instead of %" PRId64,
-                choice.forms.count, choice.forms.count == 1 ? "" : "s", choice.after, choice.before);
+    plan_remark(
+        planner, location,
+        "computes %d value%s with shifted copies once, into buffers for each block: %" PRId64
+        " operations a point instead of %" PRId64,
+        choice.forms.count, choice.forms.count == 1 ? "" : "s", choice.after, choice.before);
 }
 
 /* ---- Loops over taps */
