@@ -3,6 +3,8 @@
 
 #include "graph/access.h"
 #include "graph/print.h"
+#include "tests/support/same_results.h"
+#include "transforms/script.h"
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
@@ -101,10 +103,41 @@ static void a_transient_keeps_what_is_read_later(void **state)
                        cases[k].reader));
         fixture_apply(fixture, graph, "buffer x");
         const Expr *condition = node_parent(fixture_node(graph, "x.store"))->condition;
+        assert_false(touches(graph, "x.load", "h"));
+        assert_int_equal(!fixture_node(graph, "h.zero.body")->assignments.items->guard, !condition);
         if (cases[k].condition)
             assert_string_equal(expr_text(graph->arena, NULL, condition), cases[k].condition);
         else
             assert_null(condition);
+    }
+}
+
+static void a_level_that_was_written_ahead_is_loaded(void **state)
+{
+    Graph *graph =
+        kernel(*state, "var h: f64[steps + 3, n]\nh[2, :] = out[0, :]\n"
+                       "x: for t in 0:steps { map i in 1:n { h[t + 1, i] = h[t, i - 1] } }\n"
+                       "out[1, :] = h[steps, :]");
+    fixture_apply(*state, graph, "buffer x");
+    assert_true(touches(graph, "x.load", "h"));
+}
+
+static void the_levels_buffer_only_what_they_can_spare(void **state)
+{
+    for (int stride = 1; stride <= 2; stride++) {
+        Fixture *fixture = *state;
+        Graph *graph =
+            kernel(fixture, arena_format(fixture->arena,
+                                         "var h: f64[steps + 1, n, m]\nh[0, :, :] = u[0, :, :]\n"
+                                         "for t in 0:steps { " INTERIOR
+                                         "{ h[t + 1, i, j] = h[t, i - 1, j] } }\n"
+                                         "for k in 0:steps + 1:%d { u[k, :, :] = h[k, :, :] }",
+                                         stride));
+        const Graph *original = graph_clone(fixture->arena, graph);
+        Optimizer optimizer = {graph, target_generic(), .diagnostics = &fixture->diagnostics};
+        assert_true(pipeline_run(&optimizer, 2));
+        assert_int_equal(strstr(fixture_saved(fixture, graph), "h_ring") != NULL, stride == 2);
+        assert_same_results(original, graph);
     }
 }
 
@@ -132,6 +165,8 @@ int main(void)
         FIXTURE_TEST(the_loop_computes_in_the_ring),
         FIXTURE_TEST(only_the_boundary_of_a_new_level_is_loaded),
         FIXTURE_TEST(a_transient_keeps_what_is_read_later),
+        FIXTURE_TEST(a_level_that_was_written_ahead_is_loaded),
+        FIXTURE_TEST(the_levels_buffer_only_what_they_can_spare),
         FIXTURE_TEST(refusals_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@ static void optimize(Planner *planner, int level)
         plan_denormals(planner);
 
     plan_redundancy(planner);
+    plan_histories(planner);
     plan_stencils(planner);
 
     plan_contractions(planner);

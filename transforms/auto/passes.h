@@ -28,6 +28,9 @@ void plan_denormals(Planner *planner);
 /* redundancy.c: what a stencil repeats between steps or points is computed once. */
 void plan_redundancy(Planner *planner);
 
+/* histories.c: a temporary that keeps every step of a grid gets a ring, if few are read later. */
+void plan_histories(Planner *planner);
+
 /* stencils.c: stencils in a time loop are tiled in time. */
 void plan_stencils(Planner *planner);
 

@@ -274,6 +274,61 @@ static bool is_read_later(Step *step, const Plan *plan, const Index *level, cons
     return *when != NULL;
 }
 
+/* The one assignment of a statement that fills all of the history with a constant, or NULL. */
+static Assignment *as_fill(Arena *arena, Node *statement, const Variable *array)
+{
+    Intervals written;
+    if (statement->kind != NODE_MAP || !intervals_written(arena, statement, array, &written) ||
+        !intervals_are_whole(arena, &written, array))
+        return NULL;
+    while (statement && statement->kind == NODE_MAP)
+        statement = region_only_statement(statement->body);
+    return statement && statement->assignments.count == 1 &&
+                   expr_is_constant(statement->assignments.items->value, NULL)
+               ? statement->assignments.items
+               : NULL;
+}
+
+static const Expr *precedes_loop(Step *step, const Plan *plan, const Index *level)
+{
+    return expr_relation(step->graph->arena, level, plan->direction > 0 ? OP_LESS : OP_GREATER,
+                         first_level_at(step, plan, 0));
+}
+
+/* The fill of a transient history, if nothing else touches a level before it is new to a step. */
+static Assignment *find_fill(Step *step, const Plan *plan)
+{
+    const Variable *array = plan->box.array;
+    const Node *loop = step->nodes[0];
+    if (array->kind != VARIABLE_TRANSIENT || array->region != node_region(loop) ||
+        array->region->is_machine)
+        return NULL;
+    for (Node *earlier = statement_previous(loop); earlier; earlier = statement_previous(earlier)) {
+        Assignment *fill = as_fill(step->scratch, earlier, array);
+        if (fill)
+            return fill;
+        Effects effects = node_effects(step->scratch, earlier);
+        for_each (access, effects.accesses) {
+            if (access->array != array)
+                continue;
+            const Index *level = access->is_exposed ? NULL : access->subscripts[plan->dimension];
+            if (!level || !is_known_in_loop(step, level) ||
+                !proved(analysis_holds(step->analysis, loop, precedes_loop(step, plan, level))))
+                return NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Once the ring takes the constant directly, levels that are never read need not be touched. */
+static void thin_fill(Step *step, const Plan *plan, Assignment *fill)
+{
+    const Index *level = fill->target->subscripts[plan->dimension];
+    const Expr *wanted;
+    if (!is_read_later(step, plan, level, &wanted) || wanted)
+        fill->guard = expr_or(step->graph->arena, precedes_loop(step, plan, level), wanted);
+}
+
 /* ---- Copies */
 
 typedef struct {
@@ -282,6 +337,7 @@ typedef struct {
     const Index *level;
     const Expr *condition; /* or NULL */
     bool is_store;
+    const Expr *constant; /* that a load would find, or NULL */
 } Transfer;
 
 /* A guard in the loop may be all that keeps a level inside the history. */
@@ -314,6 +370,8 @@ static Node *build_transfer(Step *step, const Plan *plan, const Window *ring, Tr
     Assignment assignment = {.target = transfer.is_store ? kept : near,
                              .value = transfer.is_store ? near : kept,
                              .location = location};
+    if (transfer.constant)
+        assignment.value = transfer.constant;
     Node *copy = ranges.count ? map_create(graph, label, location, ranges.items, ranges.count)
                               : tasklet_create(graph, label, assignment);
     if (ranges.count)
@@ -332,7 +390,8 @@ typedef struct {
 } Transfers;
 
 /* Asks its questions of the graph as it was, so it attaches nothing. */
-static Transfers build_transfers(Step *step, const Plan *plan, const Window *ring)
+static Transfers build_transfers(Step *step, const Plan *plan, const Window *ring,
+                                 const Expr *constant)
 {
     Arena *arena = step->graph->arena;
     Transfers built = {0};
@@ -340,11 +399,12 @@ static Transfers build_transfers(Step *step, const Plan *plan, const Window *rin
     for (int age = plan->size - 1; age > 0; age--) {
         const Index *level = first_level_at(step, plan, age);
         const Expr *exists = level_exists(step, plan, level);
-        Transfer load = {"start", plan->box, level, expr_and(arena, runs, exists), false};
+        Transfer load = {"start", plan->box, level, expr_and(arena, runs, exists), false, NULL};
         vector_push(step->scratch, &built.before, build_transfer(step, plan, ring, load));
     }
     for_each (box, plan->loads) {
-        Transfer load = {"load", *box, plan->newest, level_exists(step, plan, plan->newest), false};
+        Transfer load = {"load", *box,    plan->newest, level_exists(step, plan, plan->newest),
+                         false,  constant};
         vector_push(step->scratch, &built.first, build_transfer(step, plan, ring, load));
     }
     for (int age = 0; age < plan->size; age++) {
@@ -352,8 +412,9 @@ static Transfers build_transfers(Step *step, const Plan *plan, const Window *rin
         const Index *level = level_at(arena, plan, age);
         if (!writes.count || !is_read_later(step, plan, level, &wanted))
             continue;
-        Transfer store = {"store", box_around(step, writes), level,
-                          expr_and(arena, level_exists(step, plan, level), wanted), true};
+        Transfer store = {"store", box_around(step, writes),
+                          level,   expr_and(arena, level_exists(step, plan, level), wanted),
+                          true,    NULL};
         vector_push(step->scratch, &built.last, build_transfer(step, plan, ring, store));
     }
     return built;
@@ -371,7 +432,10 @@ static void apply(Step *step)
                         array->type, array->rank, array->shape);
     ring->shape[plan->dimension] = index_constant(arena, plan->size);
     Window window = storage_ring_window(arena, ring, plan->dimension, plan->size);
-    Transfers transfers = build_transfers(step, plan, &window);
+    Assignment *fill = find_fill(step, plan);
+    Transfers transfers = build_transfers(step, plan, &window, fill ? fill->value : NULL);
+    if (fill)
+        thin_fill(step, plan, fill);
 
     transient_move(graph, ring, node_region(loop));
     Rewriter rewriter = {.arena = arena, .scratch = step->scratch};
@@ -393,7 +457,7 @@ const Transform buffering = {
         "step. It works on `<array>_ring` instead. `x.start` copies in the first levels. In each "
         "step, `x.load` copies in what the step may need of its new level, such as the boundary, "
         "and `x.store` copies out what it wrote. Of a transient that is declared beside the loop, "
-        "only the levels that are read later are stored, such as every n-th. It is refused if a "
+        "only the levels that are read later are stored, such as every n-th, or filled with zeros. It is refused if a "
         "step may end early, if a copy might read what has no value, or if it might race.",
     .pattern = {{"loop", KIND(NODE_LOOP), LINK_NONE}},
     .params = params,
