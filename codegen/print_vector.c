@@ -11,19 +11,6 @@ typedef struct {
     int width;
 } Lanes;
 
-static const struct {
-    const char *symbol;
-    Level level, left, right;
-} infixes[OP_COUNT] = {
-    [OP_ADD] = {"+", LEVEL_SUM, LEVEL_SUM, LEVEL_PRODUCT},
-    [OP_SUBTRACT] = {"-", LEVEL_SUM, LEVEL_SUM, LEVEL_PRODUCT},
-    [OP_MULTIPLY] = {"*", LEVEL_PRODUCT, LEVEL_PRODUCT, LEVEL_PREFIX},
-    [OP_DIVIDE] = {"/", LEVEL_PRODUCT, LEVEL_PRODUCT, LEVEL_PREFIX},
-    [OP_BIT_AND] = {"&", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
-    [OP_BIT_OR] = {"|", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
-    [OP_BIT_XOR] = {"^", LEVEL_BITS, LEVEL_PREFIX, LEVEL_PREFIX},
-};
-
 /* It may point at any element of an array. */
 static const char *vector_type(const Lanes *lanes, Type type)
 {
@@ -127,7 +114,7 @@ static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar
     }
     if (expr->kind == EXPR_ELEMENT)
         return vector_element(lanes, expr, false);
-    bool is_infix = expr->kind == EXPR_OPERATION && infixes[expr->op].symbol;
+    bool is_infix = expr->kind == EXPR_OPERATION && spell_infix_symbol(expr->op);
     Code left = vector_expr(lanes, expr->operands[0], is_infix);
     if (expr->kind == EXPR_CAST)
         return spell_code(speller, LEVEL_ATOM, "__builtin_convertvector(%s, %s)", left.text,
@@ -141,9 +128,7 @@ static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar
     Code right = vector_expr(lanes, expr->operands[1], is_infix);
     if (!is_infix)
         return extremum(lanes, op, expr->type, left, right);
-    return spell_code(speller, infixes[op].level, "%s %s %s",
-                      spell_at(speller, left, infixes[op].left), infixes[op].symbol,
-                      spell_at(speller, right, infixes[op].right));
+    return spell_infix(speller, op, left, right);
 }
 
 /* Two vectors change the halves, of `half` lanes each, that lie off the diagonal. */
@@ -237,7 +222,7 @@ void printer_vector(Printer *printer, const Statement *statement)
     }
     Type type = statement->value->type;
     Operator update = statement->update;
-    Code value = vector_expr(&lanes, statement->value, infixes[update].symbol != NULL);
+    Code value = vector_expr(&lanes, statement->value, spell_infix_symbol(update) != NULL);
     if (statement->kind == STATEMENT_DECLARE) {
         Spelling *spelling = spell_declare(lanes.speller, statement->variable);
         printer_line(printer, "%s %s = %s;", vector_type(&lanes, type), spelling->name, value.text);
@@ -252,5 +237,5 @@ void printer_vector(Printer *printer, const Statement *statement)
         value = spell_code(lanes.speller, LEVEL_PREFIX, "(%s)%s", vector_type(&lanes, type),
                            value.text);
     printer_line(printer, "%s %s= %s;", target.text,
-                 infixes[update].symbol ? infixes[update].symbol : "", value.text);
+                 spell_infix_symbol(update) ? spell_infix_symbol(update) : "", value.text);
 }

@@ -81,14 +81,26 @@ static const Index *bound_count(const Builder *builder, const Index *count)
     return bounds_above(builder->arena, count, builder->spans);
 }
 
-/* How many counts without a constant bound the work is a product of. */
+/* Whether it has a constant bound, or the look of `n - 4 * (n // 4)`, which unrolling leaves. */
+static bool is_short(const Index *count)
+{
+    for (int k = 0; k < count->term_count; k++) {
+        const Term *term = &count->terms[k];
+        if (term->atom->kind == ATOM_QUOTIENT && term->coefficient < -1 &&
+            term->coefficient > INT64_MIN && index_is(term->atom->operands[1], -term->coefficient))
+            return true;
+    }
+    return bounds_constant(count, &(int64_t){0});
+}
+
+/* How many counts that are not short the work is a product of. */
 static int degree_of(Work work)
 {
     int highest = 0;
     for_each (term, work) {
         int degree = 0;
         for_each (count, term->counts)
-            degree += !bounds_constant(*count, &(int64_t){0});
+            degree += !is_short(*count);
         highest = degree > highest ? degree : highest;
     }
     return highest;

@@ -90,6 +90,10 @@ Code spell_element(Speller *speller, const Expr *element, bool is_written);
 Code spell_literal(Speller *speller, Type type, Value value);
 Code spell_expr(Speller *speller, const Expr *expr);
 
+/* The symbol is NULL for an operator that C does not write between its operands. */
+const char *spell_infix_symbol(Operator op);
+Code spell_infix(Speller *speller, Operator op, Code left, Code right);
+
 /* `target op= value`, or what C needs instead, with no semicolon. */
 const char *spell_update(Speller *speller, Operator op, Type type, Code target, Code value);
 

@@ -34,7 +34,12 @@ static const struct {
     [OP_OR] = {"||", LEVEL_OR, LEVEL_COMPARE, LEVEL_COMPARE},
 };
 
-static Code infix(Speller *speller, Operator op, Code left, Code right)
+const char *spell_infix_symbol(Operator op)
+{
+    return infixes[op].symbol;
+}
+
+Code spell_infix(Speller *speller, Operator op, Code left, Code right)
 {
     bool is_chain = (op == OP_AND || op == OP_OR) && left.level == infixes[op].level;
     return spell_code(speller, infixes[op].level, "%s %s %s",
@@ -117,12 +122,13 @@ static Code spell_rounded_division(Speller *speller, Operator op, Type type, con
 {
     bool is_modulo = op == OP_MODULO;
     if (type_is(type, CLASS_UNSIGNED))
-        return infix(speller, is_modulo ? OP_REMAINDER : OP_QUOTIENT, operands[0], operands[1]);
+        return spell_infix(speller, is_modulo ? OP_REMAINDER : OP_QUOTIENT, operands[0],
+                           operands[1]);
     if (type_is(type, CLASS_SIGNED))
         return helper(speller, is_modulo ? HELPER_MODULO : HELPER_FLOOR_DIVIDE, type, operands, 2);
     if (is_modulo)
         return helper(speller, HELPER_REAL_MODULO, type, operands, 2);
-    Code quotient = infix(speller, OP_DIVIDE, operands[0], operands[1]);
+    Code quotient = spell_infix(speller, OP_DIVIDE, operands[0], operands[1]);
     return math(speller, "floor", OP_FLOOR, type, &quotient);
 }
 
@@ -131,8 +137,9 @@ static Code spell_wrapping(Speller *speller, Operator op, Type type, const Code 
 {
     Type wide = type_size(type) == 8 ? TYPE_U64 : TYPE_U32;
     if (wide == type)
-        return infix(speller, op, operands[0], operands[1]);
-    return cast(speller, type, infix(speller, op, cast(speller, wide, operands[0]), operands[1]));
+        return spell_infix(speller, op, operands[0], operands[1]);
+    return cast(speller, type,
+                spell_infix(speller, op, cast(speller, wide, operands[0]), operands[1]));
 }
 
 static Code spell_on_complex(Speller *speller, Operator op, Type type, const Code *operands)
@@ -177,7 +184,7 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
     case OP_ADD:
     case OP_SUBTRACT:
     case OP_QUOTIENT:
-        return wrap(speller, type, infix(speller, op, operands[0], operands[1]));
+        return wrap(speller, type, spell_infix(speller, op, operands[0], operands[1]));
     case OP_FLOOR_DIVIDE:
     case OP_MODULO:
         return spell_rounded_division(speller, op, type, operands);
@@ -196,7 +203,7 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
         return spell_code(speller, LEVEL_COMPARE, "__builtin_%s(%s) != 0",
                           op == OP_IS_NAN ? "isnan" : "isinf", operands[0].text);
     default:
-        return infixes[op].symbol ? infix(speller, op, operands[0], operands[1])
+        return infixes[op].symbol ? spell_infix(speller, op, operands[0], operands[1])
                                   : spell_function(speller, op, type, operands);
     }
 }
@@ -246,7 +253,7 @@ static Code spell_cast(Speller *speller, const Expr *expr)
         return cast(speller, expr->type, operand);
     if (!is_variable(expr->operands[0]))
         speller->support.quiet |= QUIET_TAUTOLOGY | QUIET_RANGE;
-    return infix(speller, OP_NOT_EQUAL, operand, (Code){"0", LEVEL_ATOM});
+    return spell_infix(speller, OP_NOT_EQUAL, operand, (Code){"0", LEVEL_ATOM});
 }
 
 static Code spell_address(Speller *speller, const Expr *expr)

@@ -107,6 +107,7 @@ static void threads_start_once_for_a_run_of_loops(void **state)
         {"x[i] = 1\n A[i, j] = x[i]", 2, 0, 0},
         {"for t in 0:m { y[t] = x[0]\n x[i] = y[t] }", 1, 0, 1},
         {"for t in 0:m { var c = y[t] * 2\n x[i] *= c\n if c > 1 { break } }", 1, 1, 1},
+        {"x[i] = 1\n map i in 4 * (n // 4):n { x[i] = 2 }", 2, 0, 0},
         /* Control may not leave a region. */
         {"for t in 0:m { x[i] = 1\n if y[t] > 1 { return }\n A[i, j] = t }", 2, 0, 0},
     };
