@@ -21,6 +21,7 @@ static void a_division_stays_where_it_was(void **state)
         {"l: map i in 0:n, j in 0:m // n { A[i, j] += x[j] * x[0] }", "hoist l"},
         {"l: map i in 0:n, j in 0:m // n { if x[0] > 1 { A[i, j] = 0 } }", "unswitch l"},
         {"l: map i in 0:n, j in 0:m // n { A[i, j] = x[j] }", "jam l along=j"},
+        {"l: for i in 0:n, j in 0:m // n { A[i, j] += 1 }", "interchange l"},
         {"l: for i in 1:n, j in 1:m // n { A[i, j] = A[i - 1, j] + A[i, j - 1] }",
          "try interleave l"},
         {"l: for i in 0:n { var t: f64[m // n + 1]; for j in 0:m { t[0] = x[j]; A[i, j] = t[0] } }",
@@ -35,7 +36,6 @@ static void a_division_stays_where_it_was(void **state)
 static void a_step_that_must_move_it_is_refused(void **state)
 {
     static const char *const cases[][3] = {
-        {"l: for i in 0:n, j in 0:m // n { A[i, j] += 1 }", "interchange l", "has no values"},
         {"l: for i in 0:n, j in 0:m // n { A[i, j] += 1 }", "tile l sizes=4 along=j",
          "has no values"},
         {"l: map i in 0:n, j in 0:m // n { var s = x[j]; A[i, j] = s }", "fission l", "not known"},
