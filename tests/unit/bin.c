@@ -54,6 +54,8 @@ static void subscripts_along_the_cells_become_affine(void **state)
         "if " INSIDE " { u[t % 3, i + a, j + b, 0] += 1 } }",
         "x: map a in 0:2, b in 0:2 { var i = near[0, 0]; var j = near[0, 1]\n"
         "if " INSIDE " { u[t % 3, i + a, j + b, 0] += 1 } }",
+        "var f = n * 0.4; var i = i32(floor(f)); var j = near[0, 1]; var w = f - i\n"
+        "x: if i < n and j >= 0 and j < m { u[t % 3, i, j, 0] += w }",
         /* The conversion would be undefined for the points that the test leaves out. */
         "x: map p in 0:count { var f = at[p, 0] * (1e30 if p % 2 == 0 else 5.0)\n"
         "if f >= 0 and f < n and m > 0 and t > 0 { r[t, p] = u[t % 3, i32(f), 0, 0] } }",

@@ -7,6 +7,7 @@
    from there. Otherwise a later step, or the compiler, could round it in two ways, and the weights
    or the guards of a point would belong to another cell than its own. */
 #include "analysis/bounds.h"
+#include "graph/linkage.h"
 #include "graph/print.h"
 #include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
@@ -116,6 +117,24 @@ static const Index *offset_along(const Plan *plan, const Axis *axis, const Expr 
     return index_subtract(plan->arena, element->subscripts[dimension], axis->position);
 }
 
+/* Behind a C pointer, an extent that is declared in sizes counts where the guard relies on it too.
+ */
+static bool has_binding_extent(const Step *step, const Variable *array, int dimension)
+{
+    const Graph *graph = step->graph;
+    if (!variable_is_open_in(array, dimension))
+        return true;
+    for (int k = 0; graph->linkage && !dimension && k < graph->parameters.count; k++) {
+        const Link *link = &graph->linkage->links.items[k];
+        if (graph->parameters.items[k] == array)
+            return link->form == FORM_POINTER && link->end && !link->origin &&
+                   index_is(link->begin, 0) && !index_is_constant(array->shape[0], NULL) &&
+                   index_equal(link->end, index_multiply(step->scratch, array->shape[0],
+                                                         variable_stride(step->scratch, array, 0)));
+    }
+    return false;
+}
+
 /* Widens the cells of an axis to all positions from which the access stays inside its array. */
 static bool cover(Step *step, Plan *plan, Axis *axis, const Evaluation *access)
 {
@@ -131,7 +150,8 @@ static bool cover(Step *step, Plan *plan, Axis *axis, const Evaluation *access)
         return refuse(step, "'%s' uses %s, which keeps no bounded distance from %s",
                       access->node->label, expr_text(arena, NULL, access->expr),
                       index_text(arena, NULL, axis->position));
-    if (variable_is_open_in(array, dimension) || !is_steady_index(plan, array->shape[dimension]))
+    if (!has_binding_extent(step, array, dimension) ||
+        !is_steady_index(plan, array->shape[dimension]))
         return refuse(step, "the extent of dimension %d of %s is not known before '%s'", dimension,
                       array->name, plan->trace.loop->label);
     const Index *begin = index_scale(arena, most, -1),
@@ -488,9 +508,24 @@ static const Expr *kept_for(const Expr *resolved, void *context)
     return number < 0 ? NULL : plan->kept.items[number];
 }
 
+static const Expr *keep_part(const Expr *resolved, void *context)
+{
+    const Expr *kept = kept_for(resolved, context);
+    return kept ? kept : resolved;
+}
+
 static const Expr *read_kept(const Expr *expr, void *context)
 {
     Plan *plan = context;
+    /* A scalar from before the root is computed again, if it depends on a kept value. */
+    if (expr->kind == EXPR_ELEMENT && !expr->variable->rank &&
+        expr->variable->kind != VARIABLE_LOCAL &&
+        !variable_is_inside(expr->variable, plan->trace.root)) {
+        Rewriter keeper = {.arena = plan->arena, .on_value = keep_part, .context = plan};
+        const Expr *resolved = trace_resolve(&plan->trace, expr),
+                   *again = rewrite_expr(&keeper, resolved);
+        return again == resolved ? expr : again;
+    }
     const Expr *kept = rounds(expr) ? kept_for(trace_resolve(&plan->trace, expr), plan) : NULL;
     return kept ? kept : expr;
 }

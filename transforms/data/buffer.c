@@ -20,7 +20,8 @@ enum { LEVEL_LIMIT = 16 };
 static const Parameter params[] = {
     [ARRAY] =
         {"array", PARAMETER_NAME,
-         "the history; by default the first array of rank 2 or more that the loop walks along"},
+         "the history; by default the first array of rank 2 or more that the loop walks along",
+         .fallback = NULL},
     {0},
 };
 

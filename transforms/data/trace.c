@@ -187,6 +187,23 @@ Trace trace_create(Step *step, Node *root, const Node *loop)
                    .resolver = {.arena = step->scratch, .scratch = step->scratch}};
 }
 
+/* Takes in the steady scalars that a statement of the loop defines. */
+static void run_earlier(Trace *trace, const Node *statement)
+{
+    if (statement->kind != NODE_TASKLET || node_effects(trace->step->scratch, statement).callback) {
+        forget_written(trace, statement);
+        return;
+    }
+    for_each (assignment, statement->assignments) {
+        const Variable *target = assignment->target ? assignment->target->variable : NULL;
+        if (!target || target->rank)
+            continue;
+        bool is_steady = !assignment->guard && !assignment->update &&
+                         !trace_unsteady(trace, trace_resolve(trace, assignment->value));
+        define(trace, target, is_steady ? note(trace, statement, assignment->value, NULL) : NULL);
+    }
+}
+
 void trace_run(Trace *trace)
 {
     const Node *loop = trace->loop;
@@ -194,6 +211,12 @@ void trace_run(Trace *trace)
                    !node_own_jump(loop) && !node_escaping_jump(loop);
     trace->evaluations.count = 0;
     trace->resolver.values = trace->resolver.symbols = (Table){0};
+    if (is_sure) {
+        for (const Node *earlier = region_first_statement(loop->body); earlier != trace->root;
+             earlier = statement_next(earlier))
+            run_earlier(trace, earlier);
+        forget_written(trace, trace->root);
+    }
     run_statement(trace, trace->root, is_sure ? NULL : path_extend(trace, NULL, NULL));
 }
 

@@ -12,7 +12,8 @@ typedef struct Path {
 } Path;
 
 /* Its expression is *resolved*: what the statement's own scalars and bindings hold stands in their
-   place. A scalar whose value has no short spelling stays. */
+   place, and likewise for steady scalars that the loop defines before it. A scalar whose value has
+   no short spelling stays. */
 typedef struct {
     const Expr *expr;
     const Path *path;
