@@ -241,13 +241,19 @@ Answer meeting_decide(Model *model, const Conflicts *question, const Access *fir
 
     Answer answer = ANSWER_PROVED;
     if (!model_excludes(model, meetings)) {
-        meetings = isl_set_intersect(meetings, domain_not_skipped(model, first->node, SIDE_FIRST));
-        meetings =
-            isl_set_intersect(meetings, domain_not_skipped(model, second->node, SIDE_SECOND));
+        isl_set *reached = isl_set_intersect(domain_not_skipped(model, first->node, SIDE_FIRST),
+                                             domain_not_skipped(model, second->node, SIDE_SECOND));
+        /* With no jumps, asking again can only give a witness. */
+        bool is_settled = !model->analysis->wants_witnesses &&
+                          isl_set_plain_is_universe(reached) == isl_bool_true;
+        meetings = isl_set_intersect(meetings, reached);
         meetings = isl_set_intersect(meetings, placed(model, question, first, SIDE_FIRST));
         meetings = isl_set_intersect(meetings, placed(model, question, second, SIDE_SECOND));
-        meetings = isl_set_intersect(meetings, named_element(model, first));
-        Finding finding = witness_decide(model, meetings);
+        Finding finding = {VERDICT_UNKNOWN, NULL};
+        if (!is_settled) {
+            meetings = isl_set_intersect(meetings, named_element(model, first));
+            finding = witness_decide(model, meetings);
+        }
         if (finding.verdict != VERDICT_PROVED)
             answer = explain(model, question, first, second, finding, relevant);
     }

@@ -134,8 +134,21 @@ static isl_pw_aff *wrap(Model *model, Place place, const Expr *expr, isl_pw_aff 
     isl_val *bits = isl_val_int_from_si(model->isl, 8L * type_size(expr->type) - is_signed);
     isl_pw_aff *limit = model_constant(model, isl_val_2exp(bits));
     isl_pw_aff *least = is_signed ? isl_pw_aff_neg(isl_pw_aff_copy(limit)) : number(model, 0);
-    isl_set *fits = isl_pw_aff_le_set(least, isl_pw_aff_copy(exact));
-    fits = isl_set_intersect(fits, isl_pw_aff_lt_set(isl_pw_aff_copy(exact), limit));
+    isl_set *sides[2] = {isl_pw_aff_le_set(least, isl_pw_aff_copy(exact)),
+                         isl_pw_aff_lt_set(isl_pw_aff_copy(exact), limit)};
+    /* `i32(n - 2)` can leave its type only downward, and each side that is tested is a case. */
+    const Expr *operand = expr->operands[0];
+    if (expr->kind == EXPR_CAST && operand->kind == EXPR_INDEX) {
+        const Index *index = operand->index;
+        const Variable *symbol = index->term_count == 1 && index->terms->coefficient == 1
+                                     ? index->terms->atom->symbol
+                                     : NULL;
+        if (symbol && type_holds(expr->type, symbol->type)) {
+            isl_set_free(sides[index->constant <= 0]);
+            sides[index->constant <= 0] = model_all(model);
+        }
+    }
+    isl_set *fits = isl_set_intersect(sides[0], sides[1]);
     return choose(fits, exact, opaque(model, place, expr));
 }
 

@@ -41,6 +41,26 @@ static bool is_partitioned(const Statement *loop, const Usage *usage)
     return false;
 }
 
+/* Whether only the scalars of an iteration choose the element, which is no use to the analysis. */
+static bool is_scattered(const Node *node, const Expr *element, Arena *arena)
+{
+    NodeList nodes = node_subtree(arena, node);
+    for_each (inner, nodes) {
+        for_each (range, (*inner)->ranges)
+            if (expr_mentions(element, range->iterator))
+                return false;
+        for_each (binding, (*inner)->bindings)
+            if (expr_mentions(element, binding->symbol))
+                return false;
+    }
+    VariableList variables = {0};
+    expr_collect_variables(arena, element, &variables);
+    for_each (variable, variables)
+        if ((*variable)->rank == 0 && variable_is_inside(*variable, node))
+            return true;
+    return false;
+}
+
 bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage)
 {
     if (loop->node->is_disjoint)
@@ -52,6 +72,9 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
         return false;
     if (usage->array->rank == 0)
         return true;
+    for_each (touch, usage->touches)
+        if (touch->kind == ACCESS_UPDATE && is_scattered(loop->node, touch->element, arena))
+            return true;
 
     const Expr *when = NULL;
     for (int i = 0; i <= loop->dimension; i++) {

@@ -8,6 +8,7 @@ enum {
     CHOICE_NODE_LIMIT = 1500, /* each choice walks the graph, so a larger one gets a plain sweep */
     STREAM_LIMIT = 24,        /* arrays that one loop can run through at full speed */
     ATTEMPT_LIMIT = 3,
+    WIDE_STAGE = 16, /* accesses, beyond which it takes long to refuse a fusion */
 };
 
 Stage stage_at(const Planner *planner, Arena *arena, Node *statement)
@@ -125,6 +126,33 @@ static bool is_background(const Stage *first, const Stage *second)
     return true;
 }
 
+/* Whether the second reads two different slices of what the first writes one of in each iteration.
+   Then no pairing of their iterations is legal, and the analysis need not try them all. */
+static bool reads_neighbours(Arena *arena, const Stage *first, const Stage *second)
+{
+    for_each (write, first->accesses) {
+        int axis = 0, rank = write->kind == ACCESS_WRITE && !write->is_exposed ? write->array->rank : 0;
+        while (axis < rank && !index_mentions(write->subscripts[axis], first->map->ranges.items->iterator))
+            axis++;
+        int64_t coefficient = 0, distance = 0;
+        if (axis == rank ||
+            !index_is_linear_in(write->subscripts[axis], first->map->ranges.items->iterator, &coefficient) ||
+            coefficient != 1 || write->subscripts[axis]->term_count != 1)
+            continue;
+        const Index *earlier = NULL;
+        for_each (read, second->accesses) {
+            if (read->array != write->array || read->is_exposed ||
+                !indices_equal(read->subscripts, write->subscripts, axis))
+                continue;
+            earlier = earlier ? earlier : read->subscripts[axis];
+            if (index_is_constant(index_subtract(arena, read->subscripts[axis], earlier), &distance) &&
+                distance != 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool merge(Planner *planner, Arena *arena, const Stage *first, const Stage *second,
                   Round round)
 {
@@ -132,6 +160,8 @@ static bool merge(Planner *planner, Arena *arena, const Stage *first, const Stag
     bool is_whole = first->is_flat && second->is_flat && depth == first->map->ranges.count &&
                     depth == second->map->ranges.count;
     if (hinders_threads(first) != hinders_threads(second) || (round == MERGE_POINTS && !is_whole))
+        return false;
+    if (first->accesses.count > WIDE_STAGE && reads_neighbours(arena, first, second))
         return false;
     const char *producer = first->map->label, *consumer = second->map->label;
     Location location = first->map->location;
