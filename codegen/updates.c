@@ -41,13 +41,15 @@ static bool is_partitioned(const Statement *loop, const Usage *usage)
     return false;
 }
 
-/* Whether only the scalars of an iteration choose the element, which is no use to the analysis. */
-static bool is_scattered(const Node *node, const Expr *element, Arena *arena)
+/* Whether iterations choose their elements by private scalars alone, so that nothing can be proved.
+ */
+static bool is_scattered(Arena *arena, const Statement *loop, const Expr *element)
 {
+    const Node *node = loop->node;
     NodeList nodes = node_subtree(arena, node);
     for_each (inner, nodes) {
-        for_each (range, (*inner)->ranges)
-            if (expr_mentions(element, range->iterator))
+        for (int k = *inner == node ? loop->dimension : 0; k < (*inner)->ranges.count; k++)
+            if (expr_mentions(element, (*inner)->ranges.items[k].iterator))
                 return false;
         for_each (binding, (*inner)->bindings)
             if (expr_mentions(element, binding->symbol))
@@ -73,7 +75,7 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
     if (usage->array->rank == 0)
         return true;
     for_each (touch, usage->touches)
-        if (touch->kind == ACCESS_UPDATE && is_scattered(loop->node, touch->element, arena))
+        if (touch->kind == ACCESS_UPDATE && is_scattered(arena, loop, touch->element))
             return true;
 
     const Expr *when = NULL;

@@ -494,6 +494,7 @@ void normalize(Planner *planner)
         plan_step(planner, "simplify");
     plan_step(planner, "form_updates all");
     parallelize_loops(planner);
+    unroll_taps(planner);
     fold_accumulators(planner);
 
     bool may_try = graph_census(planner->arena, planner->graph).nodes <= TRIAL_NODE_LIMIT;

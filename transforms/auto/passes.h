@@ -25,7 +25,9 @@ void explain_loops(Planner *planner);
 /* denormals.c: at -O3, a kernel whose values may decay runs with denormals flushed. */
 void plan_denormals(Planner *planner);
 
-/* redundancy.c: what a stencil repeats between steps or points is computed once. */
+/* redundancy.c: what a stencil repeats between steps or points is computed once. `normalize`
+   calls the first, before it would give each loop over taps a nest of its own. */
+void unroll_taps(Planner *planner);
 void plan_redundancy(Planner *planner);
 
 /* histories.c: a temporary that keeps every step of a grid gets a ring, if few are read later. */

@@ -226,37 +226,58 @@ static const Node *find_taps(Arena *arena, const Node *map, int *count)
    only if it does show some. */
 static void try_unrolling(Planner *planner, Arena *arena, const char *label)
 {
-    const Node *map = plan_find(planner, label), *taps;
-    int count = 0;
-    if (!find_taps(arena, map, &count) || count < 2 ||
-        cost_of_region(arena, map->body) > TAPS_COST ||
+    const Node *points = plan_find(planner, label), *taps;
+    int depth = 0, count = 0;
+    for (const Node *inner;
+         (inner = region_only_statement(points->body)) && inner->kind == NODE_MAP &&
+         cost_trips(arena, inner->ranges.items) > TAP_LIMIT;
+         depth++)
+        points = inner;
+    if (!find_taps(arena, points, &count) || count < 2 ||
+        cost_of_region(arena, points->body) > TAPS_COST ||
         graph_census(arena, planner->graph).nodes > TRIAL_NODE_LIMIT)
         return;
     Checkpoint before = plan_checkpoint(planner);
+    while (depth-- > 0 && plan_step(planner, "collapse %s", label))
+        continue;
+    Node *map = plan_find(planner, label);
     while ((taps = find_taps(arena, map, &count)) &&
            plan_step(planner, "unroll %s along=%s", taps->label,
                      taps->ranges.items[taps->ranges.count - 1].iterator->name))
         continue;
-    Node *flat = plan_find(planner, label);
-    if (foresee(planner, arena, flat).forms.count)
-        plan_remark(planner, flat->location, "unrolled the loops over its taps");
+    if (foresee(planner, arena, map).forms.count)
+        plan_remark(planner, map->location, "unrolled the loops over its taps");
     else
         plan_restore(planner, before);
 }
 
-void plan_redundancy(Planner *planner)
+static StringList outermost_maps(Planner *planner)
 {
     StringList maps = {0}, labels = plan_labels(planner, KIND(NODE_MAP));
     for_each (label, labels) {
         const Node *map = plan_find(planner, *label);
-        if (!map || is_in_map(map) || node_region(map)->is_machine)
-            continue;
+        if (!is_in_map(map) && !node_region(map)->is_machine)
+            vector_push(planner->arena, &maps, *label);
+    }
+    return maps;
+}
+
+void unroll_taps(Planner *planner)
+{
+    StringList maps = outermost_maps(planner);
+    for_each (label, maps) {
         Arena *arena = arena_create(planner->arena);
         try_unrolling(planner, arena, *label);
-        if (is_heavy_stencil(arena, plan_find(planner, *label)))
-            vector_push(planner->arena, &maps, *label);
         arena_destroy(arena);
     }
+}
+
+void plan_redundancy(Planner *planner)
+{
+    StringList maps = {0}, labels = outermost_maps(planner);
+    for_each (label, labels)
+        if (is_heavy_stencil(planner->arena, plan_find(planner, *label)))
+            vector_push(planner->arena, &maps, *label);
     if (maps.count == 0)
         return;
     for_each (label, maps)
