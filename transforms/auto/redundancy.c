@@ -112,8 +112,13 @@ static void precompute(Planner *planner, const char *label)
                 "computes what is the same in every step once, into %d array%s", count,
                 count == 1 ? "" : "s");
     for (const Node *fill = statement_previous(loop); fill != before;
-         fill = statement_previous(fill))
+         fill = statement_previous(fill)) {
+        /* Rows differ only at the edges, so each thread takes planes that lie together. */
+        for_each_statement (rows, fill->body)
+            if (rows->kind == NODE_MAP && rows->ranges.count > 1)
+                plan_step(planner, "threads %s mode=auto schedule=static", rows->label);
         finish(planner, fill->label);
+    }
 }
 
 /* ---- From point to point */

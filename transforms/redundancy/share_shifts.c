@@ -9,9 +9,10 @@ static const Parameter params[] = {
     [SIZES] = {"sizes", PARAMETER_INTEGERS,
                "of a block, along the first ranges; by default 32 along all but the last",
                .least = 1, .most = 1 << 20},
-    [GAIN] = {"gain", PARAMETER_INTEGER,
-              "the operations that a buffer must save at each point; a division counts 8, and `sin` 40",
-              .fallback = "24", .least = 0, .most = 1 << 20, .samples = "24 0"},
+    [GAIN] =
+        {"gain", PARAMETER_INTEGER,
+         "the operations that a buffer must save at each point; a division counts 8, and `sin` 40",
+         .fallback = "24", .least = 0, .most = 1 << 20, .samples = "24 0"},
     [BYTES] = {"bytes", PARAMETER_INTEGER, "the most that the buffers may take for each point",
                .fallback = "64", .least = 0, .most = 1024},
     [LANES] = {"lanes", PARAMETER_INTEGER,
@@ -38,10 +39,11 @@ static bool check(Step *step)
     plan->grid = grid_number(step, NULL, (NodeList){&map, 1, 1});
     plan->groups = store_groups(step->scratch, choice_make(plan->grid, STORE_SHIFTS, gain, bytes));
     return plan->groups.count > 0 ||
-           refuse(step,
-                  "no value with shifted copies, whose inputs the map leaves alone, would save more "
-                  "than %d operations a point, within %d bytes",
-                  (int)gain, (int)bytes);
+           refuse(
+               step,
+               "no value with shifted copies, whose inputs the map leaves alone, would save more "
+               "than %d operations a point, within %d bytes",
+               (int)gain, (int)bytes);
 }
 
 /* 0 if the range is not cut. */
@@ -70,8 +72,8 @@ static Node *cut_blocks(Step *step, Node *map, Extent *extent)
             range->begin = index_symbol(arena, blocks[count++].iterator);
             range->end = index_min(arena, index_offset(arena, range->begin, size), range->end);
         } else {
-            has_points =
-                expr_and(arena, has_points, expr_relation(arena, range->begin, OP_LESS, range->end));
+            has_points = expr_and(arena, has_points,
+                                  expr_relation(arena, range->begin, OP_LESS, range->end));
         }
         extent->begin[k] = range->begin;
         extent->end[k] = range->end;
@@ -88,39 +90,54 @@ static Node *cut_blocks(Step *step, Node *map, Extent *extent)
     return outer;
 }
 
-/* Puts `node` under a test that the plane is no more than `lead` before its block. */
-static void wait_for_plane(Step *step, Node *node, const Index *plane, const Extent *extent, int lead)
+/* Puts `node` under a test that the row is at most `span` before its block, if it can be more. */
+static void wait_for_row(Step *step, Node *node, const Range *rows, int count, const Extent *extent,
+                         Shift span)
 {
     Arena *arena = step->graph->arena;
-    const Expr *test =
-        expr_relation(arena, plane, OP_GREATER_EQUAL, index_offset(arena, extent->begin[0], -lead));
-    node_wrap(step->graph, node,
-              branch_create(step->graph, derived_label(step, node, "due"), node->location, test));
+    const Expr *test = NULL;
+    for (int k = 0; k < count; k++) {
+        const Index *first = index_offset(arena, extent->begin[k], -span.along[k]);
+        if (!index_equal(first, rows[k].begin))
+            test = expr_and(arena, test,
+                            expr_relation(arena, index_symbol(arena, rows[k].iterator),
+                                          OP_GREATER_EQUAL, first));
+    }
+    if (test)
+        node_wrap(
+            step->graph, node,
+            branch_create(step->graph, derived_label(step, node, "due"), node->location, test));
 }
 
-/* The first range becomes a loop. It starts early, and each buffer is filled ahead of it. */
-static void sweep_planes(Step *step, const Plan *plan, Node *map, const Extent *extent)
+/* All ranges but the last become loops. They start early, and each buffer is filled a few rows
+   ahead of the map, so that the inputs of both stream from memory together. */
+static void sweep_rows(Step *step, const Plan *plan, Node *map, const Extent *extent)
 {
     Graph *graph = step->graph;
-    int lead = 0;
-    for_each (group, plan->groups)
-        lead = group->span.along[0] > lead ? group->span.along[0] : lead;
-    Range range = map->ranges.items[0];
-    vector_remove(&map->ranges, 0);
-    range.begin = index_offset(graph->arena, range.begin, -lead);
-    range.iterator->type = TYPE_I64;
-    node_wrap(graph, map, loop_create(graph, derived_label(step, map, "planes"), map->location, range));
-    const Index *plane = index_symbol(graph->arena, range.iterator);
-    for_each (group, plan->groups) {
-        int span = group->span.along[0];
-        Node *fill = store_fill(step, plan->grid, group, extent, index_offset(graph->arena, plane, span),
-                                derived_label(step, map, "shifts"));
-        node_insert_before(graph, map, fill);
-        if (span < lead)
-            wait_for_plane(step, fill, plane, extent, span);
+    int count = map->ranges.count - 1;
+    Range rows[AXIS_LIMIT];
+    for (int k = 0; k < count; k++) {
+        int lead = 0;
+        for_each (group, plan->groups)
+            lead = group->span.along[k] > lead ? group->span.along[k] : lead;
+        rows[k] = map->ranges.items[0];
+        vector_remove(&map->ranges, 0);
+        rows[k].begin = index_offset(graph->arena, rows[k].begin, -lead);
+        rows[k].iterator->type = TYPE_I64;
+        const char *label = derived_label(step, map, rows[k].iterator->name);
+        node_wrap(graph, map, loop_create(graph, label, map->location, rows[k]));
     }
-    if (lead > 0)
-        wait_for_plane(step, map, plane, extent, 0);
+    for_each (group, plan->groups) {
+        const Index *ahead[AXIS_LIMIT];
+        for (int k = 0; k < count; k++)
+            ahead[k] = index_offset(graph->arena, index_symbol(graph->arena, rows[k].iterator),
+                                    group->span.along[k]);
+        Node *fill =
+            store_fill(step, plan->grid, group, extent, ahead, derived_label(step, map, "shifts"));
+        node_insert_before(graph, map, fill);
+        wait_for_row(step, fill, rows, count, extent, group->span);
+    }
+    wait_for_row(step, map, rows, count, extent, (Shift){0});
 }
 
 static void apply(Step *step)
@@ -133,14 +150,7 @@ static void apply(Step *step)
     for_each (group, plan->groups)
         store_declare(step, grid, group, &extent, blocks->body, "shared");
     store_rewrite(step, grid, grid->bodies.items);
-    if (extent.is_ring) {
-        sweep_planes(step, plan, map, &extent);
-        return;
-    }
-    for_each (group, plan->groups)
-        node_insert_before(
-            step->graph, map,
-            store_fill(step, grid, group, &extent, NULL, derived_label(step, map, "shifts")));
+    sweep_rows(step, plan, map, &extent);
 }
 
 const Transform shift_sharing = {
@@ -148,9 +158,9 @@ const Transform shift_sharing = {
     .summary = "compute a value that a map needs at several shifts once, into a rotating buffer",
     .description =
         "The inner derivative of a nested one is such a value. The map is cut into blocks, `x.block`, "
-        "each with buffers of its own. The loop `x.planes` moves through a block along the first "
-        "range, and `x.shifts` fills the newest plane of a buffer, which keeps only the planes in "
-        "use. A value is computed only where the map would compute it, from arrays or levels of a "
+        "each with buffers of its own. The ranges before the last become loops `x.<iterator>`, "
+        "in which `x.shifts.row` fills a row of a buffer just before it is first needed. A buffer "
+        "keeps only the planes in use. A value is computed only where the map would compute it, from arrays or levels of a "
         "ring that the map does not write, and not under a condition. Copies must be exact, so the "
         "bits stay; after `reassociate`, sums and products match in any order, and with any scalar "
         "factor. To share between maps, `fuse` them first.",

@@ -140,9 +140,10 @@ static const Expr *place_of(const Writer *writer, const Copy *copy)
         const Index *subscript =
             index_offset(arena, index_subtract(arena, writer->point[k], store->zero[k]),
                          copy->shift.along[k] - store->least.along[k]);
-        subscripts[rank++] = k == 0 && store->ring
-                                 ? index_modulo(arena, subscript, index_constant(arena, store->ring))
-                                 : subscript;
+        subscripts[rank++] =
+            k == 0 && store->ring
+                ? index_modulo(arena, subscript, index_constant(arena, store->ring))
+                : subscript;
     }
     return expr_element(arena, store->array, subscripts);
 }
@@ -247,7 +248,8 @@ static Node *fill_row(Filler *filler, const char *suffix, const Index *begin, co
     Graph *graph = filler->step->graph;
     Arena *arena = graph->arena;
     const char *label = arena_format(arena, "%s.%s", filler->label, suffix);
-    Range range = range_create(arena, filler->grid->ranges[filler->last].iterator->name, begin, end);
+    Range range =
+        range_create(arena, filler->grid->ranges[filler->last].iterator->name, begin, end);
     filler->cover.place[filler->last] = index_symbol(arena, range.iterator);
     Node *map = map_create(graph, label, filler->location, &range, 1);
     Node *tasklet =
@@ -259,7 +261,8 @@ static Node *fill_row(Filler *filler, const char *suffix, const Index *begin, co
     for (int k = 0; k <= filler->last; k++)
         if (filler->cover.place[k])
             aim(&writer, k,
-                index_offset(arena, filler->cover.place[k], -filler->group->offsets.items->along[k]));
+                index_offset(arena, filler->cover.place[k],
+                             -filler->group->offsets.items->along[k]));
     for_each (member, filler->group->members)
         find_repeats(&writer, (*member)->copies.items[0]);
     for_each (member, filler->group->members) {
@@ -271,8 +274,9 @@ static Node *fill_row(Filler *filler, const char *suffix, const Index *begin, co
     }
     const Expr *test = is_tested ? cover_test(&filler->cover) : NULL;
     if (test)
-        node_wrap(graph, tasklet,
-                  branch_create(graph, arena_format(arena, "%s.needed", label), filler->location, test));
+        node_wrap(
+            graph, tasklet,
+            branch_create(graph, arena_format(arena, "%s.needed", label), filler->location, test));
     return map;
 }
 
@@ -303,9 +307,9 @@ static Node *fill_whole_row(Filler *filler, int lanes)
                   fill_row(filler, "row", begin, index_subtract(arena, end, rest), false));
     if (lanes == 1)
         return scope;
-    Node *ragged = branch_create(graph, arena_format(arena, "%s.ragged", filler->label),
-                                 filler->location,
-                                 expr_relation(arena, rest, OP_GREATER, index_constant(arena, 0)));
+    Node *ragged =
+        branch_create(graph, arena_format(arena, "%s.ragged", filler->label), filler->location,
+                      expr_relation(arena, rest, OP_GREATER, index_constant(arena, 0)));
     const Index *tail = index_max(arena, begin, index_offset(arena, end, -lanes));
     region_append(graph, ragged->body, fill_row(filler, "tail", tail, end, false));
     region_append(graph, scope->body, ragged);
@@ -313,38 +317,43 @@ static Node *fill_whole_row(Filler *filler, int lanes)
 }
 
 Node *store_fill(Step *step, Grid *grid, const Group *group, const Extent *extent,
-                 const Index *plane, const char *label)
+                 const Index *const *row, const char *label)
 {
     Graph *graph = step->graph;
     Arena *arena = graph->arena;
-    Filler filler = {step, grid, group, label, grid->bodies.items->map->location,
+    Filler filler = {step,
+                     grid,
+                     group,
+                     label,
+                     grid->bodies.items->map->location,
                      .cover = {arena, step->scratch, group, extent}};
     while (group->axes >> (filler.last + 1))
         filler.last++;
     int last = filler.cover.last = filler.last, span = group->span.along[last], count = 0;
     Range ranges[AXIS_LIMIT];
-    filler.cover.place[0] = plane;
-    for (int k = plane != NULL; k < last; k++)
-        if (group->axes >> k & 1) {
+    for (int k = 0; k < last; k++)
+        if (row) {
+            filler.cover.place[k] = row[k];
+        } else if (group->axes >> k & 1) {
             ranges[count] = range_create(arena, grid->ranges[k].iterator->name, extent->begin[k],
                                          index_offset(arena, extent->end[k], group->span.along[k]));
             filler.cover.place[k] = index_symbol(arena, ranges[count++].iterator);
         }
-    Node *row = fill_whole_row(&filler, last == grid->rank - 1 ? extent->lanes : 1);
+    Node *fill = fill_whole_row(&filler, last == grid->rank - 1 ? extent->lanes : 1);
     if (span > 1) {
         /* A row that is shorter than the copies are apart leaves gaps between them. */
         const Index *begin = extent->begin[last], *end = extent->end[last];
         Node *is_long = branch_create(
             graph, arena_format(arena, "%s.long", label), filler.location,
             expr_relation(arena, index_offset(arena, begin, span), OP_LESS_EQUAL, end));
-        region_append(graph, is_long->body, row);
+        region_append(graph, is_long->body, fill);
         region_append(graph, is_long->otherwise,
                       fill_row(&filler, "short", begin, index_offset(arena, end, span), true));
-        row = is_long;
+        fill = is_long;
     }
     if (count == 0)
-        return row;
+        return fill;
     Node *rows = map_create(graph, label, filler.location, ranges, count);
-    region_append(graph, rows->body, row);
+    region_append(graph, rows->body, fill);
     return rows;
 }

@@ -32,10 +32,11 @@ typedef struct {
 void store_declare(Step *step, const Grid *grid, const Group *group, const Extent *extent,
                    Region *region, const char *name);
 
-/* A statement that fills them, for an extent that is not empty; in a ring, just the place `plane`.
+/* A statement that fills them, for an extent that is not empty; or just the row with those
+   places along all axes but the last.
    It evaluates a form only where some point of the extent has a copy of it. */
 Node *store_fill(Step *step, Grid *grid, const Group *group, const Extent *extent,
-                 const Index *plane, const char *label);
+                 const Index *const *row, const char *label);
 
 /* Gives the map a body that reads the stores, and computes each remaining value once. */
 void store_rewrite(Step *step, Grid *grid, const Body *body);
