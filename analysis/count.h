@@ -1,0 +1,54 @@
+/* How much a graph computes and moves at given sizes, without running it (docs/profiling.md). */
+#ifndef ANALYSIS_COUNT_H
+#define ANALYSIS_COUNT_H
+
+#include "graph/graph.h"
+
+typedef enum {
+    CERTAINTY_EXACT,
+    CERTAINTY_AT_MOST,
+    CERTAINTY_AT_LEAST, /* with a value of 0, nothing is known */
+    CERTAINTY_ESTIMATE,
+} Certainty;
+
+/* A whole number, which has all its digits up to 2^53. */
+typedef struct {
+    double value;
+    Certainty certainty;
+} Figure;
+
+/* Over one call of the graph. Bytes are those of arrays; scalars cost none. */
+typedef struct {
+    Figure flops, integer_operations;
+    Figure loaded, stored; /* by every access; an update does both */
+    /* The distinct elements that one execution reads, plus those that it writes, summed over the
+       executions. Arrays declared inside are left out. A roofline divides by this. */
+    Figure distinct;
+} Counts;
+
+typedef struct {
+    const Variable *symbol;
+    int64_t value;
+} SymbolValue;
+
+typedef VECTOR(SymbolValue) SymbolValueList;
+
+typedef struct Accountant Accountant;
+
+/* For a valid graph, which must not change meanwhile. A symbol that is not among `sizes` is taken
+   as data. */
+Accountant *accountant_create(Arena *arena, const Graph *graph, SymbolValueList sizes);
+
+Counts count_graph(Accountant *accountant);
+
+/* Of all executions of a node of the graph itself, not of one nested in it. */
+Counts count_node(Accountant *accountant, const Node *node);
+
+/* The volume of a memlet: the bytes that all executions of such a node load from `array`, or store
+   to it. Here an update is only a store, as it is in graph/wire.h. */
+Figure count_volume(Accountant *accountant, const Node *node, const Variable *array, bool is_write);
+
+/* "exact", "at most", "at least" or "estimate". */
+const char *certainty_name(Certainty certainty);
+
+#endif
