@@ -326,7 +326,7 @@ Node *store_fill(Step *step, Grid *grid, const Group *group, const Extent *exten
                      group,
                      label,
                      grid->bodies.items->map->location,
-                     .cover = {arena, step->scratch, group, extent}};
+                     .cover = {arena, step->scratch, group, .extent = extent}};
     while (group->axes >> (filler.last + 1))
         filler.last++;
     int last = filler.cover.last = filler.last, span = group->span.along[last], count = 0;
