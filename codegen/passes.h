@@ -33,7 +33,7 @@ void registers_assign(Program *program);
 /* Gives full tiles a version of their loops with constant trip counts. */
 void tiles_split(Program *program);
 
-/* Spells out the loops that have a vector width and a constant trip count. */
+/* Spells out the loops that have a vector width, and are aligned or have a constant trip count. */
 void vectors_expand(Program *program);
 
 /* Starts the threads once for a run of shared loops, or for a sequential loop around some. */
@@ -58,6 +58,12 @@ bool vectors_fit(Arena *arena, const Statement *loop);
 /* Appends the loop's body for each of its first `count` values, or for each vector of them if the
    loop fits vectors. What the body declares is declared anew each time. */
 void vectors_unroll(Program *program, const Statement *loop, int64_t count, StatementList *out);
+
+/* The loop's body where its iterator is `first`, or is a vector that starts there. */
+StatementList vectors_body_at(Program *program, const Statement *loop, const Index *first);
+
+/* Spells out a loop that asked for aligned vectors, if its body allows (codegen/streams.c). */
+bool streams_expand(Program *program, Statement *loop);
 
 /* Whether an expression in a statement with that lane differs from lane to lane. */
 bool vectors_vary(const Table *vectors, const Expr *expr, const Variable *lane);

@@ -56,8 +56,16 @@ static void print_scalar(Printer *printer, const Statement *declaration)
     const Variable *variable = declaration->variable;
     bool is_symbol = variable->kind == VARIABLE_SYMBOL;
     Code value = (is_symbol ? spell_for_index : spell_expr)(speller, declaration->value);
+    if (declaration->aligned)
+        value = spell_code(
+            speller, LEVEL_SUM, "%s - %s(%s, %d)", value.text,
+            support_define(
+                &speller->support, "weir_misalignment",
+                "#define weir_misalignment(element, lanes) \\\n"
+                "    ((int)((__UINTPTR_TYPE__)&(element) / sizeof(element) % (lanes)))\n"),
+            spell_element(speller, declaration->aligned, false).text, declaration->vector_width);
     Spelling *spelling = spell_declare(speller, variable);
-    if (is_symbol && declaration->value->kind == EXPR_INDEX)
+    if (is_symbol && !declaration->aligned && declaration->value->kind == EXPR_INDEX)
         spelling->is_nonnegative = spell_is_nonnegative(speller, declaration->value->index);
     printer_line(printer, "%s%s %s = %s;", is_symbol ? "const " : "", support_type(variable->type),
                  spelling->name, value.text);
@@ -101,7 +109,11 @@ void printer_declaration(Printer *printer, const Statement *declaration)
     }
     const char *type = support_type(array->type);
     Spelling *spelling = spell_declare(&printer->speller, array);
-    if (declaration->place == PLACE_STACK) {
+    if (declaration->value) {
+        bool is_written = declaration->place == PLACE_WRITTEN_ROW;
+        printer_line(printer, "%s%s *%s = &%s;", is_written ? "" : "const ", type, spelling->name,
+                     spell_element(&printer->speller, declaration->value, is_written).text);
+    } else if (declaration->place == PLACE_STACK) {
         spelling->is_in_place = true;
         printer_line(printer, "_Alignas(%d) %s %s[%" PRId64 "];",
                      array->alignment > ARRAY_ALIGNMENT ? array->alignment : ARRAY_ALIGNMENT, type,
@@ -271,7 +283,7 @@ static void print_statement(Printer *printer, const Statement *statement)
         break;
     case STATEMENT_DECLARE:
         /* A compiler sees all of a local array, but not which of its accesses can happen. */
-        if (statement->place != PLACE_LOCAL)
+        if (statement->place != PLACE_LOCAL && !statement->value)
             printer->speller.support.quiet |=
                 QUIET_UNWRITTEN |
                 (variable_constant_size(statement->variable) >= 0 || statement->place == PLACE_STACK

@@ -213,6 +213,20 @@ static void print_square(Printer *printer, const Lanes *lanes, const Statement *
     print_prefetches(printer, lanes, square, true);
 }
 
+static Code slide(const Lanes *lanes, const Statement *declaration)
+{
+    const char *name = arena_format(lanes->arena, "weir_slide_%d", lanes->width);
+    Text macro = {.arena = lanes->arena};
+    text_format(&macro, "#define %s(a, b, k) __builtin_shufflevector(a, b", name);
+    for (int lane = 0; lane < lanes->width; lane++)
+        text_format(&macro, ",%sk + %d", lane % 8 ? " " : " \\\n    ", lane);
+    text_append(&macro, ")\n");
+    support_define(&lanes->speller->support, name, text_string(&macro));
+    Code first = vector_expr(lanes, declaration->value, false);
+    return spell_code(lanes->speller, LEVEL_ATOM, "%s(%s, %s, %d)", name, first.text,
+                      vector_expr(lanes, declaration->next, false).text, declaration->slide);
+}
+
 void printer_vector(Printer *printer, const Statement *statement)
 {
     Lanes lanes = {printer->arena, &printer->speller, statement->lane, statement->vector_width};
@@ -222,7 +236,9 @@ void printer_vector(Printer *printer, const Statement *statement)
     }
     Type type = statement->value->type;
     Operator update = statement->update;
-    Code value = vector_expr(&lanes, statement->value, spell_infix_symbol(update) != NULL);
+    Code value = statement->next
+                     ? slide(&lanes, statement)
+                     : vector_expr(&lanes, statement->value, spell_infix_symbol(update) != NULL);
     if (statement->kind == STATEMENT_DECLARE) {
         Spelling *spelling = spell_declare(lanes.speller, statement->variable);
         printer_line(printer, "%s %s = %s;", vector_type(&lanes, type), spelling->name, value.text);

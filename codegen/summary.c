@@ -55,7 +55,7 @@ static void add_statement(Summarizer *summarizer, Statement *statement)
     switch (statement->kind) {
     case STATEMENT_DECLARE:
         table_put(summarizer->arena, &summary->inside, statement->variable, statement);
-        summary->has_own_array |= statement->variable->rank > 0;
+        summary->has_own_array |= statement->variable->rank > 0 && !statement->value;
         break;
     case STATEMENT_FOR:
         table_put(summarizer->arena, &summary->inside, statement->range.iterator, statement);

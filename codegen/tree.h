@@ -39,6 +39,9 @@ typedef enum {
     PLACE_STACK,     /* `stack_size` elements */
     PLACE_WORKSPACE, /* in `slot` */
     PLACE_HEAP,      /* allocated where it is declared, because data decides its size */
+    /* A pointer into another array, at the element that is the declaration's `value`. */
+    PLACE_READ_ROW,
+    PLACE_WRITTEN_ROW,
 } Place;
 
 /* A part of the workspace, for arrays of one size whose lifetimes do not overlap. */
@@ -121,6 +124,12 @@ struct Statement {
     /* With a `row` too, an ASSIGN copies a square: its target is contiguous in the lane, and its
        value, an element, in the row. */
     Variable *row;
+    /* With a `next`, a DECLARE of a vector takes its lanes from `value` and `next` laid end to end,
+       starting at lane `slide`. */
+    const Expr *next;
+    int slide;
+    /* A DECLARE of a symbol takes off the number of lanes by which this element is misaligned. */
+    const Expr *aligned;
     const Range *travel; /* of the loop that moves such a square, or NULL */
 
     Place place;

@@ -98,6 +98,7 @@ static StatementList copy_list(Program *program, Rewriter *rewriter, StatementLi
         Statement *copy = arena_copy(arena, *original, 1, sizeof *copy);
         copy->comment = NULL;
         copy->value = rewrite_expr(rewriter, copy->value);
+        copy->next = rewrite_expr(rewriter, copy->next);
         copy->target = rewrite_expr(rewriter, copy->target);
         if (copy->kind == STATEMENT_FOR)
             copy->range = rewrite_range(rewriter, copy->range);
@@ -113,8 +114,7 @@ static StatementList copy_list(Program *program, Rewriter *rewriter, StatementLi
     return copies;
 }
 
-/* The body of the loop where its iterator is `first`, or is a vector that starts there. */
-static StatementList body_at(Program *program, const Statement *loop, const Index *first)
+StatementList vectors_body_at(Program *program, const Statement *loop, const Index *first)
 {
     Arena *arena = program->arena;
     Variable *lane = vectors_fit(arena, loop) ? symbol_create(arena, "lane") : NULL;
@@ -138,7 +138,7 @@ void vectors_unroll(Program *program, const Statement *loop, int64_t count, Stat
     for (int64_t trip = 0; trip < count; trip += width) {
         const Index *first =
             index_offset(arena, loop->range.begin, trip * loop->range.step->constant);
-        tree_extend(arena, out, body_at(program, loop, first));
+        tree_extend(arena, out, vectors_body_at(program, loop, first));
     }
 }
 
@@ -162,7 +162,7 @@ static void expand_loop(Program *program, Statement *loop, int64_t count)
         vectors->node = loop->node;
         vectors->range =
             (Range){loop->range.iterator, loop->range.begin, end, index_constant(arena, width)};
-        vectors->body = body_at(program, loop, index_symbol(arena, loop->range.iterator));
+        vectors->body = vectors_body_at(program, loop, index_symbol(arena, loop->range.iterator));
         vector_push(arena, &list, vectors);
     }
     if (whole < count) {
@@ -245,7 +245,7 @@ static void expand_list(Program *program, StatementList list)
         expand_list(program, statement->otherwise);
         note_travel(statement);
         int64_t count = 0;
-        if (is_shared || statement->kind != STATEMENT_FOR ||
+        if (is_shared || statement->kind != STATEMENT_FOR || streams_expand(program, statement) ||
             !index_is_constant(range_count(arena, &statement->range), &count) || count < 1)
             continue;
         StatementList straight = straight_code(statement->body), unrolled = {0};

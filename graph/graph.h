@@ -82,6 +82,7 @@ typedef struct {
     int thread_count;
     bool is_vector; /* its last range runs in vector lanes */
     int vector_width;
+    bool is_aligned; /* its vectors start where their first store is aligned */
 } Schedule;
 
 /* A view of an array: element [axes...] of the view is `element`. It can express an offset, a

@@ -141,6 +141,7 @@ static Schedule read_schedule(const Element *element)
         .thread_count = xml_count_attribute(element, "threads"),
         .is_vector = xml_flag_attribute(element, "vector"),
         .vector_width = xml_count_attribute(element, "width"),
+        .is_aligned = xml_flag_attribute(element, "aligned"),
     };
 }
 

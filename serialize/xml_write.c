@@ -362,6 +362,7 @@ static void write_schedule(Writer *writer, const Schedule *schedule)
     count_attribute(writer, "threads", schedule->thread_count);
     flag_attribute(writer, "vector", schedule->is_vector);
     count_attribute(writer, "width", schedule->vector_width);
+    flag_attribute(writer, "aligned", schedule->is_aligned);
 }
 
 /* Writes the axes, and returns the element. */

@@ -95,6 +95,23 @@ class VectorTest(WeirTest):
         )
         self.assertIn("j < 40; j += 4", source)
 
+    def test_aligned_vectors_cover_rows_of_every_length_and_alignment(self):
+        head = "kernel k(u: {0}[3, 60, 67], c: {0}[60, 67], t: u8)"
+        apart = "u[(t + 1) % 3, i, j] = u[t % 3, i, j - 2] * c[i, j] - u[t % 3, i, j + 1] + u[t % 3, i, j]"
+        for kind, width, body, is_aligned in (
+            ("f32", 16, apart, True),
+            ("f64", 8, "var d = c[i, j + 2] - c[i, j - 1]; u[0, i, j] += d; u[1, i, j] *= d", True),
+            ("f64", 4, "u[0, i, j] = u[0, i, j] * c[i, j + 1] + c[i, j]", True),
+            ("f32", 16, "u[t % 3, i, j] = c[i, j]; u[0, i, j] = u[1, i, j] + 1", False),
+        ):
+            with self.subTest(body=body):
+                source = self.check(
+                    f"{head.format(kind)} {{ x: map i in 0:60, j in 2:i + 2 {{ {body} }} }}",
+                    f"vectorize x width={width} aligned=true",
+                )
+                self.assertEqual("weir_misalignment" in source, is_aligned)
+                self.assertEqual("weir_slide" in source, is_aligned and width > 4)
+
     def test_strided_accesses_are_left_to_the_compiler(self):
         kernel = "kernel k(a: f64[8], b: f64[16]) { x: map i in 0:8 { a[i] = b[2 * i] } }"
         source = self.weir("emit", self.write("k.weir", kernel), "-e", "vectorize x width=4")

@@ -164,7 +164,7 @@ bool require_permutable(Step *step, Band band, int count)
 
 Schedule schedule_threads(Schedule schedule, int range_count)
 {
-    schedule.is_vector = false;
+    schedule.is_vector = schedule.is_aligned = false;
     schedule.vector_width = 0;
     if (schedule.collapse > range_count)
         schedule.collapse = range_count;
@@ -173,7 +173,9 @@ Schedule schedule_threads(Schedule schedule, int range_count)
 
 Schedule schedule_lanes(Schedule schedule)
 {
-    return (Schedule){.is_vector = schedule.is_vector, .vector_width = schedule.vector_width};
+    return (Schedule){.is_vector = schedule.is_vector,
+                      .vector_width = schedule.vector_width,
+                      .is_aligned = schedule.is_aligned};
 }
 
 Node *map_split(Graph *graph, Node *map, int depth, const char *inner_label)

@@ -127,6 +127,8 @@ const char *describe_schedule(Arena *arena, const Node *node)
         vector_push(arena, &words, "vector");
     if (schedule->vector_width)
         vector_push(arena, &words, arena_format(arena, "width %d", schedule->vector_width));
+    if (schedule->is_aligned)
+        vector_push(arena, &words, "aligned");
     if (node->is_disjoint && node_shares_updates(arena, node))
         vector_push(arena, &words, "disjoint");
     if (node->is_unordered)

@@ -1,11 +1,12 @@
 /* Tiling stencils in time, with tiles that fit the level 2 cache. */
+#include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 #include "transforms/order/sweeps.h"
 
 #include <inttypes.h>
 
 /* Rows that a sweep does at once where that lets them share what they load. */
-enum { JAMMED_ROWS = 4 };
+enum { JAMMED_ROWS = 2 };
 
 /* The extent of an axis if that is a constant below `limit`; else `limit`. */
 static int64_t extent_up_to(Arena *arena, const Range *range, int64_t limit)
@@ -37,31 +38,6 @@ static int64_t point_bytes(Arena *arena, const Sweeps *sweeps)
         }
     }
     return bytes > 0 ? bytes : 1;
-}
-
-/* Puts the range that runs along the last axis of what the map writes last, for the vector lanes.
- */
-static void order_like_memory(Planner *planner, const char *label)
-{
-    const Node *map = plan_find(planner, label);
-    Effects effects = node_effects(planner->arena, map);
-    for_each (access, effects.accesses) {
-        if (!access_writes(access) || access->array->rank < map->ranges.count || access->is_exposed)
-            continue;
-        Text order = {.arena = planner->arena};
-        int count = 0;
-        bool is_ordered = true;
-        for (int d = 0; d < access->array->rank; d++)
-            for (int k = 0; k < map->ranges.count; k++)
-                if (index_mentions(access->subscripts[d], map->ranges.items[k].iterator)) {
-                    text_format(&order, "%s%s", count ? "," : "",
-                                map->ranges.items[k].iterator->name);
-                    is_ordered &= k == count++;
-                }
-        if (count == map->ranges.count && !is_ordered)
-            plan_step(planner, "interchange %s order=%s", label, text_string(&order));
-        return;
-    }
 }
 
 /* The loops and maps of a region, and of the scopes and branches in it. */
@@ -106,7 +82,9 @@ static void prepare_sweeps(Planner *planner, const char *label)
                                 inner->kind == NODE_MAP;)
             if (!plan_step(planner, "collapse %s", *nest))
                 break;
-        order_like_memory(planner, *nest);
+        grids_follow_memory(planner, *nest);
+        if (planner->graph->may_reassociate && plan_step(planner, "factor %s", *nest))
+            plan_step(planner, "hoist %s", *nest);
     }
 }
 
@@ -135,18 +113,22 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
     return value < least ? least : value > most ? most : value;
 }
 
-/* Whether a small map of a plane reads one array in three rows or more. */
+/* Whether a small map of a plane or a volume reads one array at three or more values of its first
+   range. */
 static bool gains_from_jam(Arena *arena, const Node *map)
 {
-    enum { ACCESS_LIMIT = 16 };
+    enum { ACCESS_LIMIT = 40 };
     Effects effects = node_effects(arena, map);
-    if (map->ranges.count != 2 || effects.accesses.count > ACCESS_LIMIT)
+    int grid_accesses = 0;
+    for_each (access, effects.accesses)
+        grid_accesses += access->array->rank > 0;
+    if (map->ranges.count < 2 || grid_accesses > ACCESS_LIMIT)
         return false;
     for_each (one, effects.accesses)
         for_each (other, effects.accesses) {
-            int row = one->array->rank - 2;
+            int row = one->array->rank - map->ranges.count;
             int64_t distance;
-            if (one->array == other->array && row >= 0 &&
+            if (one->array == other->array && row >= 0 && !one->is_exposed && !other->is_exposed &&
                 index_is_constant(
                     index_subtract(arena, one->subscripts[row], other->subscripts[row]),
                     &distance) &&
@@ -180,7 +162,7 @@ static Shape plane_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
     int64_t row =
         extent_up_to(arena, &sweeps->widest->ranges.items[1], is_cut ? strip : LIKELY_ROW);
     Text sizes = {.arena = arena};
-    text_format(&sizes, "%d", is_jammed ? JAMMED_ROWS : 1);
+    text_format(&sizes, "%d", is_jammed ? 2 * JAMMED_ROWS : 1);
     if (is_cut)
         text_format(&sizes, ",%" PRId64, strip);
     if (is_cut && is_jammed)
@@ -192,19 +174,19 @@ static Shape plane_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
    slab is in the level 3 cache. */
 static Shape volume_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
 {
-    enum { LIKELY_EXTENT = 256, PLANES = 4, SLAB = 32 };
+    enum { LIKELY_EXTENT = 256, SLAB = 32 };
     Arena *arena = planner->arena;
     const RangeList *axes = &sweeps->widest->ranges;
-    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] / bytes;
+    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] * 7 / 8 / bytes;
     for (int k = 2; k < axes->count; k++)
         rows /= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
     /* A part must be wider than the seam between two. */
     int64_t part = extent_up_to(arena, &axes->items[0], LIKELY_EXTENT) / planner->target->threads;
-    int64_t steps = clamp(clamp(16 / slant, 2, 8), 2, clamp(part / (2 * slant), 2, 8));
+    int64_t steps = clamp(12 / slant, 2, clamp(part / (2 * slant), 2, 8));
     if (sweeps->axis_count < 2)
         return (Shape){2, "2"};
-    return (Shape){steps, arena_format(arena, "%d,%" PRId64 " slab=%d", PLANES,
-                                       clamp(rows / (steps * slant + 2 * PLANES), 8, 64), SLAB)};
+    return (Shape){steps, arena_format(arena, "%d,%" PRId64 " slab=%d", JAMMED_ROWS,
+                                       clamp(rows / (steps * slant + 4), 8, 64), SLAB)};
 }
 
 static Shape choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
@@ -233,11 +215,30 @@ static void finish_sweeps(Planner *planner, const char *label)
             node->schedule.threading != THREADS_PARALLEL && is_innermost(node))
             vector_push(planner->arena, &maps, node->label);
     for_each (map, maps) {
-        if (planner->graph->may_reassociate)
-            plan_step(planner, "factor %s", *map);
-        plan_step(planner, "vectorize %s", *map);
-        if (gains_from_jam(planner->arena, plan_find(planner, *map)))
+        const Node *node = plan_find(planner, *map);
+        plan_step(planner, "vectorize %s width=%d aligned=true", *map,
+                  planner->target->vector_bytes / grids_element_bytes(planner->arena, node));
+        if (gains_from_jam(planner->arena, node))
             plan_step(planner, "jam %s factor=%d", *map, JAMMED_ROWS);
+    }
+}
+
+/* A small grid has few cells, but their number of points is data and would be taken for large. A
+   line is read at every alignment, where the compiler's own width is the fastest. */
+static void finish_plain(Planner *planner, const char *label, int rank)
+{
+    StringList nests = {0};
+    list_nests(planner->arena, plan_find(planner, label)->body, &nests);
+    Effects effects = node_effects(planner->arena, plan_find(planner, label));
+    for_each (nest, nests) {
+        const Node *node = plan_find(planner, *nest);
+        if (node->kind == NODE_MAP && visits_points(planner->arena, node, &effects))
+            plan_step(planner, "threads %s mode=serial", *nest);
+        else if (rank == 1 && node->kind == NODE_MAP && is_innermost(node))
+            plan_step(planner, "vectorize %s", *nest);
+        else
+            continue;
+        plan_settle(planner, *nest);
     }
 }
 
@@ -328,19 +329,15 @@ static void plan_time_loop(Planner *planner, const char *label)
             plan_remark(planner, location, "not tiled in time: %s", obstacle);
         return;
     }
+    int rank = sweeps.widest->ranges.count;
     Node **grid = node_ancestors(arena, plan_find(planner, label)).items + depth;
     while ((*grid)->kind != NODE_SCOPE)
         grid++;
     const Node *branch = node_parent(*grid);
     finish_sweeps(planner, (*grid)->label);
     plan_settle(planner, (*grid)->label);
-    if (sweeps.widest->ranges.count == 1 && branch && branch->otherwise &&
-        branch->otherwise->first) {
-        /* A line is read at every alignment, where the compiler's own width is the fastest. */
-        const char *plain = branch->otherwise->first->label;
-        finish_sweeps(planner, plain);
-        plan_settle(planner, plain);
-    }
+    if (branch && branch->otherwise && branch->otherwise->first)
+        finish_plain(planner, branch->otherwise->first->label, rank);
     plan_remark(planner, location,
                 "tiled in time, %" PRId64
                 " steps at once in %d parallel part%s, for grids of more than %" PRId64 " points",

@@ -28,6 +28,7 @@ static void apply(Step *step)
         vector_push(step->graph->arena, &outer->ranges, *range);
     outer->schedule.is_vector = inner->schedule.is_vector;
     outer->schedule.vector_width = inner->schedule.vector_width;
+    outer->schedule.is_aligned = inner->schedule.is_aligned;
     node_detach(step->graph, inner);
     region_move_to_end(step->graph, inner->body, outer->body);
     node_delete(step->graph, inner);

@@ -189,6 +189,7 @@ static void apply(Step *step)
     if (piece->kind == NODE_MAP && plan->order[plan->count - 1] == plan->count - 1) {
         piece->schedule.is_vector = innermost->is_vector;
         piece->schedule.vector_width = innermost->vector_width;
+        piece->schedule.is_aligned = innermost->is_aligned;
     }
     band_replace(step->graph, plan->band, plan->count, nest, piece->body);
     if (plan->guard)

@@ -1,11 +1,14 @@
 /* vectorize: run the last range of a map in vector lanes. */
 #include "transforms/band.h"
 
-enum { WIDTH };
+enum { WIDTH, ALIGNED };
 
 static const Parameter params[] = {
     [WIDTH] = {"width", PARAMETER_INTEGER,
                "lanes, a power of two; by default the C compiler chooses", .least = 2, .most = 64},
+    [ALIGNED] = {"aligned", PARAMETER_BOOL,
+                 "start the vectors of a long row where they are aligned; needs a width",
+                 .fallback = "false"},
     {0},
 };
 
@@ -18,6 +21,8 @@ static bool check(Step *step)
                       "the iterations of a loop run in order; only a map's may share a vector");
     if (width & (width - 1))
         return refuse(step, "the width %d is not a power of two", (int)width);
+    if (step->settings[ALIGNED].integer && !width)
+        return refuse(step, "aligned vectors need a width");
     if (!step->is_sweep)
         return true;
     for_each_node (inner, map->body)
@@ -30,6 +35,7 @@ static void apply(Step *step)
 {
     step->nodes[0]->schedule.is_vector = true;
     step->nodes[0]->schedule.vector_width = (int)step->settings[WIDTH].integer;
+    step->nodes[0]->schedule.is_aligned = step->settings[ALIGNED].integer;
 }
 
 const Transform vectorization = {
