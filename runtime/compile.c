@@ -112,6 +112,8 @@ static bool add_link_input(Build *build, const char *input)
     if (!path)
         return report_error(build->diagnostics, NOWHERE, "cannot link '%s': %s", input,
                             strerror(errno));
+    /* Ends the `-x c` of the kernel. Clang warns of it unless a file follows. */
+    add_words(build->arena, &build->inputs, "-x none");
     vector_push(build->arena, &build->inputs, path);
     if (strcmp(path_extension(path), ".c") == 0)
         return key_add_output(build, "-E", path);
@@ -159,7 +161,7 @@ static const char *cache_folder(const Build *build)
 }
 
 /* The compiler's predefined macros tell both its version and what -march=native means here. */
-static const char *entry_path(Build *build, const char *source)
+static const char *entry_path(Build *build, const char *source, const char *extension)
 {
     key_add(build, source, strlen(source));
     key_add_words(build, build->compiler);
@@ -173,7 +175,7 @@ static const char *entry_path(Build *build, const char *source)
     text_append(&path, folder);
     for (size_t k = 0; k < sizeof digest; k++)
         text_format(&path, "%02x", digest[k]);
-    text_append(&path, ".so");
+    text_append(&path, extension);
     return text_string(&path);
 }
 
@@ -205,7 +207,7 @@ static bool entry_build(const Build *build, const char *source, const char *path
         return cache_failure(build, path);
     close(descriptor);
 
-    StringList command = command_with(build, "-shared -Wl,-Bsymbolic -x c - -x none");
+    StringList command = command_with(build, "-shared -Wl,-Bsymbolic -x c -");
     for_each (input, build->inputs)
         vector_push(build->arena, &command, *input);
     add_words(build->arena, &command, "-lm -o");
@@ -224,48 +226,67 @@ static bool entry_build(const Build *build, const char *source, const char *path
     return files_write(&(OutputFile){path, entry.bytes, entry.length}, 1, build->diagnostics);
 }
 
-/* Never unloaded: the threads of OpenMP's library outlive the call that started them. */
-static void *entry_load(const Build *build, const char *path)
-{
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (library)
-        return library;
-    static const char marker[] = "undefined symbol: ";
-    const char *reason = dlerror(), *missing = strstr(reason, marker);
-    if (missing)
-        report_error(build->diagnostics, NOWHERE,
-                     "cannot find the function '%s' in libc, libm or what is linked",
-                     missing + strlen(marker));
-    else
-        report(build->diagnostics, SEVERITY_MACHINE, NOWHERE, "cannot load the compiled kernel: %s",
-               reason);
-    return NULL;
-}
-
 static void release_library(void *library)
 {
     dlclose(library);
 }
 
+/* Never unloaded: the threads of OpenMP's library outlive the call that started them. */
+void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (library) {
+        arena_defer(arena, release_library, library);
+        return library;
+    }
+    static const char marker[] = "undefined symbol: ";
+    const char *reason = dlerror(), *missing = strstr(reason, marker);
+    if (missing)
+        report_error(diagnostics, NOWHERE,
+                     "cannot find the function '%s' in libc, libm or what is linked",
+                     missing + strlen(marker));
+    else
+        report(diagnostics, SEVERITY_MACHINE, NOWHERE, "cannot load the compiled kernel: %s",
+               reason);
+    return NULL;
+}
+
+/* The path of the entry for `source`, in the build's own arena; or NULL. */
+static const char *start_build(Build *build, const char *source, const CompileOptions *options,
+                               const char *extension)
+{
+    build->compiler = compiler_command(build->arena, options);
+    sha256_init(&build->key);
+    for_each (input, options->link_inputs)
+        if (!add_link_input(build, *input))
+            return NULL;
+    return entry_path(build, source, extension);
+}
+
+const char *compile_cache_path(Arena *arena, const char *key, const CompileOptions *options,
+                               const char *extension, Diagnostics *diagnostics)
+{
+    Build build = {.arena = arena, .diagnostics = diagnostics};
+    return start_build(&build, key, options, extension);
+}
+
+const char *compile_to_cache(Arena *arena, const char *source, const CompileOptions *options,
+                             bool *was_cached, Diagnostics *diagnostics)
+{
+    Build build = {.arena = arena_create(arena), .diagnostics = diagnostics};
+    const char *path = start_build(&build, source, options, ".so");
+    bool is_cached = path && entry_is_whole(&build, path);
+    bool is_there = is_cached || (path && entry_build(&build, source, path));
+    path = is_there ? arena_string(arena, path) : NULL;
+    arena_destroy(build.arena);
+    if (was_cached)
+        *was_cached = is_cached;
+    return path;
+}
+
 void *compile_and_load(Arena *arena, const char *source, const CompileOptions *options,
                        bool *was_cached, Diagnostics *diagnostics)
 {
-    Build build = {.arena = arena_create(arena), .diagnostics = diagnostics};
-    build.compiler = compiler_command(build.arena, options);
-    sha256_init(&build.key);
-    bool has_inputs = true;
-    for_each (input, options->link_inputs)
-        has_inputs = has_inputs && add_link_input(&build, *input);
-
-    const char *path = has_inputs ? entry_path(&build, source) : NULL;
-    bool is_cached = path && entry_is_whole(&build, path);
-    void *library = NULL;
-    if (is_cached || (path && entry_build(&build, source, path)))
-        library = entry_load(&build, path);
-    arena_destroy(build.arena);
-    if (library)
-        arena_defer(arena, release_library, library);
-    if (was_cached)
-        *was_cached = is_cached;
-    return library;
+    const char *path = compile_to_cache(arena, source, options, was_cached, diagnostics);
+    return path ? compile_load(arena, path, diagnostics) : NULL;
 }

@@ -16,4 +16,13 @@ typedef struct {
 void *compile_and_load(Arena *arena, const char *source, const CompileOptions *options,
                        bool *was_cached, Diagnostics *diagnostics);
 
+/* Its two halves: the path of the shared object in the cache, and loading that. */
+const char *compile_to_cache(Arena *arena, const char *source, const CompileOptions *options,
+                             bool *was_cached, Diagnostics *diagnostics);
+void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics);
+
+/* Where the cache would keep a file that holds for `key` with this compiler and machine. */
+const char *compile_cache_path(Arena *arena, const char *key, const CompileOptions *options,
+                               const char *extension, Diagnostics *diagnostics);
+
 #endif
