@@ -15,12 +15,6 @@ struct WeirInputs {
     StringList link_inputs;
 };
 
-struct WeirCall {
-    const WeirGraph *graph;
-    StringList link_inputs;
-    Arguments *arguments;
-};
-
 WeirStatus weir_inputs_create(WeirSession *session, uint64_t seed, WeirInputs **inputs)
 {
     SESSION_ENTER(session);

@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char out_of_memory[] = "weir: error: out of memory\n";
 
@@ -144,4 +146,24 @@ WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count)
 {
     SESSION_ENTER(session);
     return session_leave(session, write_files(session, files, count));
+}
+
+static bool check_writable(WeirSession *session, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    const char *folder = arena_format(session->arena, "%.*s.", (int)(path_name(path) - path), path);
+    if (exists && S_ISDIR(status.st_mode))
+        errno = EISDIR;
+    else if (access(exists && !S_ISREG(status.st_mode) ? path : folder, W_OK) == 0)
+        return true;
+    return report_error(&session->diagnostics, NOWHERE, "cannot write '%s': %s", path,
+                        strerror(errno));
+}
+
+WeirStatus weir_check_destination(WeirSession *session, const char *path)
+{
+    SESSION_ENTER(session);
+    return session_leave(session, check_destination(session, &(WeirFile){.path = path}, 0) &&
+                                      check_writable(session, path));
 }

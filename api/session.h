@@ -3,6 +3,7 @@
 #define API_SESSION_H
 
 #include "api/weir.h"
+#include "runtime/arguments.h"
 #include "transforms/script.h"
 
 struct WeirSession {
@@ -23,6 +24,18 @@ struct WeirGraph {
     WeirSession *session;
     Graph *graph;
     StringList applied;
+};
+
+struct WeirSteps {
+    WeirSession *session;
+    ScriptStages stages;
+    int text_count;
+};
+
+struct WeirCall {
+    const WeirGraph *graph;
+    StringList link_inputs;
+    Arguments *arguments;
 };
 
 /* Every public function that returns a status begins with SESSION_ENTER, which returns from it if

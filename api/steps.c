@@ -6,18 +6,6 @@
 #include "transforms/listing.h"
 #include "transforms/reference.h"
 
-/* A script, then the steps of a level. Level 0 has none. */
-typedef struct {
-    Script script;
-    int level;
-} Stage;
-
-struct WeirSteps {
-    WeirSession *session;
-    VECTOR(Stage) stages;
-    int text_count;
-};
-
 WeirStatus weir_steps_create(WeirSession *session, WeirSteps **steps)
 {
     SESSION_ENTER(session);
@@ -29,7 +17,7 @@ WeirStatus weir_steps_create(WeirSession *session, WeirSteps **steps)
 static bool add_script(WeirSteps *steps, const char *file, const char *text)
 {
     WeirSession *session = steps->session;
-    Stage stage = {0};
+    ScriptStage stage = {0};
     if (!script_parse(session->arena, file, text, &stage.script, &session->diagnostics))
         return false;
     vector_push(session->arena, &steps->stages, stage);
@@ -59,7 +47,7 @@ static bool add_level(WeirSteps *steps, int level)
     if (level < 0 || level > PIPELINE_LEVEL_LIMIT)
         return report(&steps->session->diagnostics, SEVERITY_USAGE, NOWHERE,
                       "there is no -O%d; the highest level is -O%d", level, PIPELINE_LEVEL_LIMIT);
-    vector_push(steps->session->arena, &steps->stages, (Stage){.level = level});
+    vector_push(steps->session->arena, &steps->stages, (ScriptStage){.level = level});
     return true;
 }
 

@@ -65,6 +65,9 @@ typedef struct {
    a file that the session has read, unless that was a saved graph. */
 WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count);
 
+/* Checks, ahead of long work, what can be known of whether `weir_write` will take a path. */
+WeirStatus weir_check_destination(WeirSession *session, const char *path);
+
 /* ---- Graphs */
 
 typedef struct WeirGraph WeirGraph;
@@ -195,6 +198,36 @@ WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
    WEIR_REFUSED names the first that changes a result. */
 WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const WeirInputs *inputs,
                                 int *verified);
+
+/* ---- Tuning (docs/tuning.md) */
+
+typedef struct {
+    const char *sizes; /* "n=4, m=3" */
+    double elapsed;    /* seconds */
+    double seconds;    /* for one call with the starting steps; 0 until that is known */
+    double speedup;    /* of the best steps over those; 1 until some are ahead beyond the noise */
+    int timed;         /* candidates, in this run */
+    int failed;        /* that did not compile, crashed or gave other results */
+    int resumed;       /* tried by earlier runs */
+    int is_complete;   /* nothing is left to try */
+    const char *news;  /* a line on the candidate that has just been judged, or NULL */
+} WeirTuneProgress;
+
+typedef struct {
+    double budget; /* seconds */
+    int restarts;  /* ignore what earlier runs found */
+    /* Optional. Is called a few times a second, and at once after a signal. If it returns
+       non-zero, the search ends with the best so far. */
+    int (*watch)(void *context, const WeirTuneProgress *progress);
+    void *context;
+} WeirTuneOptions;
+
+/* Searches, by timing `call` in child processes, for steps that make its graph faster than `steps`
+   do, or -O3 if there are none. Only here may `steps` leave choices open. The graph and the call
+   stay as they are. `script` is the best found, and `changes` lists the lines that it drops from
+   the starting script after "- " and that it adds after "+ ". */
+WeirStatus weir_tune(const WeirCall *call, const WeirSteps *steps, const WeirTuneOptions *options,
+                     WeirTuneProgress *outcome, WeirBytes *script, WeirBytes *changes);
 
 #ifdef __cplusplus
 }

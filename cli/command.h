@@ -18,6 +18,8 @@ typedef enum {
     OPTION_SAVE_SCRIPT,
     OPTION_SAVE,
     OPTION_REPEAT,
+    OPTION_BUDGET,
+    OPTION_RESTART,
     OPTION_SEED,
     OPTION_LINK,
     OPTION_EACH,
@@ -37,7 +39,7 @@ typedef enum {
     OPTION_COUNT
 } Option;
 
-#define TAKES(option) (1U << (option))
+#define TAKES(option) (UINT64_C(1) << (option))
 #define TAKEN_BY_ALL                                                                          \
     (TAKES(OPTION_KERNEL) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_STEP) | TAKES(OPTION_LEVEL) | \
      TAKES(OPTION_INCLUDE) | TAKES(OPTION_DEFINE) | TAKES(OPTION_UNDEFINE) |                  \
@@ -66,7 +68,7 @@ struct Command {
     const char *summary;
     const char *usage; /* what follows INPUT [STEPS] */
     const char *description;
-    unsigned options; /* beyond TAKEN_BY_ALL */
+    uint64_t options; /* beyond TAKEN_BY_ALL */
     WeirStatus (*run)(const Request *request);
 };
 
@@ -94,7 +96,7 @@ const Given *options_find(const Request *request, Option option);
 const char *options_value(const Request *request, Option option);
 
 /* Prints a line for each option in a mask of TAKES bits. */
-void options_print_help(unsigned options);
+void options_print_help(uint64_t options);
 
 /* ---- Work that commands have in common (request.c) */
 

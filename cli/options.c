@@ -33,11 +33,16 @@ static const OptionInfo table[OPTION_COUNT] = {
                      .may_repeat = true},
     [OPTION_REPEAT] = {"--repeat", "N", "time N calls (default: for about a second)", .least = 1,
                        .most = 1000000},
+    [OPTION_BUDGET] = {"--budget", "SECONDS", "stop after this long (default: 60)", .least = 1,
+                       .most = 1000000},
+    [OPTION_RESTART] = {"--restart", NULL, .help = "ignore what earlier runs found"},
     [OPTION_SEED] = {"--seed", "N", "seed the random inputs (default: 1)", .most = UINT64_MAX},
     [OPTION_LINK] = {"--link", "FILE", "find external functions in a .c, .o, .a, .so or -lNAME",
                      .may_repeat = true},
     [OPTION_EACH] = {"--each", NULL, .help = "name the first step that changes a result"},
-    [OPTION_VERBOSE] = {"--verbose", NULL, "list the sizes that were compared", .letter = 'v'},
+    [OPTION_VERBOSE] = {"--verbose", NULL,
+                        "list each size that is compared, or candidate that is tried",
+                        .letter = 'v'},
     [OPTION_KERNEL] = {"--kernel", "NAME", .help = "the entry kernel, or the function of a C file",
                        .may_repeat = true},
     [OPTION_SCRIPT] = {"--script", "FILE", "apply the steps in FILE", .letter = 's',
@@ -162,7 +167,7 @@ WeirStatus options_parse(Request *request, char **words, int count)
 WeirStatus options_check(const Request *request)
 {
     const Command *command = request->command;
-    unsigned taken = command->options | TAKEN_BY_ALL, seen = 0;
+    uint64_t taken = command->options | TAKEN_BY_ALL, seen = 0;
     for (int i = 0; i < request->given_count; i++) {
         const Given *given = &request->given[i];
         const OptionInfo *info = &table[given->option];
@@ -194,7 +199,7 @@ const char *options_value(const Request *request, Option option)
     return given ? given->value : NULL;
 }
 
-void options_print_help(unsigned options)
+void options_print_help(uint64_t options)
 {
     enum { HELP_COLUMN = 24 };
     for (Option option = OPTION_BINDING; option < OPTION_COUNT; option++) {

@@ -154,8 +154,8 @@ static void apply(Matcher *matcher, Step *step, const Command *command, const Pl
         optimizer->watcher.notify(optimizer->watcher.context, command, line);
 }
 
-const char *matcher_try(Matcher *matcher, const Command *command, const Place *places,
-                        Attempt attempt)
+static const char *try_as_given(Matcher *matcher, const Command *command, const Place *places,
+                                Attempt attempt)
 {
     Optimizer *optimizer = matcher->optimizer;
     const Transform *transform = command->transform;
@@ -183,6 +183,21 @@ const char *matcher_try(Matcher *matcher, const Command *command, const Place *p
     }
     arena_destroy(step.scratch);
     return refusal;
+}
+
+const char *matcher_try(Matcher *matcher, const Command *command, const Place *places,
+                        Attempt attempt)
+{
+    Advisor advisor = matcher->optimizer->advisor;
+    if (!advisor.advise)
+        return try_as_given(matcher, command, places, attempt);
+    Command advised = *command;
+    advised.options = "";
+    const char *head = command_line(matcher->arena, &advised, places);
+    advised.options = command->options;
+    return advisor.advise(advisor.context, head, &advised)
+               ? try_as_given(matcher, &advised, places, attempt)
+               : "it is left out";
 }
 
 const char *command_line(Arena *arena, const Command *command, const Place *places)

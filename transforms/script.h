@@ -14,6 +14,9 @@ typedef struct {
     Location target_locations[TARGET_LIMIT];
     Setting settings[PARAMETER_LIMIT];
     const char *options; /* as the script gave them: " key=value ..." */
+    /* The alternatives in each pair of braces in `options`. Such a command cannot run. */
+    VECTOR(StringList) open_choices;
+    Location open_location;
 } Command;
 
 typedef VECTOR(Command) Script;
@@ -21,6 +24,27 @@ typedef VECTOR(Command) Script;
 /* Appends the commands of `text`, the contents of `file`, with every name and range checked. */
 bool script_parse(Arena *arena, const char *file, const char *text, Script *script,
                   Diagnostics *diagnostics);
+
+/* The options of a command, with alternative `picks[k]` in the place of its k-th open choice. */
+const char *script_pick(Arena *arena, const Command *command, const int *picks);
+
+/* Replaces all the options of a command. False, with no report, if they are not valid. */
+bool script_set_options(Arena *arena, Command *command, const char *options);
+
+/* A script, then the steps of a level. Level 0 has none. */
+typedef struct {
+    Script script;
+    int level;
+} ScriptStage;
+
+typedef VECTOR(ScriptStage) ScriptStages;
+
+/* Is asked before each attempt at a step, whose name and targets are `head`. It may change the
+   options of `command`, or return false to have the step refused. */
+typedef struct {
+    bool (*advise)(void *context, const char *head, Command *command);
+    void *context;
+} Advisor;
 
 /* Is told after each application of a step, with the line that would replay it. */
 typedef struct {
@@ -44,6 +68,7 @@ typedef struct {
     RemarkList remarks; /* likewise in the graph's arena */
     bool explains;      /* remarks are wanted enough to look for witnesses */
     Watcher watcher;    /* optional */
+    Advisor advisor;    /* optional */
 } Optimizer;
 
 /* Stops at the first command that is refused, which changes nothing at the place it refuses. */

@@ -22,7 +22,7 @@ static bool is_blank(char byte)
     return byte == ' ' || byte == '\t';
 }
 
-/* Blanks end a word, except inside parentheses and next to `=` or `,`. They are left out. */
+/* Blanks end a word, except inside brackets and next to `=` or `,`. They are left out. */
 static WordList split_line(Arena *arena, const char *line, size_t length, Location start)
 {
     WordList words = {0};
@@ -41,7 +41,7 @@ static WordList split_line(Arena *arena, const char *line, size_t length, Locati
             if (next >= length || (next > at && !is_joined))
                 break;
             at = next;
-            depth += (line[at] == '(') - (line[at] == ')');
+            depth += (line[at] == '(' || line[at] == '{') - (line[at] == ')' || line[at] == '}');
             text_append_bytes(&word, line + at, 1);
         }
         vector_push(arena, &words, (Word){text_string(&word), location});
@@ -132,6 +132,55 @@ static bool read_setting(Reader *reader, const Parameter *parameter, Word word, 
     return true;
 }
 
+/* `text`, with the k-th pair of braces replaced by alternative `picks[k]` of `choices[k]`. */
+static const char *picked(Arena *arena, const char *text, const StringList *choices,
+                          const int *picks)
+{
+    Text out = {.arena = arena};
+    for (const char *open; (open = strchr(text, '{')); text = strchr(open, '}') + 1) {
+        text_append_bytes(&out, text, (size_t)(open - text));
+        text_append(&out, choices++->items[*picks++]);
+    }
+    text_append(&out, text);
+    return text_string(&out);
+}
+
+/* Reads a value that may leave choices open, checking each alternative. The first ones are set. */
+static bool read_value(Reader *reader, Command *command, int position, Word word)
+{
+    enum { CHOICE_LIMIT = 16, ALTERNATIVE_LIMIT = 256 };
+    const Parameter *parameter = &command->transform->params[position];
+    int first = command->open_choices.count;
+    for (const char *open = word.text; (open = strpbrk(open, "{}"));) {
+        const char *close = open + 1 + strcspn(open + 1, "{}");
+        if (*open != '{' || *close != '}')
+            return report_error(reader->diagnostics, word.location,
+                                "the braces in '%s' do not pair up; a choice is written {16,32}",
+                                word.text);
+        StringList alternatives =
+            split_commas(reader->arena, arena_substring(reader->arena, open + 1, close - open - 1));
+        if (command->open_choices.count == CHOICE_LIMIT || alternatives.count > ALTERNATIVE_LIMIT)
+            return report_error(reader->diagnostics, word.location,
+                                "a step may leave %d choices open, of %d alternatives each",
+                                CHOICE_LIMIT, ALTERNATIVE_LIMIT);
+        vector_push(reader->arena, &command->open_choices, alternatives);
+        command->open_location = word.location;
+        open = close + 1;
+    }
+    if (first == command->open_choices.count)
+        return read_setting(reader, parameter, word, &command->settings[position]);
+    const StringList *choices = &command->open_choices.items[first];
+    int picks[CHOICE_LIMIT] = {0};
+    for (int k = 0; k < command->open_choices.count - first; k++)
+        for (int pick = choices[k].count - 1; pick >= 0; pick--) {
+            picks[k] = pick;
+            Word value = {picked(reader->arena, word.text, choices, picks), word.location};
+            if (!read_setting(reader, parameter, value, &command->settings[position]))
+                return false;
+        }
+    return true;
+}
+
 static bool read_parameter(Reader *reader, Command *command, Word word)
 {
     size_t length = strcspn(word.text, "=");
@@ -145,8 +194,8 @@ static bool read_parameter(Reader *reader, Command *command, Word word)
             if (setting->is_set)
                 return report_error(reader->diagnostics, word.location, "'%s' is given twice", key);
             command->options = arena_format(reader->arena, "%s %s", command->options, word.text);
-            return read_setting(reader, parameter, (Word){word.text + length + 1, word.location},
-                                setting);
+            return read_value(reader, command, known.count,
+                              (Word){word.text + length + 1, word.location});
         }
         text_format(&listed, "%s%s", known.count ? ", " : "", parameter->name);
         vector_push(reader->arena, &known, parameter->name);
@@ -244,4 +293,22 @@ bool script_parse(Arena *arena, const char *file, const char *text, Script *scri
         text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != '\0';
     }
     return errors == 0;
+}
+
+const char *script_pick(Arena *arena, const Command *command, const int *picks)
+{
+    return picked(arena, command->options, command->open_choices.items, picks);
+}
+
+bool script_set_options(Arena *arena, Command *command, const char *options)
+{
+    Reader reader = {arena, &(Diagnostics){.arena = arena}};
+    memset(command->settings, 0, sizeof command->settings);
+    memset(&command->open_choices, 0, sizeof command->open_choices);
+    command->options = "";
+    WordList words = split_line(arena, options, strlen(options), command->location);
+    for_each (word, words)
+        if (!strchr(word->text, '=') || !read_parameter(&reader, command, *word))
+            return false;
+    return fill_defaults(&reader, command);
 }

@@ -246,6 +246,11 @@ bool script_finds_targets(const Graph *graph, const Command *command)
 
 bool script_run(Optimizer *optimizer, Script script)
 {
+    for_each (command, script)
+        if (command->open_choices.count > 0)
+            return report_error(optimizer->diagnostics, command->open_location,
+                                "this step leaves a choice open\n"
+                                "give one value, or let 'weir tune' choose by measurement");
     Matcher matcher = matcher_start(optimizer);
     bool succeeded = true;
     for (int k = 0; k < script.count && succeeded; k++)

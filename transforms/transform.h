@@ -38,6 +38,16 @@ typedef enum {
     PARAMETER_TEXT,  /* an index expression, say */
 } ParameterType;
 
+/* Which other values `weir tune` tries for a parameter. */
+typedef enum {
+    TUNING_NONE,
+    TUNING_SIZE,   /* twice and half of each number, then finer and coarser multiples */
+    TUNING_POWER,  /* only twice and half, and then four times and a quarter */
+    TUNING_COUNT,  /* one or two more or fewer */
+    TUNING_TRADE,  /* one more or fewer, keeping its product with the parameter before it */
+    TUNING_CHOICE, /* every other choice, or the other truth */
+} Tuning;
+
 typedef struct {
     const char *name; /* NULL ends the list */
     ParameterType type;
@@ -49,6 +59,8 @@ typedef struct {
     /* Values for `weir match` to try in turn, separated by blanks. Without them it shows the
        parameter only where needed, with the example's value. */
     const char *samples;
+    Tuning tuning;
+    const char *tuning_start; /* to try where it is not set; without one it stays unset */
 } Parameter;
 
 /* A parameter's value, already checked against its type and range. */
@@ -106,6 +118,11 @@ struct Transform {
     bool keeps_disjoint;
     /* It adds a call that the original does not make, so trial runs cannot compare the two. */
     bool adds_call;
+
+    /* `weir tune` tries leaving it out. */
+    bool may_not_pay;
+    /* Options with which `weir tune` tries it on `all` after the other steps; ends with NULL. */
+    const char *const *long_shots;
 
     /* A kernel, and script lines that end with this step: the reference shows before and after. */
     const char *example_kernel;

@@ -95,7 +95,8 @@ static int count_invariants(Plan *plan, const Expr *expr, int depth)
 
 static const Expr *improve_product(Plan *plan, const Expr *product)
 {
-    if (!plan->loop || !is_operation(product, OP_MULTIPLY) || count_invariants(plan, product, 0) < 2)
+    if (!plan->loop || !is_operation(product, OP_MULTIPLY) ||
+        count_invariants(plan, product, 0) < 2)
         return product;
     Summand summand = {0};
     add_factors(plan, &summand, product, 0);
@@ -150,7 +151,8 @@ static const Expr *add_up(Plan *plan, Sum sum)
     return total;
 }
 
-/* What is left of `c * (a + b)` joins the others as two summands, which may share more with them. */
+/* What is left of `c * (a + b)` joins the others as two summands, which may share more with them.
+ */
 static void add_rest(Plan *plan, Sum *sum, Summand summand)
 {
     const Expr *only = summand.factors.count == 1 ? summand.factors.items[0] : NULL;
@@ -317,6 +319,7 @@ const Transform factoring = {
     .apply = apply,
     .sweeps_once = true,
     .keeps_uses = true,
+    .may_not_pay = true,
     .example_kernel = "kernel slope(n: size, h: f64, x: f64[n], y: f64[n]) {\n"
                       "  edge: y[i] = x[i + 1] / h - x[i - 1] / h\n"
                       "}\n",

@@ -9,7 +9,7 @@ enum { COPY_LIMIT = 1024, SWEEP_COPY_LIMIT = 16 };
 static const Parameter params[] = {
     [FACTOR] = {"factor", PARAMETER_INTEGER,
                 "copies of the body; by default, one for each iteration", .least = 2,
-                .most = COPY_LIMIT},
+                .most = COPY_LIMIT, .tuning = TUNING_POWER},
     [ALONG] = {"along", PARAMETER_NAME, "the iterator; by default the last", .fallback = NULL},
     {0},
 };
@@ -117,6 +117,7 @@ const Transform unrolling = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel prefix(n: size, x: f64[n]) {\n"
                       "  scan: for i in 1:n { x[i] += x[i - 1] }\n"
                       "}\n",

@@ -465,6 +465,7 @@ const Transform buffering = {
     .check = check,
     .apply = apply,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel =
         "kernel wave(n: size, steps: size, u: f64[steps + 2, n]) {\n"
         "  time: for t in 1:steps + 1 {\n"

@@ -252,6 +252,7 @@ const Transform packing = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel pairs(n: size, A: f64[n, n], B: f64[n, n]) {\n"
                       "  add: map i in 0:n, j in 0:n { B[i, j] += A[j, i] }\n"
                       "}\n",

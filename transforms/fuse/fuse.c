@@ -5,7 +5,7 @@ enum { RECOMPUTE, DEPTH, SHIFT, GUARD };
 
 static const Parameter params[] = {
     [RECOMPUTE] = {"recompute", PARAMETER_BOOL, "compute an element again wherever it is read",
-                   .fallback = "false"},
+                   .fallback = "false", .tuning = TUNING_CHOICE},
     [DEPTH] = {"depth", PARAMETER_INTEGER,
                "how many leading ranges to fuse; by default all that both have", .least = 1,
                .most = RANK_LIMIT},
@@ -137,6 +137,8 @@ const Transform fusion = {
     .apply = apply,
     .keeps_disjoint = true,
     .keeps_uses = true,
+    .may_not_pay = true,
+    .long_shots = (const char *const[]){"", NULL},
     .example_kernel = "kernel norm(n: size, x: f64[n], y: f64[n], r: f64[n]) {\n"
                       "  var squares[i] = x[i] * x[i] + y[i] * y[i]\n"
                       "  r[i] = sqrt(squares[i])\n"

@@ -13,7 +13,7 @@ enum { BEFORE, AFTER };
 
 static const Parameter params[] = {
     [SIZE] = {"size", PARAMETER_INTEGER, "pivots in a batch", .fallback = "32", .least = 1,
-              .most = 4096, .samples = "2 3"},
+              .most = 4096, .samples = "2 3", .tuning = TUNING_SIZE},
     {0},
 };
 

@@ -364,6 +364,7 @@ const Transform computing_at = {
     .check = check,
     .apply = apply,
     .keeps_disjoint = true,
+    .may_not_pay = true,
     .example_kernel = "kernel smooth(n: size, x: f32[n + 2], y: f32[n]) {\n"
                       "  var roots[i] = sqrt(abs(x[i]))\n"
                       "  y[i] = roots[i] + roots[i + 1] + roots[i + 2]\n"

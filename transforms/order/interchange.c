@@ -215,6 +215,7 @@ const Transform interchange = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel prefix(n: size, A: f64[n, n]) {\n"
                       "  columns: map j in 0:n {\n"
                       "    rows: for i in j + 1:n { A[i, j] += A[i - 1, j] }\n"

@@ -8,7 +8,7 @@ enum { GROWTH_LIMIT = 4096 }; /* nodes in all the copies */
 
 static const Parameter params[] = {
     [FACTOR] = {"factor", PARAMETER_INTEGER, "iterations that run side by side", .fallback = "4",
-                .least = 2, .most = 64},
+                .least = 2, .most = 64, .tuning = TUNING_SIZE},
     [ALONG] = {"along", PARAMETER_NAME, "the iterator to unroll; by default the first",
                .fallback = NULL},
     {0},
@@ -292,6 +292,8 @@ const Transform jamming = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
+    .long_shots = (const char *const[]){"factor=2", "factor=4", NULL},
     .example_kernel = "kernel matvec(n: size, m: size, A: f64[n, m], x: f64[m], y: f64[n]) {\n"
                       "  rows: map i in 0:n {\n"
                       "    var total = 0.0\n"

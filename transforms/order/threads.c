@@ -17,9 +17,9 @@ static const Parameter params[] = {
                   .most = RANK_LIMIT},
     [SCHEDULE] = {"schedule", PARAMETER_CHOICE,
                   "whether iterations are dealt out first, or taken in turn", .fallback = "auto",
-                  .choices = sharings, .samples = "dynamic"},
+                  .choices = sharings, .samples = "dynamic", .tuning = TUNING_CHOICE},
     [CHUNK] = {"chunk", PARAMETER_INTEGER, "iterations that a thread takes at a time", .least = 1,
-               .most = 1 << 30},
+               .most = 1 << 30, .tuning = TUNING_POWER},
     [COUNT] = {"count", PARAMETER_INTEGER, "how many threads", .least = 1, .most = 1024},
     {0},
 };
@@ -38,7 +38,8 @@ static bool check(Step *step)
     for (int k = COLLAPSE; is_serial && k <= COUNT; k++)
         if (settings[k].integer)
             return refuse(step, "a serial map has no use for '%s'", params[k].name);
-    if (step->is_sweep && settings[MODE].integer == THREADS_PARALLEL)
+    if (step->is_sweep && (settings[MODE].integer == THREADS_PARALLEL ||
+                           settings[SCHEDULE].integer != SHARING_AUTOMATIC))
         for (const Node *outer = node_parent(map); outer; outer = node_parent(outer))
             if (outer->kind == NODE_MAP && outer->schedule.threading != THREADS_SERIAL)
                 return refuse(step, "it lies inside '%s'", outer->label);
@@ -62,7 +63,7 @@ const Transform threading = {
         "The iterations of a map are independent, so this is always legal. It replaces what an "
         "earlier `threads` said, and what is left out follows the work: dynamic for triangles and "
         "ranges that read data, collapsed when the outer range is short. `all` makes only the "
-        "outermost maps parallel.",
+        "outermost maps parallel, and gives only those a schedule.",
     .pattern = {{"map", KIND_ITERATION, LINK_NONE}},
     .params = params,
     .check = check,
@@ -70,6 +71,9 @@ const Transform threading = {
     .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
+    .may_not_pay = true,
+    .long_shots = (const char *const[]){"mode=auto schedule=dynamic", "mode=auto schedule=static",
+                                        "mode=serial", "mode=parallel", NULL},
     .example_kernel = "kernel mirror(n: size, A: f64[n, n]) {\n"
                       "  lower: map i in 0:n, j in 0:i { A[i, j] = A[j, i] }\n"
                       "}\n",

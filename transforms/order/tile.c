@@ -8,7 +8,8 @@ enum { SIZES, ALONG };
 
 static const Parameter params[] = {
     [SIZES] = {"sizes", PARAMETER_INTEGERS, "iterations in a tile, for each range",
-               .is_required = true, .least = 1, .most = 1 << 30, .samples = "32,32 256"},
+               .is_required = true, .least = 1, .most = 1 << 30, .samples = "32,32 256",
+               .tuning = TUNING_SIZE},
     [ALONG] = {"along", PARAMETER_NAMES,
                "the iterator that each size is for; by default the first ones", .fallback = NULL},
     {0},
@@ -233,6 +234,7 @@ const Transform tiling = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel transpose(n: size, m: size, A: f64[n, m], B: f64[m, n]) {\n"
                       "  flip: B[j, i] = A[i, j]\n"
                       "}\n",

@@ -15,18 +15,18 @@ enum { STEPS, SIZES, PATCH, SLAB, PARTS, ABOVE };
 
 static const Parameter params[] = {
     [STEPS] = {"steps", PARAMETER_INTEGER, "time steps in a block", .fallback = "8", .least = 1,
-               .most = 4096},
+               .most = 4096, .tuning = TUNING_SIZE},
     [SIZES] = {"sizes", PARAMETER_INTEGERS,
                "rows that advance together, then the width of a strip of the second axis",
-               .fallback = "4", .least = 1, .most = 1 << 24},
+               .fallback = "4", .least = 1, .most = 1 << 24, .tuning = TUNING_SIZE},
     [PATCH] = {"patch", PARAMETER_INTEGER,
                "a smaller width, into which a front cuts its strip for the level 1 cache",
-               .least = 1, .most = 1 << 24},
+               .least = 1, .most = 1 << 24, .tuning = TUNING_SIZE},
     [SLAB] = {"slab", PARAMETER_INTEGER,
               "rows that all strips finish before any goes on, for the level 3 cache", .least = 1,
-              .most = 1 << 24},
+              .most = 1 << 24, .tuning = TUNING_SIZE},
     [PARTS] = {"parts", PARAMETER_INTEGER, "pieces of the first axis that run in parallel",
-               .fallback = "2", .least = 1, .most = 4096},
+               .fallback = "2", .least = 1, .most = 4096, .tuning = TUNING_POWER},
     [ABOVE] = {"above", PARAMETER_INTEGER,
                "keep the plain loop for a grid of up to this many points", .least = 1,
                .most = INT64_C(1) << 40},
@@ -321,6 +321,7 @@ const Transform time_tiling = {
     .apply = apply,
     .keeps_disjoint = true,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel smooth(n: size, steps: size, u: f64[n + 2], v: f64[n + 2]) {\n"
                       "  time: for t in 0:steps {\n"
                       "    v[i + 1] = 0.5 * (u[i] + u[i + 2])\n"

@@ -5,10 +5,11 @@ enum { WIDTH, ALIGNED };
 
 static const Parameter params[] = {
     [WIDTH] = {"width", PARAMETER_INTEGER,
-               "lanes, a power of two; by default the C compiler chooses", .least = 2, .most = 64},
+               "lanes, a power of two; by default the C compiler chooses", .least = 2, .most = 64,
+               .tuning = TUNING_POWER, .tuning_start = "8"},
     [ALIGNED] = {"aligned", PARAMETER_BOOL,
                  "start the vectors of a long row where they are aligned; needs a width",
-                 .fallback = "false"},
+                 .fallback = "false", .tuning = TUNING_CHOICE},
     {0},
 };
 
@@ -51,6 +52,8 @@ const Transform vectorization = {
     .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
+    .may_not_pay = true,
+    .long_shots = (const char *const[]){"", NULL},
     .example_kernel = "kernel scale(n: size, a: f32, x: f32[n]) {\n"
                       "  x[i] = a * x[i]\n"
                       "}\n",

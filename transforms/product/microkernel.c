@@ -9,17 +9,18 @@
 enum { ROWS, COLUMNS, WIDTH, DEPTH, BLOCK, PARTS, LEAST, PROLOGUE, EPILOGUE };
 
 static const Parameter params[] = {
-    [ROWS] = {"rows", PARAMETER_INTEGER, "of a register tile", "6", .least = 1, .most = 16},
+    [ROWS] = {"rows", PARAMETER_INTEGER, "of a register tile", "6", .least = 1, .most = 16,
+              .tuning = TUNING_COUNT},
     [COLUMNS] = {"columns", PARAMETER_INTEGER, "of a register tile, in vectors", "2", .least = 1,
-                 .most = 4},
+                 .most = 4, .tuning = TUNING_TRADE},
     [WIDTH] = {"width", PARAMETER_INTEGER, "lanes of a vector: 2, 4, 8 or 16", "4", .least = 2,
                .most = 16},
     [DEPTH] = {"depth", PARAMETER_INTEGER, "updates of a tile between its load and its store",
-               "256", .least = 1, .most = 4096},
+               "256", .least = 1, .most = 4096, .tuning = TUNING_SIZE},
     [BLOCK] = {"block", PARAMETER_INTEGER, "tiles side by side in a packed block", "16", .least = 1,
-               .most = 256},
+               .most = 256, .tuning = TUNING_SIZE},
     [PARTS] = {"parts", PARAMETER_INTEGER, "tasks that share the rows, if the blocks are few", "1",
-               .least = 1, .most = 1024},
+               .least = 1, .most = 1024, .tuning = TUNING_POWER},
     [LEAST] = {"least", PARAMETER_INTEGER, "with fewer updates in a matrix, the plain nest runs",
                "0", .least = 0, .most = 1 << 30},
     [PROLOGUE] = {"prologue", PARAMETER_INTEGER, "nests before it that move into the tiles", "0",

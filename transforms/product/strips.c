@@ -6,7 +6,7 @@ enum { SIZE, BYTES };
 
 static const Parameter params[] = {
     [SIZE] = {"size", PARAMETER_INTEGER, "iterations in a strip", "128", .least = 2,
-              .most = 1 << 20},
+              .most = 1 << 20, .tuning = TUNING_SIZE},
     [BYTES] = {"bytes", PARAMETER_INTEGER, "the most that the private arrays of a strip may take",
                "4194304", .least = 1, .most = 1 << 30},
     {0},

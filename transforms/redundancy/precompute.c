@@ -5,9 +5,10 @@
 enum { GAIN, BYTES };
 
 static const Parameter params[] = {
-    [GAIN] = {"gain", PARAMETER_INTEGER,
-              "the operations that an array must save at each point; a division counts 8, and `sin` 40",
-              .fallback = "32", .least = 0, .most = 1 << 20, .samples = "32 0"},
+    [GAIN] =
+        {"gain", PARAMETER_INTEGER,
+         "the operations that an array must save at each point; a division counts 8, and `sin` 40",
+         .fallback = "32", .least = 0, .most = 1 << 20, .samples = "32 0", .tuning = TUNING_POWER},
     [BYTES] = {"bytes", PARAMETER_INTEGER, "the most that the arrays may take for each point",
                .fallback = "64", .least = 0, .most = 1024},
     {0},
@@ -69,7 +70,8 @@ static bool check(Step *step)
     Families families = {0};
     find_maps(step, loop->body, &families);
     if (families.count == 0)
-        return refuse(step, "it holds no map of assignments that every step runs over the same box");
+        return refuse(step,
+                      "it holds no map of assignments that every step runs over the same box");
     Plan *plan = step->plan = arena_new(step->scratch, Plan);
     int64_t gain = step->settings[GAIN].integer, bytes = step->settings[BYTES].integer;
     for_each (maps, families) {
@@ -136,6 +138,7 @@ const Transform precomputation = {
     .check = check,
     .apply = apply,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel drift(steps: size, n: size, a: f32[n + 1], u: f32[n]) {\n"
                       "  time: for t in 0:steps {\n"
                       "    u[i] = u[i] * sin(a[i]) + sin(a[i + 1])\n"

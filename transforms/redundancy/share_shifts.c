@@ -8,11 +8,11 @@ enum { DEFAULT_SIZE = 32, DEFAULT_LINE = 1024 };
 static const Parameter params[] = {
     [SIZES] = {"sizes", PARAMETER_INTEGERS,
                "of a block, along the first ranges; by default 32 along all but the last",
-               .least = 1, .most = 1 << 20},
+               .least = 1, .most = 1 << 20, .tuning = TUNING_SIZE},
     [GAIN] =
         {"gain", PARAMETER_INTEGER,
          "the operations that a buffer must save at each point; a division counts 8, and `sin` 40",
-         .fallback = "24", .least = 0, .most = 1 << 20, .samples = "24 0"},
+         .fallback = "24", .least = 0, .most = 1 << 20, .samples = "24 0", .tuning = TUNING_POWER},
     [BYTES] = {"bytes", PARAMETER_INTEGER, "the most that the buffers may take for each point",
                .fallback = "64", .least = 0, .most = 1024},
     [LANES] = {"lanes", PARAMETER_INTEGER,
@@ -169,6 +169,7 @@ const Transform shift_sharing = {
     .check = check,
     .apply = apply,
     .sweeps_once = true,
+    .may_not_pay = true,
     .example_kernel = "kernel bend(n: size, m: size, a: f32[n + 2, m + 2], b: f32[n, m]) {\n"
                       "  def flux(i, j) = exp(a[i + 1, j + 1] - a[i, j])\n"
                       "  b[i, j] = flux(i + 1, j) - flux(i, j + 1)\n"
