@@ -1,26 +1,6 @@
 /* Restricting a sweep to the points in one tile. */
 #include "transforms/order/sweeps.h"
 
-Stretch sweeps_margin(Arena *arena, const Sweeps *sweeps, int axis)
-{
-    Stretch all = {0};
-    Offsets reach = {0};
-    for_each (sweep, sweeps->sweeps) {
-        const Index *position = sweep->axes[axis].position;
-        if (!position)
-            continue;
-        all = stretch_hull(arena, all, sweeps_stretch(arena, sweep, axis));
-        for_each (access, sweep->accesses) {
-            Offsets own;
-            if (sweeps_offsets(arena, sweeps, access, axis, position, &own))
-                reach = offsets_hull(reach, own);
-        }
-    }
-    const Index *begin = index_offset(arena, all.begin, reach.least - 1);
-    return (Stretch){begin, index_max(arena, index_offset(arena, all.end, reach.most + 1),
-                                      index_offset(arena, begin, 1))};
-}
-
 NodeList sweeps_in_copy(Arena *arena, const Sweeps *sweeps, const Node *loop)
 {
     NodeList originals = node_subtree(arena, sweeps->loop), copies = node_subtree(arena, loop),
@@ -41,7 +21,7 @@ static void guard_writes(Step *step, const Sweeps *sweeps, const Sweep *sweep, N
                          int axis, Stretch window)
 {
     Arena *arena = step->graph->arena;
-    Stretch margin = sweeps_margin(arena, sweeps, axis);
+    Stretch margin = stretch_copy(arena, sweeps->margins[axis]);
     NodeList nodes = node_subtree(step->scratch, scatter);
     for_each (node, nodes)
         for_each (assignment, (*node)->assignments) {

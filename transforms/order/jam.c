@@ -5,6 +5,7 @@
 
 enum { FACTOR, ALONG };
 enum { GROWTH_LIMIT = 4096 }; /* nodes in all the copies */
+enum { ASKED_SIZE = 12 };     /* atoms in a trip count */
 
 static const Parameter params[] = {
     [FACTOR] = {"factor", PARAMETER_INTEGER, "iterations that run side by side", .fallback = "4",
@@ -160,9 +161,13 @@ static bool split_range(Step *step, Plan *plan)
         index_subtract(arena, range->end, index_scale(arena, range->step, plan->factor - 1));
     if (count->overflowed || plan->whole.step->overflowed || plan->whole.end->overflowed)
         return refuse(step, "the groups are too large for 64-bit indices");
-    if (!always(step, plan, expr_relation(step->scratch, count, OP_GREATER_EQUAL, zero)))
+    /* Both questions only tidy the result, and are dear where a tile clips the range many ways. */
+    bool is_simple = count->size <= ASKED_SIZE;
+    if (!is_simple ||
+        !always(step, plan, expr_relation(step->scratch, count, OP_GREATER_EQUAL, zero)))
         count = index_max(arena, count, zero);
     plan->has_rest =
+        !is_simple ||
         !always(step, plan,
                 expr_relation(step->scratch, index_modulo(arena, count, factor), OP_EQUAL, zero));
     plan->rest.begin = index_add(

@@ -223,6 +223,11 @@ Stretch sweeps_stretch(Arena *arena, const Sweep *sweep, int axis)
     return (Stretch){index_add(arena, range->begin, base), index_add(arena, range->end, base)};
 }
 
+Stretch stretch_copy(Arena *arena, Stretch stretch)
+{
+    return (Stretch){index_copy(arena, stretch.begin), index_copy(arena, stretch.end)};
+}
+
 Stretch stretch_hull(Arena *arena, Stretch one, Stretch other)
 {
     return one.begin ? (Stretch){index_min(arena, one.begin, other.begin),
@@ -396,6 +401,26 @@ static const char *place_all(Arena *arena, const Sweeps *sweeps, Sweep *widest)
     return NULL;
 }
 
+static Stretch find_margin(Arena *arena, const Sweeps *sweeps, int axis)
+{
+    Stretch all = {0};
+    Offsets reach = {0};
+    for_each (sweep, sweeps->sweeps) {
+        const Index *position = sweep->axes[axis].position;
+        if (!position)
+            continue;
+        all = stretch_hull(arena, all, sweeps_stretch(arena, sweep, axis));
+        for_each (access, sweep->accesses) {
+            Offsets own;
+            if (sweeps_offsets(arena, sweeps, access, axis, position, &own))
+                reach = offsets_hull(reach, own);
+        }
+    }
+    const Index *begin = index_offset(arena, all.begin, reach.least - 1);
+    return (Stretch){begin, index_max(arena, index_offset(arena, all.end, reach.most + 1),
+                                      index_offset(arena, begin, 1))};
+}
+
 const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sweeps)
 {
     *sweeps = (Sweeps){.loop = loop};
@@ -422,7 +447,10 @@ const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sw
     int rank = widest->node->ranges.count;
     sweeps->axis_count = axis_count < rank ? axis_count : rank;
     fault = place_all(arena, sweeps, widest);
-    if (!fault)
-        lags_find(arena, sweeps);
-    return fault;
+    if (fault)
+        return fault;
+    for (int axis = 0; axis < sweeps->axis_count; axis++)
+        sweeps->margins[axis] = find_margin(arena, sweeps, axis);
+    lags_find(arena, sweeps);
+    return NULL;
 }

@@ -22,6 +22,11 @@ static inline Offsets offsets_hull(Offsets one, Offsets other)
                      one.most > other.most ? one.most : other.most};
 }
 
+/* A half-open part of an axis. */
+typedef struct {
+    const Index *begin, *end;
+} Stretch;
+
 /* Where a sweep lies along one axis. Its points depend on no earlier point that is more than the
    difference of their `behind` lower, or the difference of their `ahead` higher. */
 typedef struct {
@@ -58,6 +63,9 @@ typedef struct {
     int axis_count;      /* that are placed */
     VariableList moving; /* the symbols bound in the loop, besides its own */
     int64_t behind[AXIS_LIMIT], ahead[AXIS_LIMIT]; /* added to those of a sweep with each step */
+    /* They hold every element that a sweep touches near its position, with room to spare, and are
+       never empty. A scatter's write that falls outside counts as lying at the nearer end. */
+    Stretch margins[AXIS_LIMIT];
 } Sweeps;
 
 /* ---- Finding and placing them (sweeps.c) */
@@ -77,21 +85,15 @@ const Index *sweeps_subscript(const Sweeps *sweeps, const Access *access, int ax
 bool sweeps_offsets(Arena *arena, const Sweeps *sweeps, const Access *access, int axis,
                     const Index *position, Offsets *offsets);
 
-/* The half-open stretch of an axis that a sweep with a position covers. */
-typedef struct {
-    const Index *begin, *end;
-} Stretch;
-
+/* What a sweep with a position covers. */
 Stretch sweeps_stretch(Arena *arena, const Sweep *sweep, int axis);
+
+Stretch stretch_copy(Arena *arena, Stretch stretch);
 
 /* `one` may be zero. */
 Stretch stretch_hull(Arena *arena, Stretch one, Stretch other);
 
 /* ---- Running a part of a sweep (clip.c) */
-
-/* Holds every element that a sweep touches near its position, with room to spare, and is never
-   empty. A scatter's write that falls outside counts as lying at the nearer end. */
-Stretch sweeps_margin(Arena *arena, const Sweeps *sweeps, int axis);
 
 /* The sweeps' nodes in the loop or in a fresh copy of it. */
 NodeList sweeps_in_copy(Arena *arena, const Sweeps *sweeps, const Node *loop);

@@ -113,7 +113,7 @@ static Tiling measure(Step *step, const Sweeps *sweeps)
     int64_t last_step = step->settings[STEPS].integer - 1;
     for_each (sweep, sweeps->sweeps) {
         for (int axis = 0; axis < sweeps->axis_count; axis++) {
-            Stretch own = sweep->is_scatter ? sweeps_margin(arena, sweeps, axis)
+            Stretch own = sweep->is_scatter ? stretch_copy(arena, sweeps->margins[axis])
                                             : sweeps_stretch(arena, sweep, axis);
             const Placing *placing = &sweep->axes[axis];
             own.begin = index_offset(arena, own.begin, placing->ahead);
