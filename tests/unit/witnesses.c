@@ -40,7 +40,7 @@ static void dependences_come_with_an_example(void **state)
          "along 'i', " WITNESS("k=0, i=1, j=0 reads A[0, 0]", "k=1, i=0, j=0 updates")},
         {"a: for t in 0:n { map i in 0:n { y[i] = x[n - i] }; map i in 0:n { x[i] = y[i] } }",
          "time_tile a",
-         WITNESS("t=0, i=1 of 'y' reads x[2]", "t=0, i=2 of 'x' writes") ", when n=3"},
+         WITNESS("t=0, i=1 of 'x' writes x[1]", "t=1, i=2 of 'y' reads") ", when n=3"},
         {"a: for i in 0:n { for j in 0:n { y[i] += y[j] } }", "recognize a",
          WITNESS("i=0, j=0 updates y[0]", "i=0, j=0 reads")},
         {"a: for i in 0:n, j in 0:n, k in 0:n { A[i, j] += A[i, k] * B[k, j] }", "microkernel a",

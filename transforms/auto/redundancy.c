@@ -1,5 +1,6 @@
 /* Work that a stencil repeats from step to step, or from point to point. */
 #include "analysis/cost.h"
+#include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 #include "transforms/redundancy/store.h"
 
@@ -32,16 +33,6 @@ static bool is_heavy_stencil(Arena *arena, const Node *node)
            cost_trips(arena, &node->ranges.items[node->ranges.count - 1]) >= 16;
 }
 
-static int element_bytes(Arena *arena, const Node *map)
-{
-    int bytes = 8;
-    Effects effects = node_effects(arena, map);
-    for_each (access, effects.accesses)
-        if (access->array->rank && type_size(access->array->type) < bytes)
-            bytes = type_size(access->array->type);
-    return bytes;
-}
-
 /* Gives the innermost maps of a statement vector lanes, and keeps later passes away. */
 static void finish(Planner *planner, const char *label)
 {
@@ -50,32 +41,8 @@ static void finish(Planner *planner, const char *label)
         if ((*node)->kind == NODE_MAP && region_only_statement((*node)->body) &&
             region_only_statement((*node)->body)->kind == NODE_TASKLET)
             plan_step(planner, "vectorize %s width=%d", (*node)->label,
-                      planner->target->vector_bytes / element_bytes(planner->arena, *node));
+                      planner->target->vector_bytes / grids_element_bytes(planner->arena, *node));
     plan_settle(planner, label);
-}
-
-/* The range along the last axis of the first result goes last, and so on. */
-static void follow_memory(Planner *planner, const char *label)
-{
-    const Node *map = plan_find(planner, label);
-    Effects effects = node_effects(planner->arena, map);
-    for_each (access, effects.accesses) {
-        if (!access_writes(access) || access->array->rank < map->ranges.count || access->is_exposed)
-            continue;
-        Text order = {.arena = planner->arena};
-        int count = 0;
-        bool is_ordered = true;
-        for (int axis = 0; axis < access->array->rank; axis++)
-            for (int k = 0; k < map->ranges.count; k++)
-                if (index_mentions(access->subscripts[axis], map->ranges.items[k].iterator)) {
-                    text_format(&order, "%s%s", count ? "," : "",
-                                map->ranges.items[k].iterator->name);
-                    is_ordered &= k == count++;
-                }
-        if (count == map->ranges.count && !is_ordered)
-            plan_step(planner, "interchange %s order=%s", label, text_string(&order));
-        return;
-    }
 }
 
 /* ---- From step to step */
@@ -163,7 +130,7 @@ static const char *choose_sizes(Planner *planner, Arena *arena, const Node *map,
 {
     int rank = map->ranges.count;
     if (rank == 1)
-        return arena_format(arena, "%d", LINE_BYTES / element_bytes(arena, map));
+        return arena_format(arena, "%d", LINE_BYTES / grids_element_bytes(arena, map));
     int64_t rows = planner->target->cache_bytes[1] / window_bytes(arena, map, choice) / LIKELY_ROW;
     Text sizes = {.arena = arena};
     text_format(&sizes, "%d", BLOCK_PLANES);
@@ -190,7 +157,7 @@ static void share_shifts(Planner *planner, Arena *arena, const char *label)
     Location location = map->location;
     if (!plan_step(planner, "share_shifts %s sizes=%s gain=%d bytes=%d lanes=%d", label,
                    choose_sizes(planner, arena, map, choice), BUFFER_GAIN, BUFFER_BYTES,
-                   planner->target->vector_bytes / element_bytes(arena, map)))
+                   planner->target->vector_bytes / grids_element_bytes(arena, map)))
         return;
     do
         map = node_parent(map);
@@ -286,7 +253,7 @@ void plan_redundancy(Planner *planner)
     if (maps.count == 0)
         return;
     for_each (label, maps)
-        follow_memory(planner, *label);
+        grids_follow_memory(planner, *label);
     labels = plan_labels(planner, KIND(NODE_LOOP));
     for_each (label, labels)
         precompute(planner, *label);
