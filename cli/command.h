@@ -73,7 +73,7 @@ struct Command {
 };
 
 extern const Command check_command, view_command, match_command, opt_command, emit_command,
-    run_command, verify_command;
+    run_command, verify_command, tune_command;
 
 /* Returns any status but WEIR_OK from the function that it is in. */
 #define TRY(call)                    \
@@ -128,6 +128,13 @@ const char *request_output_extension(const Request *request);
 
 /* Writes the first file to standard output if it has no path. */
 WeirStatus request_write(const Request *request, const WeirFile *files, int count);
+
+/* "1.250 ms" */
+typedef struct {
+    char text[32];
+} Duration;
+
+Duration duration_text(double seconds);
 
 static inline const char *plural(int64_t count)
 {

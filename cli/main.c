@@ -9,7 +9,7 @@
 
 static const Command *const commands[] = {
     &check_command, &view_command, &match_command,  &opt_command,
-    &emit_command,  &run_command,  &verify_command,
+    &emit_command,  &run_command,  &verify_command, &tune_command,
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };

@@ -131,3 +131,15 @@ WeirStatus request_write(const Request *request, const WeirFile *files, int coun
     fwrite(files[0].contents.bytes, 1, files[0].contents.length, stdout);
     return WEIR_OK;
 }
+
+Duration duration_text(double seconds)
+{
+    Duration duration;
+    if (seconds >= 1)
+        snprintf(duration.text, sizeof duration.text, "%.3f s", seconds);
+    else if (seconds >= 1e-3)
+        snprintf(duration.text, sizeof duration.text, "%.3f ms", seconds * 1e3);
+    else
+        snprintf(duration.text, sizeof duration.text, "%.3f us", seconds * 1e6);
+    return duration;
+}

@@ -4,23 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print_duration(double seconds)
-{
-    if (seconds >= 1)
-        printf("%.3f s", seconds);
-    else if (seconds >= 1e-3)
-        printf("%.3f ms", seconds * 1e3);
-    else
-        printf("%.3f us", seconds * 1e6);
-}
-
 static void print_timing(const char *name, const WeirTiming *timing)
 {
     printf("%s(%s): ", name, timing->sizes);
-    print_duration(timing->best);
+    fputs(duration_text(timing->best).text, stdout);
     if (timing->repetitions > 1) {
         printf(", best of %d calls (median ", timing->repetitions);
-        print_duration(timing->median);
+        fputs(duration_text(timing->median).text, stdout);
         printf(")");
     }
     puts("");

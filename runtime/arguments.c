@@ -6,7 +6,7 @@
 #define CACHE_LINE 64
 #define INTEGER_LIMIT 10
 
-static size_t buffer_bytes(const Buffer *buffer)
+size_t buffer_bytes(const Buffer *buffer)
 {
     return (size_t)buffer->span * (size_t)type_size(buffer->parameter->type);
 }

@@ -54,6 +54,9 @@ void arguments_restore(Arguments *copy, const Arguments *original);
 const Buffer *arguments_find(const Arguments *arguments, const char *name,
                              Diagnostics *diagnostics);
 
+/* From the first element to the end of the last. */
+size_t buffer_bytes(const Buffer *buffer);
+
 /* The element at a position, from 0 to `count`, in row-major order. */
 void *buffer_element(const Buffer *buffer, int64_t position);
 

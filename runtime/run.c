@@ -53,7 +53,7 @@ Program *program_build_adjustable(Arena *arena, const Graph *graph, Target targe
     return build(arena, prelude, graph, target, link_inputs, diagnostics);
 }
 
-static double seconds_now(void)
+double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -20,6 +20,9 @@ Program *program_build(Arena *arena, const Graph *graph, Target target, StringLi
 Program *program_build_adjustable(Arena *arena, const Graph *graph, Target target,
                                   StringList link_inputs, Diagnostics *diagnostics);
 
+/* On a clock that never jumps. */
+double seconds_now(void);
+
 /* One call, which changes `arguments` in place. */
 bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics);
 

@@ -10,7 +10,7 @@ import struct
 
 from harness import CC, EXAMPLES, WEIR, WeirTest
 
-COMMANDS = ("check", "view", "match", "opt", "emit", "run", "verify")
+COMMANDS = ("check", "view", "match", "opt", "emit", "run", "verify", "tune")
 SHARPEN = EXAMPLES / "sharpen.weir"
 SCRIPT = EXAMPLES / "sharpen.script"
 MATMUL = EXAMPLES / "matmul.weir"
