@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := igraph libxml-2.0 isl libffi nettle
+PACKAGES := igraph libxml-2.0 isl libffi nettle jansson zlib
 FOLDERS := base graph analysis serialize frontend inliner codegen viewer transforms runtime api
 
 CLANG_FORMAT ?= clang-format-19
@@ -13,7 +13,7 @@ BENCH_VENV := build/bench-venv
 PDE_VENV := build/pde-venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
-	libffi-dev nettle-dev graphviz python3
+	libffi-dev nettle-dev libjansson-dev zlib1g-dev graphviz python3
 APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev python3-venv
 
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "base/file.h"
+#include "frontend/dace.h"
 #include "frontend/kernel.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
@@ -31,6 +32,23 @@ static Graph *read_saved(WeirSession *session, const char *path, const char *ker
     return xml_read(session->arena, file, &contents, kernel, &session->diagnostics);
 }
 
+static Graph *read_dace(WeirSession *session, const char *path, const char *kernel)
+{
+    Diagnostics *diagnostics = &session->diagnostics;
+    const char *file = session_add_source(session, path);
+    Text contents = {.arena = arena_create(session->arena)};
+    Graph *graph = file_read(file, DACE_SIZE_LIMIT, &contents, diagnostics)
+                       ? dace_read(session->arena, file, &contents, diagnostics)
+                       : NULL;
+    arena_destroy(contents.arena);
+    if (graph && kernel && strcmp(kernel, graph->name) != 0) {
+        report_error(diagnostics, (Location){.file = file}, "this graph is '%s', not '%s'",
+                     graph->name, kernel);
+        return NULL;
+    }
+    return graph && graph_validate(graph, diagnostics) ? graph : NULL;
+}
+
 static Graph *read_graph(WeirSession *session, const char *path, const char *kernel)
 {
     const char *extension = path_extension(path);
@@ -40,11 +58,11 @@ static Graph *read_graph(WeirSession *session, const char *path, const char *ker
         return read_saved(session, path, kernel);
     if (strcasecmp(extension, ".c") == 0)
         return session_read_c(session, path, kernel);
-    const char *problem = strcasecmp(extension, ".sdfg") == 0
-                              ? "this version of weir does not read DaCe graphs"
-                              : "cannot tell from its name what this file holds";
-    report_error(&session->diagnostics, (Location){.file = arena_string(session->arena, path)},
-                 "%s; give a .c, .weir or .xml file", problem);
+    if (strcasecmp(extension, ".sdfg") == 0 || strcasecmp(extension, ".sdfgz") == 0)
+        return read_dace(session, path, kernel);
+    report_error(
+        &session->diagnostics, (Location){.file = arena_string(session->arena, path)},
+        "cannot tell from its name what this file holds; give a .c, .weir, .sdfg or .xml file");
     return NULL;
 }
 
@@ -54,7 +72,7 @@ static bool check_races_and_bounds(WeirSession *session, const char *path, const
     if (strcasecmp(path_extension(path), ".c") == 0)
         return true;
     BoundsRule rule =
-        strcasecmp(path_extension(path), ".xml") == 0 ? BOUNDS_OF_SAVED_GRAPH : BOUNDS_OF_SOURCE;
+        strcasecmp(path_extension(path), ".weir") == 0 ? BOUNDS_OF_SOURCE : BOUNDS_OF_SAVED_GRAPH;
     Arena *scratch = arena_create(session->arena);
     bool is_valid = analysis_validate(analysis_create(scratch), graph, rule, &session->diagnostics);
     arena_destroy(scratch);

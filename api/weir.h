@@ -72,8 +72,8 @@ WeirStatus weir_check_destination(WeirSession *session, const char *path);
 
 typedef struct WeirGraph WeirGraph;
 
-/* Reads a .weir, .xml or .c file and validates it. `kernel` names the entry; NULL takes the last,
-   or in C the only one. */
+/* Reads a .weir, .xml, .sdfg or .c file and validates it. `kernel` names the entry; NULL takes the
+   last, or in C the only one. */
 WeirStatus weir_load(WeirSession *session, const char *path, const char *kernel, WeirGraph **graph);
 
 /* A graph that steps can change while this one stays as it is. */

@@ -121,7 +121,8 @@ static WeirStatus dispatch(Request *request, char **words, int count)
     TRY(options_check(request));
     request->input = plain_word(request, 1);
     if (!request->input)
-        return request_misuse(request, "'%s' needs an input: a .c, .weir or .xml file", name);
+        return request_misuse(request, "'%s' needs an input: a .c, .weir, .sdfg or .xml file",
+                              name);
     if (plain_word(request, 2))
         return request_misuse(request, "'%s' takes one input, but got '%s' and '%s'", name,
                               request->input, plain_word(request, 2));

@@ -320,8 +320,7 @@ class RefusalTest(WeirTest):
             (["empty.weir"], "kernel"),
             ([MATMUL, "-s", "absent.script"], "absent.script"),
             ([MATMUL, "--kernel", "matmull"], "matmull"),
-            (["graph.sdfg"], "does not read DaCe graphs"),
-            ([SCRIPT], "give a .c, .weir or .xml file"),
+            ([SCRIPT], "give a .c, .weir, .sdfg or .xml file"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(reason, self.refusal("check", *arguments))

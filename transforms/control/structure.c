@@ -1,6 +1,6 @@
 /* structure: lift a state machine into loops and branches. */
 #include "graph/counting.h"
-#include "transforms/control/lift.h"
+#include "graph/lift.h"
 #include "transforms/control/pieces.h"
 
 typedef VECTOR(Region *) RegionList;

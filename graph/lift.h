@@ -1,6 +1,6 @@
 /* Lifting a reducible state machine into loops, branches, scopes and jumps. */
-#ifndef TRANSFORMS_CONTROL_LIFT_H
-#define TRANSFORMS_CONTROL_LIFT_H
+#ifndef GRAPH_LIFT_H
+#define GRAPH_LIFT_H
 
 #include "graph/graph.h"
 

@@ -4,7 +4,7 @@
    leaves to, is written after a scope that holds all the ways to it, and is reached by a break. A
    transition back to a dominator is a continue. Then the jumps that lead where control would go
    anyway are dropped, which leaves plain loops and branches wherever the machine came from such. */
-#include "transforms/control/lift.h"
+#include "graph/lift.h"
 
 #include "graph/digraph.h"
 #include "graph/edit.h"
