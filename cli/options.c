@@ -43,6 +43,11 @@ static const OptionInfo table[OPTION_COUNT] = {
     [OPTION_VERBOSE] = {"--verbose", NULL,
                         "list each size that is compared, or candidate that is tried",
                         .letter = 'v'},
+    [OPTION_DEPTH] = {"--depth", "N", "draw N levels of nodes (default: what stays readable)",
+                      .least = 1, .most = 1000},
+    [OPTION_FOCUS] = {"--focus", "LABEL", .help = "draw this node, and collapse the rest"},
+    [OPTION_PROFILE_FILE] = {"--profile", "FILE",
+                             .help = "colour by the saved output of 'run --profile --json'"},
     [OPTION_KERNEL] = {"--kernel", "NAME", .help = "the entry kernel, or the function of a C file",
                        .may_repeat = true},
     [OPTION_SCRIPT] = {"--script", "FILE", "apply the steps in FILE", .letter = 's',
@@ -85,16 +90,19 @@ static bool read_number(const OptionInfo *info, Given *given)
            given->number >= info->least && given->number <= info->most;
 }
 
-/* `spelling` is "-o" or "--output". OPTION_WORD if there is no such option. */
-static Option option_spelled(const char *spelling)
+/* `spelling` is "-o" or "--output". OPTION_WORD if there is no such option. Of two that are spelt
+   alike, it is the one that `command`, which may be NULL, takes. */
+static Option option_spelled(const Command *command, const char *spelling)
 {
+    Option found = OPTION_WORD;
     for (Option option = OPTION_OUTPUT; option < OPTION_COUNT; option++) {
         const OptionInfo *info = &table[option];
-        if ((spelling[1] == info->letter && !spelling[2]) ||
-            (info->name && strcmp(spelling, info->name) == 0))
-            return option;
+        bool is_spelled = (spelling[1] == info->letter && !spelling[2]) ||
+                          (info->name && strcmp(spelling, info->name) == 0);
+        if (is_spelled && (found == OPTION_WORD || (command && command->options & TAKES(option))))
+            found = option;
     }
-    return OPTION_WORD;
+    return found;
 }
 
 static WeirStatus refuse_unknown(const Request *request, const char *word)
@@ -121,7 +129,7 @@ static WeirStatus parse_option(const Request *request, char **words, int count, 
     char letter[] = {'-', word[1], '\0'};
     const char *spelling = is_long ? word : letter;
 
-    given->option = option_spelled(spelling);
+    given->option = option_spelled(request->command, spelling);
     const OptionInfo *info = &table[given->option];
     if (given->option == OPTION_WORD || (!is_long && value && !info->value))
         return refuse_unknown(request, word);
