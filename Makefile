@@ -43,7 +43,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product
+	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product bench-tune
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -187,6 +187,12 @@ bench: $(BUILD)/weir $(BENCH_VENV)/installed
 bench-pde: $(BUILD)/weir $(PDE_VENV)/installed
 	@PYTHONPATH="$(CURDIR)/bench" $(PDE_VENV)/bin/python bench/pde/pde.py $< $(BENCH_WORK) \
 		--problems $(PROBLEMS) --tools $(TOOLS) $(BENCH)
+
+# docs/tuning.md explains KERNELS, BUDGET and BENCH.
+BUDGET ?= 60
+bench-tune: $(BUILD)/weir $(BENCH_VENV)/installed
+	@PYTHONPATH="$(CURDIR)/bench:$(CURDIR)/bench/pde" $(BENCH_VENV)/bin/python bench/tune/tune.py \
+		$< $(BENCH_WORK) --kernels $(KERNELS) --budget $(BUDGET) $(BENCH)
 
 bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
 	PYTHONPATH=bench $(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain \

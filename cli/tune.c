@@ -135,7 +135,7 @@ const Command tune_command = {
         "fusion and schedules. If STEPS leave choices open, it tries only those. It writes\n"
         "the best steps as a script for -s. Ctrl-C keeps the best, and a rerun resumes.\n\n"
         "  weir tune heat2d.weir nx=2000 ny=2000 steps=100 --budget 30 -o best.script\n"
-        "  weir tune blur.weir n=4096 -O1 -e 'tile mix sizes={16,32,64},512' -o best.script",
+        "  weir tune sharpen.weir n=4096 m=4096 -O1 -e 'tile mix sizes={16,32,64},512'",
     .options = TAKES(OPTION_BINDING) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_BUDGET) |
                TAKES(OPTION_RESTART) | TAKES(OPTION_SEED) | TAKES(OPTION_LINK) |
                TAKES(OPTION_VERBOSE),
