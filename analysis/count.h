@@ -24,6 +24,7 @@ typedef struct {
     /* The distinct elements that one execution reads, plus those that it writes, summed over the
        executions. Arrays declared inside are left out. A roofline divides by this. */
     Figure distinct;
+    Figure executions;
 } Counts;
 
 typedef struct {
@@ -39,10 +40,16 @@ typedef struct Accountant Accountant;
    as data. */
 Accountant *accountant_create(Arena *arena, const Graph *graph, SymbolValueList sizes);
 
+/* The value of an integer or bool expression without calls, if the sizes decide it. */
+bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t *value);
+
 Counts count_graph(Accountant *accountant);
 
 /* Of all executions of a node of the graph itself, not of one nested in it. */
 Counts count_node(Accountant *accountant, const Node *node);
+
+/* Of any one execution of such a statement, whatever the iterators around it are. */
+Counts count_execution(Accountant *accountant, const Node *node);
 
 /* The volume of a memlet: the bytes that all executions of such a node load from `array`, or store
    to it. Here an update is only a store, as it is in graph/wire.h. */

@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     const char *sizes; /* "n=4, m=3" */
     double seconds;
+    double timer_seconds; /* the part that reading the clock took */
     Counts counts;
     VECTOR(ProfileRow) rows; /* in the order of the graph, each before those inside it */
     Roof roof;

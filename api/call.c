@@ -8,13 +8,6 @@
 
 #include <strings.h>
 
-struct WeirInputs {
-    WeirSession *session;
-    uint64_t seed;
-    GivenList given;
-    StringList link_inputs;
-};
-
 WeirStatus weir_inputs_create(WeirSession *session, uint64_t seed, WeirInputs **inputs)
 {
     SESSION_ENTER(session);

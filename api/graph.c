@@ -133,6 +133,8 @@ WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary)
         .nested = census.nested,
         .transients = census.transients,
     };
+    for_each (parameter, graph->graph->parameters)
+        summary->symbols += (*parameter)->kind == VARIABLE_SYMBOL;
     return session_leave(session, true);
 }
 

@@ -32,6 +32,13 @@ struct WeirSteps {
     int text_count;
 };
 
+struct WeirInputs {
+    WeirSession *session;
+    uint64_t seed;
+    GivenList given;
+    StringList link_inputs;
+};
+
 struct WeirCall {
     const WeirGraph *graph;
     StringList link_inputs;

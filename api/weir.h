@@ -85,6 +85,7 @@ typedef struct {
     const char *parameters; /* "n: size, A: f64[n]" */
     int64_t states, loops, branches, maps, tasklets, library, nested;
     int64_t transients; /* arrays, not scalars */
+    int symbols;        /* among the parameters: sizes, and integers that serve as such */
 } WeirSummary;
 
 WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary);
@@ -163,6 +164,24 @@ WeirStatus weir_inputs_set(WeirInputs *inputs, const char *name, const char *val
 /* Says where external functions are: a .c, .o, .a or .so file, or an option such as -lblas. */
 WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input);
 
+typedef struct {
+    double value;
+    const char *doubt; /* NULL if it is exact; else "at most", "at least" or "estimate" */
+    const char *text;  /* "at most 1.25 GB" */
+} WeirFigure;
+
+/* Of one call; docs/profiling.md defines them. */
+typedef struct {
+    const char *sizes; /* "n=4, m=3" */
+    WeirFigure flops, integer_operations;
+    WeirFigure loaded_bytes, stored_bytes, distinct_bytes;
+    WeirFigure temporary_bytes; /* with the target's `threads` */
+    int threads;
+} WeirCounts;
+
+/* Needs only the sizes of `inputs`, and neither compiles nor runs. */
+WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCounts *counts);
+
 /* A graph with memory for each of its parameters. */
 typedef struct WeirCall WeirCall;
 WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, WeirCall **call);
@@ -176,6 +195,10 @@ typedef struct {
 /* Compiles the graph and times `repetitions` calls on the same inputs, leaving the results of one.
    With 0 it repeats for about a second, or calls once if the graph makes callbacks. */
 WeirStatus weir_call_run(WeirCall *call, int repetitions, WeirTiming *timing);
+
+/* The same, with timers around its loops and maps. Describes the fastest call, in two forms. */
+WeirStatus weir_call_profile(WeirCall *call, int repetitions, WeirTiming *timing, WeirBytes *table,
+                             WeirBytes *json);
 
 /* A parameter's present value as a .npy file. With `npy` NULL, only checks the name. */
 WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy);

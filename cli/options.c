@@ -33,6 +33,7 @@ static const OptionInfo table[OPTION_COUNT] = {
                      .may_repeat = true},
     [OPTION_REPEAT] = {"--repeat", "N", "time N calls (default: for about a second)", .least = 1,
                        .most = 1000000},
+    [OPTION_PROFILE] = {"--profile", NULL, .help = "time each top-level loop and map"},
     [OPTION_BUDGET] = {"--budget", "SECONDS", "stop after this long (default: 60)", .least = 1,
                        .most = 1000000},
     [OPTION_RESTART] = {"--restart", NULL, .help = "ignore what earlier runs found"},

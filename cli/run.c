@@ -30,8 +30,30 @@ static WeirStatus save_arrays(const Request *request, const WeirCall *call, Weir
     return weir_write(request->session, files, count);
 }
 
+static WeirStatus time_call(const Request *request, const char *name, WeirCall *call,
+                            int repetitions)
+{
+    WeirTiming timing;
+    if (!options_find(request, OPTION_PROFILE)) {
+        TRY(weir_call_run(call, repetitions, &timing));
+        print_timing(name, &timing);
+        return WEIR_OK;
+    }
+    WeirBytes table, json;
+    TRY(weir_call_profile(call, repetitions, &timing, &table, &json));
+    if (options_find(request, OPTION_JSON)) {
+        fputs(json.bytes, stdout);
+    } else {
+        print_timing(name, &timing);
+        printf("\n%s", table.bytes);
+    }
+    return WEIR_OK;
+}
+
 static WeirStatus run(const Request *request)
 {
+    if (options_find(request, OPTION_JSON) && !options_find(request, OPTION_PROFILE))
+        return request_misuse(request, "--json needs --profile");
     WeirGraph *graph;
     WeirSummary summary;
     WeirInputs *inputs;
@@ -46,9 +68,7 @@ static WeirStatus run(const Request *request)
             TRY(weir_call_get(call, request->given[i].name, NULL));
 
     const Given *repeat = options_find(request, OPTION_REPEAT);
-    WeirTiming timing;
-    TRY(weir_call_run(call, repeat ? (int)repeat->number : 0, &timing));
-    print_timing(summary.name, &timing);
+    TRY(time_call(request, summary.name, call, repeat ? (int)repeat->number : 0));
 
     WeirFile *files = calloc(request->given_count, sizeof *files);
     WeirStatus status = files ? save_arrays(request, call, files) : request_out_of_memory();
@@ -59,11 +79,11 @@ static WeirStatus run(const Request *request)
 const Command run_command = {
     .name = "run",
     .summary = "compile the graph, run it and time it",
-    .usage = "[NAME=VALUE...] [--save NAME=FILE.npy]",
+    .usage = "[NAME=VALUE...] [--profile [--json]] [--save NAME=FILE.npy]",
     .description = "Compiles the graph with $CC, runs it and prints the time of one call. Sizes\n"
                    "follow from the arrays given; other arrays and scalars get random values.\n\n"
                    "  weir run matmul.weir m=512 A=a.npy --save C=c.npy",
     .options = TAKES(OPTION_BINDING) | TAKES(OPTION_SAVE) | TAKES(OPTION_REPEAT) |
-               TAKES(OPTION_SEED) | TAKES(OPTION_LINK),
+               TAKES(OPTION_PROFILE) | TAKES(OPTION_JSON) | TAKES(OPTION_SEED) | TAKES(OPTION_LINK),
     .run = run,
 };

@@ -3,10 +3,10 @@
 
 #include "codegen/guard.h"
 
-static void print_entry(Arena *arena, const Graph *graph, Text *out)
+static void print_entry(Arena *arena, const Graph *graph, bool with_timers, Text *out)
 {
     Text call = {.arena = arena};
-    text_format(&call, "return %s(", graph->name);
+    text_format(&call, "%s %s(", with_timers ? "int weir_status =" : "return", graph->name);
     for (int i = 0; i < graph->parameters.count; i++) {
         const Variable *parameter = graph->parameters.items[i];
         text_append(&call, i ? ", " : "");
@@ -18,7 +18,12 @@ static void print_entry(Arena *arena, const Graph *graph, Text *out)
     text_format(out, "\nint %s(void **weir_arguments)\n{\n", CODEGEN_ENTRY);
     if (graph->parameters.count == 0)
         text_append(out, "    (void)weir_arguments;\n");
+    if (with_timers)
+        text_append(out, "    " CODEGEN_MARK "(" CODEGEN_MARK_CONTEXT ", 0, 1);\n");
     printer_fill(out, 1, text_string(&call));
+    if (with_timers)
+        text_append(out, "    " CODEGEN_MARK "(" CODEGEN_MARK_CONTEXT ", 0, 0);\n"
+                         "    return weir_status;\n");
     text_append(out, "}\n");
 }
 
@@ -32,15 +37,18 @@ const char *codegen_source_head(Arena *arena, const char *name)
 }
 
 static const char *print_source(Arena *arena, Kernel *kernel, const Support *support,
-                                bool with_entry)
+                                const CodegenOptions *options)
 {
     Text out = {.arena = arena};
     text_append(&out, codegen_source_head(arena, kernel->name));
     support_print(support, &out);
+    if (options->with_timers)
+        text_append(&out, "\nvoid (*" CODEGEN_MARK ")(void *, int, bool);\n"
+                          "void *" CODEGEN_MARK_CONTEXT ";\n");
     kernel_print(kernel, &out);
     support_print_end(support, &out);
-    if (with_entry)
-        print_entry(kernel->printer.arena, kernel->program.graph, &out);
+    if (options->with_entry)
+        print_entry(kernel->printer.arena, kernel->program.graph, options->with_timers, &out);
     return text_string(&out);
 }
 
@@ -77,11 +85,12 @@ bool codegen_generate(Arena *arena, const Graph *graph, const CodegenOptions *op
     Support support = {.arena = scratch,
                        .quiet = reserved_by_library(graph->name) ? QUIET_LIBRARY_NAME : 0};
     Kernel *kernel =
-        kernel_create(scratch, graph, (KernelStyle){.target = options->target}, &support);
+        kernel_create(scratch, graph,
+                      (KernelStyle){.target = options->target, .timed = options->timed}, &support);
     bool is_named = kernel_check_name(graph, &support, diagnostics) &&
                     kernel_check_functions(graph, &support, diagnostics);
     if (is_named) {
-        code->source = print_source(arena, kernel, &support, options->with_entry);
+        code->source = print_source(arena, kernel, &support, options);
         code->header = codegen_header(arena, graph->name,
                                       "Arrays must not overlap. Returns 0, or non-zero if a size "
                                       "is negative or memory is short.",

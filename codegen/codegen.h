@@ -2,16 +2,24 @@
 #ifndef CODEGEN_CODEGEN_H
 #define CODEGEN_CODEGEN_H
 
+#include "analysis/count.h"
 #include "base/target.h"
-#include "graph/graph.h"
 
 /* With `with_entry`, the source also defines `int weir_entry(void **arguments)`, which calls the
    kernel. Argument k points to the data of an array, or to a symbol or scalar of its own type. */
 #define CODEGEN_ENTRY "weir_entry"
 
+/* With `with_timers` too, it defines `void (*weir_mark)(void *context, int timer, bool is_start)`
+   and `void *weir_mark_context`, which must be set. Timer 0 is the entry, and timer k the loop, map
+   or library node labelled `timed[k - 1]`, if that is not NULL. One thread makes all the calls. A
+   timer may not be stopped if another starts, or a jump leaves its loop. */
+#define CODEGEN_MARK "weir_mark"
+#define CODEGEN_MARK_CONTEXT "weir_mark_context"
+
 typedef struct {
     Target target;
-    bool with_entry;
+    bool with_entry, with_timers;
+    StringList timed;
 } CodegenOptions;
 
 typedef struct {
@@ -22,6 +30,11 @@ typedef struct {
 /* The graph is valid and has no nested graphs (runtime/lower.h takes any graph). */
 bool codegen_generate(Arena *arena, const Graph *graph, const CodegenOptions *options,
                       GeneratedCode *code, Diagnostics *diagnostics);
+
+/* The bytes that the code of such a graph allocates, with the target's threads and the sizes that
+   `accountant` has for it. Arrays on the stack are left out. */
+Figure codegen_workspace(Arena *arena, const Graph *graph, Target target,
+                         const Accountant *accountant);
 
 /* ---- Kernels that go into the file that they were read from (codegen/embed.c) */
 

@@ -245,6 +245,8 @@ Kernel *kernel_create(Arena *arena, const Graph *graph, KernelStyle style, Suppo
     (style.may_overlap ? build_plain_tree : build_tree)(&kernel->program);
     fences_place(&kernel->program);
     truths_find(&kernel->program);
+    if (style.timed.count > 0)
+        timers_place(&kernel->program, style.timed);
 
     Names names = {.arena = arena, .is_reserved = reserved_for_variables};
     kernel->printer = (Printer){

@@ -19,6 +19,7 @@ typedef struct {
        aborts if memory runs short once it has begun to write. */
     FileScope *scope;
     bool may_overlap; /* its arrays may; it runs exactly as written */
+    StringList timed; /* as in CodegenOptions */
 } KernelStyle;
 
 typedef struct {

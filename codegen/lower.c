@@ -123,6 +123,7 @@ static void lower_loop(Lowering *lowering, const Node *node, StatementList *out)
         bool is_loop = node->kind == NODE_LOOP;
         Statement *loop = append(lowering, out, is_loop ? STATEMENT_WHILE : STATEMENT_BLOCK);
         loop->condition = node->condition;
+        loop->node = is_loop ? node : NULL;
         inner = &loop->body;
     }
 

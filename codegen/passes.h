@@ -45,6 +45,9 @@ void rings_name_slots(Program *program);
 /* Makes functions of the loops whose arrays would otherwise not be known to be distinct. */
 void outline_loops(Program *program);
 
+/* Marks where the nodes with these labels start and stop, as in codegen/codegen.h. */
+void timers_place(Program *program, StringList labels);
+
 /* ---- Tiles (codegen/tiles.c) */
 
 /* For a loop over `begin:min(begin + size, ...)` with a small size, `begin + size`; else NULL. */

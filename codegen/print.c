@@ -1,4 +1,5 @@
 /* Statements of the loop tree as C. */
+#include "codegen/codegen.h"
 #include "codegen/denormals.h"
 #include "codegen/openmp.h"
 #include "codegen/printer.h"
@@ -267,6 +268,17 @@ static void print_scope(Printer *printer, const Statement *block)
         printer_statements(printer, block->body);
 }
 
+/* In a region, the first thread keeps the time. */
+static void print_mark(Printer *printer, const Statement *mark)
+{
+    const char *test =
+        printer->company == COMPANY_REGION
+            ? arena_format(printer->arena, "if (%s == 0) ", openmp_thread_number(&printer->speller))
+            : "";
+    printer_line(printer, "%s" CODEGEN_MARK "(" CODEGEN_MARK_CONTEXT ", %d, %d);", test,
+                 mark->timer, mark->kind == STATEMENT_START);
+}
+
 static void print_statement(Printer *printer, const Statement *statement)
 {
     if (statement->lane) {
@@ -338,6 +350,10 @@ static void print_statement(Printer *printer, const Statement *statement)
     case STATEMENT_BARRIER:
         if (printer->company == COMPANY_REGION)
             printer_line(printer, "%s", openmp_barrier());
+        break;
+    case STATEMENT_START:
+    case STATEMENT_STOP:
+        print_mark(printer, statement);
         break;
     case STATEMENT_OUTLINE:
         printer_outline(printer, statement);

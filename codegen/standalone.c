@@ -139,9 +139,11 @@ static bool print_kernels(Wrapper *wrapper, Target target, Guard guards[2], Text
         report(diagnostics, SEVERITY_NOTE, graph->location, "'%s' runs as it was written: %s",
                graph->name, obstacle);
     else
-        guards[0] = guard_print(arena, graph, (KernelStyle){target, &scope, false}, support, out);
+        guards[0] = guard_print(arena, graph, (KernelStyle){target, &scope, .may_overlap = false},
+                                support, out);
     if (general && (obstacle || guards[0].may_refuse))
-        guards[1] = guard_print(arena, general, (KernelStyle){target, &scope, true}, support, out);
+        guards[1] = guard_print(arena, general, (KernelStyle){target, &scope, .may_overlap = true},
+                                support, out);
     return kernel_check_name(graph, support, diagnostics) &&
            kernel_check_functions(graph, support, diagnostics) &&
            (!general || kernel_check_functions(general, support, diagnostics)) &&

@@ -29,6 +29,8 @@ typedef enum {
     STATEMENT_REGION,   /* every thread of `team` runs `body`, and shares the PARALLELs in it */
     STATEMENT_FIRST,    /* in a region, only the first thread runs `body` */
     STATEMENT_BARRIER,
+    STATEMENT_START, /* these two mark a `timer` of a profile */
+    STATEMENT_STOP,
 } StatementKind;
 
 /* What keeps an update from racing with those of other threads. */
@@ -113,7 +115,7 @@ struct Statement {
     Protection protection;
 
     Range range;
-    const Node *node; /* whose range number `dimension` a FOR runs over */
+    const Node *node; /* whose range number `dimension` a FOR runs over; or a WHILE's loop */
     int dimension;
     bool is_vector;
     int vector_width;
@@ -138,6 +140,7 @@ struct Statement {
     const Slot *slot;
 
     Team *team;
+    int timer;
 };
 
 typedef struct {

@@ -156,3 +156,38 @@ bool operator_update_rounds(Operator op, Type type)
 {
     return type_is(type, CLASS_FLOATING) && (op == OP_ADD || op == OP_MULTIPLY);
 }
+
+int operator_weight(Operator op, Type operand_type)
+{
+    bool is_complex = type_is(operand_type, CLASS_COMPLEX);
+    if (operator_is_comparison(op))
+        return type_is(operand_type, CLASS_REAL);
+    switch (op) {
+    case OP_NEGATE:
+    case OP_NOT:
+    case OP_AND:
+    case OP_OR:
+    case OP_SELECT:
+    case OP_REAL:
+    case OP_IMAGINARY:
+    case OP_CONJUGATE:
+    case OP_COMPLEX:
+    case OP_IS_NAN:
+    case OP_IS_INFINITE:
+    case OP_COPYSIGN:
+        return 0;
+    case OP_ABS:
+        return is_complex ? 4 : 0;
+    case OP_ADD:
+    case OP_SUBTRACT:
+        return is_complex ? 2 : 1;
+    case OP_MULTIPLY:
+        return is_complex ? 6 : 1;
+    case OP_DIVIDE:
+        return is_complex ? 11 : 1;
+    case OP_FMA:
+        return 2;
+    default:
+        return operand_type != TYPE_BOOL;
+    }
+}

@@ -130,6 +130,9 @@ Value operator_identity(Operator op, Type type);
 /* Whether reordering updates with this operator can change the rounding. */
 bool operator_update_rounds(Operator op, Type type);
 
+/* How many operations on integers or reals one application counts as (docs/profiling.md). */
+int operator_weight(Operator op, Type operand_type);
+
 /* Computes one operation on operands of `type`. False if the result is undefined. */
 bool operator_apply(Operator op, Type type, const Value *operands, Value *result);
 

@@ -42,6 +42,10 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
                              Diagnostics *diagnostics);
 void arguments_fill(Arena *arena, Arguments *arguments, GivenList given, uint64_t seed);
 
+/* The first half, for arrays that need not fit in memory. */
+Arguments *arguments_measure(Arena *arena, const Graph *graph, GivenList given,
+                             Diagnostics *diagnostics);
+
 /* The symbols that are neither given nor in the shape of a given array. */
 VariableList arguments_open_symbols(Arena *arena, const Graph *graph, GivenList given);
 

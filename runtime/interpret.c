@@ -40,7 +40,7 @@ static void run_actions(Run *run, ActionList actions)
 static bool holds(Run *run, int site, const Formula *condition)
 {
     run->site = site;
-    return !condition || evaluate_formula(run, condition).integer;
+    return evaluate_condition(run, condition);
 }
 
 static const Task *follow_transition(Run *run, const Task *task)
@@ -60,7 +60,11 @@ static const Node *run_block(Run *run, const Block *block)
     for_each (transient, block->transients)
         memory_create(run, *transient);
     for (const Task *task = block->first; task;) {
+        bool is_subject = run->meter && run->meter->subject == task->node;
+        if (is_subject)
+            meter_start(run);
         const Node *jump = run_task(run, task);
+        run->is_metering &= !is_subject;
         if (jump)
             return jump;
         task = block->is_machine ? follow_transition(run, task) : task->next;
@@ -131,8 +135,10 @@ static const Node *run_with_inputs(Run *run, const Task *task)
             bind_symbol(run, input->slot, evaluate_sum(run, &input->index));
         else if (kind == VARIABLE_VALUE)
             bind_scalar(run, input->slot, evaluate_formula(run, input->value));
+        run->control_depth++;
         for_each (capture, input->view.captures)
             *capture->value = evaluate_formula(run, capture->formula);
+        run->control_depth--;
     }
     for_each (input, task->inputs) {
         if (input->view.element) {
@@ -194,6 +200,8 @@ static void run_graph(Run *run, const Arguments *arguments)
         else
             bind_symbol(run, slot, value_load(slot->variable->type, buffer->data).integer);
     }
+    if (run->meter && !run->meter->subject)
+        meter_start(run);
     run_block(run, run->plan->body);
 }
 
@@ -209,6 +217,7 @@ Outcome interpret(const Graph *graph, Arguments *arguments, const InterpretOptio
                         ? options->externals
                         : externals_load(arena, (StringList){0}, 0, diagnostics);
     run.flushes_denormals = graph->flushes_denormals || (options && options->flushes_denormals);
+    run.meter = options ? options->meter : NULL;
     run_graph(&run, arguments);
     if (trace)
         *trace = run.trace;

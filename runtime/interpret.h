@@ -9,12 +9,19 @@
 
 #define DEFAULT_STEP_BUDGET 100000000
 
+/* The interpreter's own count of what analysis/count.h predicts. */
+typedef struct {
+    const Node *subject; /* a statement of the graph itself, or NULL for all of it */
+    int64_t flops, integer_operations, loaded, stored, distinct, executions;
+} Meter;
+
 typedef struct {
     /* A step is an assignment, an iteration, a transition, or the making of 16 elements of a
        transient. 0 stands for DEFAULT_STEP_BUDGET. */
     int64_t step_budget;
     const Externals *externals; /* NULL for libc and libm */
     bool flushes_denormals;     /* even if the graph does not ask for that */
+    Meter *meter;               /* NULL, or added to */
 } InterpretOptions;
 
 typedef enum {

@@ -312,7 +312,7 @@ static bool check_memory(const Layout *layout)
                arguments_sizes_text(layout->arena, layout->arguments), present * 0x1p-30);
 }
 
-Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
+Arguments *arguments_measure(Arena *arena, const Graph *graph, GivenList given,
                              Diagnostics *diagnostics)
 {
     int count = graph->parameters.count;
@@ -337,7 +337,15 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
     for (int k = 0; k < count; k++)
         if (!lay_out_buffer(&layout, &arguments->buffers[k], layout.tensors[k]))
             return NULL;
-    return check_memory(&layout) ? arguments : NULL;
+    return arguments;
+}
+
+Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
+                             Diagnostics *diagnostics)
+{
+    Arguments *arguments = arguments_measure(arena, graph, given, diagnostics);
+    Layout layout = {arena, graph, diagnostics, .arguments = arguments};
+    return arguments && check_memory(&layout) ? arguments : NULL;
 }
 
 VariableList arguments_open_symbols(Arena *arena, const Graph *graph, GivenList given)

@@ -5,7 +5,7 @@
 #include "graph/rewrite.h"
 #include "inliner/inline.h"
 
-static Graph *flattened(Arena *arena, const Graph *graph)
+Graph *lower_flattened(Arena *arena, const Graph *graph)
 {
     Graph *flat = graph_clone(arena, graph);
     inline_everything(flat);
@@ -15,14 +15,14 @@ static Graph *flattened(Arena *arena, const Graph *graph)
 bool lower_graph(Arena *arena, const Graph *graph, const CodegenOptions *options,
                  GeneratedCode *code, Diagnostics *diagnostics)
 {
-    Graph *flat = flattened(arena, graph);
+    Graph *flat = lower_flattened(arena, graph);
     if (flat->linkage && flat->linkage->general)
-        flat->linkage->general = flattened(arena, flat->linkage->general);
+        flat->linkage->general = lower_flattened(arena, flat->linkage->general);
     return codegen_generate(arena, flat, options, code, diagnostics);
 }
 
 bool lower_embedded(Arena *arena, Embedding *embedding, const Graph *graph, EmbeddedCode *code,
                     Diagnostics *diagnostics)
 {
-    return codegen_embed(embedding, flattened(arena, graph), code, diagnostics);
+    return codegen_embed(embedding, lower_flattened(arena, graph), code, diagnostics);
 }

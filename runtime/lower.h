@@ -4,6 +4,9 @@
 
 #include "codegen/codegen.h"
 
+/* A copy with every nested graph inlined. */
+Graph *lower_flattened(Arena *arena, const Graph *graph);
+
 /* Generates code for a valid graph, inlining its nested graphs in a copy. */
 bool lower_graph(Arena *arena, const Graph *graph, const CodegenOptions *options,
                  GeneratedCode *code, Diagnostics *diagnostics);

@@ -14,9 +14,11 @@
 #define PARALLEL_WORK_VARIABLE "weir_parallel_work"
 
 static Program *build(Arena *arena, const char *prelude, const Graph *graph, Target target,
-                      StringList link_inputs, Diagnostics *diagnostics)
+                      StringList link_inputs, const Timers *timers, Diagnostics *diagnostics)
 {
-    CodegenOptions lowering = {.target = target, .with_entry = true};
+    CodegenOptions lowering = {.target = target, .with_entry = true, .with_timers = timers != NULL};
+    if (timers)
+        lowering.timed = timers->labels;
     GeneratedCode code;
     if (!lower_graph(arena, graph, &lowering, &code, diagnostics))
         return NULL;
@@ -34,13 +36,23 @@ static Program *build(Arena *arena, const char *prelude, const Graph *graph, Tar
                CODEGEN_ENTRY);
         return NULL;
     }
+    if (timers) {
+        *(Mark **)dlsym(library, CODEGEN_MARK) = timers->mark;
+        *(void **)dlsym(library, CODEGEN_MARK_CONTEXT) = timers->context;
+    }
     return program;
 }
 
 Program *program_build(Arena *arena, const Graph *graph, Target target, StringList link_inputs,
                        Diagnostics *diagnostics)
 {
-    return build(arena, "", graph, target, link_inputs, diagnostics);
+    return build(arena, "", graph, target, link_inputs, NULL, diagnostics);
+}
+
+Program *program_build_timed(Arena *arena, const Graph *graph, Target target,
+                             StringList link_inputs, const Timers *timers, Diagnostics *diagnostics)
+{
+    return build(arena, "", graph, target, link_inputs, timers, diagnostics);
 }
 
 Program *program_build_adjustable(Arena *arena, const Graph *graph, Target target,
@@ -50,7 +62,7 @@ Program *program_build_adjustable(Arena *arena, const Graph *graph, Target targe
                                   "double " PARALLEL_WORK_VARIABLE ";\n"
                                   "#define WEIR_PARALLEL_WORK " PARALLEL_WORK_VARIABLE "\n"
                                   "#endif\n";
-    return build(arena, prelude, graph, target, link_inputs, diagnostics);
+    return build(arena, prelude, graph, target, link_inputs, NULL, diagnostics);
 }
 
 double seconds_now(void)
@@ -72,7 +84,7 @@ bool program_call(const Program *program, Arguments *arguments, Diagnostics *dia
                   program->graph->name);
 }
 
-static bool declares_callback(Arena *arena, const Graph *graph)
+bool graph_declares_callback(Arena *arena, const Graph *graph)
 {
     GraphList family = graph_family(arena, graph);
     for_each (member, family)
@@ -92,7 +104,7 @@ bool program_time(const Program *program, Arguments *arguments, int repetitions,
                   Diagnostics *diagnostics)
 {
     Arena *arena = arena_create(diagnostics->arena);
-    if (repetitions < 1 && declares_callback(arena, program->graph))
+    if (repetitions < 1 && graph_declares_callback(arena, program->graph))
         repetitions = 1;
     const Arguments *inputs = repetitions == 1 ? NULL : arguments_copy(arena, arguments);
     int limit = repetitions < 1 ? AUTOMATIC_REPETITION_LIMIT : repetitions;

@@ -23,6 +23,23 @@ Program *program_build_adjustable(Arena *arena, const Graph *graph, Target targe
 /* On a clock that never jumps. */
 double seconds_now(void);
 
+/* The same, with calls to `mark` as codegen/codegen.h describes them. They hold until the same code
+   is built again. */
+typedef void Mark(void *context, int timer, bool is_start);
+
+typedef struct {
+    StringList labels;
+    Mark *mark;
+    void *context;
+} Timers;
+
+Program *program_build_timed(Arena *arena, const Graph *graph, Target target,
+                             StringList link_inputs, const Timers *timers,
+                             Diagnostics *diagnostics);
+
+/* At any depth. */
+bool graph_declares_callback(Arena *arena, const Graph *graph);
+
 /* One call, which changes `arguments` in place. */
 bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics);
 

@@ -88,7 +88,8 @@ static bool check_interpreted(Series *series, const Trial *trial)
     CallList calls = {0};
     InterpretOptions options = {
         SLOWDOWN_LIMIT * trial->trace.steps + SMALL_TRIAL_BUDGET * trials->step_budget,
-        externals_record(trial->arena, trials->transformed_externals, &calls), false};
+        externals_record(trial->arena, trials->transformed_externals, &calls),
+        .flushes_denormals = false};
     Diagnostics faults = {.arena = trial->arena};
     Trace trace;
     if (interpret(trials->transformed, actual, &options, &trace, &faults) != OUTCOME_DONE)
@@ -201,7 +202,7 @@ static bool run_trial(Series *series, Arena *arena, SizeChoice choice, uint64_t 
     trial.expected = arguments_copy(arena, trial.inputs);
     InterpretOptions options = {budget,
                                 externals_record(arena, trials->original_externals, &trial.calls),
-                                trials->transformed->flushes_denormals};
+                                .flushes_denormals = trials->transformed->flushes_denormals};
     Outcome outcome = interpret(trials->original, trial.expected, &options, &trial.trace, &faults);
     series->steps += trial.trace.steps;
     switch (outcome) {

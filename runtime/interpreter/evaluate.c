@@ -36,10 +36,19 @@ static int64_t combine(Run *run, AtomKind kind, int64_t left, int64_t right)
     return rounded_up ? remainder + right : remainder;
 }
 
+/* Its operations are not metered. */
+static int64_t evaluate_control(Run *run, const Formula *formula)
+{
+    run->control_depth++;
+    int64_t value = evaluate_formula(run, formula).integer;
+    run->control_depth--;
+    return value;
+}
+
 static int64_t evaluate_atom(Run *run, const Summand *summand)
 {
     if (summand->kind == ATOM_VALUE)
-        return evaluate_formula(run, summand->value).integer;
+        return evaluate_control(run, summand->value);
     int64_t result = evaluate_sum(run, &summand->operands[0]);
     for (int k = 1; k < summand->operand_count; k++)
         result = combine(run, summand->kind, result, evaluate_sum(run, &summand->operands[k]));
@@ -119,6 +128,8 @@ static Value evaluate_element(Run *run, const Formula *element)
     Place place;
     locate(run, element, ACCESS_READ, &place);
     memory_touch(run, &place, ACCESS_READ);
+    if (run->is_metering)
+        meter_access(run, &place, false);
     return value_load(element->source->type, place_address(&place));
 }
 
@@ -161,6 +172,8 @@ static Value apply(Run *run, Operator op, Type type, Value *operands)
 {
     Value result = {0};
     note_precision(&run->trace.coarsest, type);
+    if (run->is_metering)
+        meter_operation(run, op, type);
     for (int k = 0; run->flushes_denormals && k < operator_info(op)->arity; k++)
         operands[k] = flushed(run, type, operands[k]);
     if (operator_apply(op, type, operands, &result))
@@ -257,6 +270,19 @@ Value evaluate_formula(Run *run, const Formula *formula)
     }
 }
 
+static bool is_data(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
+}
+
+bool evaluate_condition(Run *run, const Formula *condition)
+{
+    if (condition && run->is_metering && !expr_find(condition->source, is_data, NULL))
+        return evaluate_control(run, condition);
+    return !condition || evaluate_formula(run, condition).integer;
+}
+
 /* ---- Assignments */
 
 static Value updated(Run *run, Operator update, Type type, Value old, Value value)
@@ -270,7 +296,7 @@ void evaluate_action(Run *run, const Action *action)
 {
     run->site = action->site;
     run_spend(run, 1);
-    if (action->guard && !evaluate_formula(run, action->guard).integer)
+    if (!evaluate_condition(run, action->guard))
         return;
     Value value = evaluate_formula(run, action->value);
     if (!action->target)
@@ -285,6 +311,10 @@ void evaluate_action(Run *run, const Action *action)
     Place place;
     locate(run, action->target, kind, &place);
     memory_touch(run, &place, kind);
+    if (run->is_metering && kind == ACCESS_UPDATE)
+        meter_access(run, &place, false);
+    if (run->is_metering)
+        meter_access(run, &place, true);
     if (kind == ACCESS_UPDATE)
         value = updated(run, action->update, type, value_load(type, place_address(&place)), value);
     value_store(type, value, place_address(&place));

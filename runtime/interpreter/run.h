@@ -30,6 +30,12 @@ typedef struct {
     VECTOR(Fork) forks; /* the first `fork_count` are running; the rest lend their memory */
     int fork_count;
     uint32_t clock;
+
+    Meter *meter;
+    bool is_metering;
+    int control_depth;    /* indices, and tests of symbols, that are being evaluated */
+    uint32_t meter_start; /* the clock when this execution of the subject began */
+    Table touched[2];     /* the addresses that it has read, and written */
 } Run;
 
 /* ---- fault.c */
@@ -78,11 +84,20 @@ void memory_enter_map(Run *run, const Task *task);
 void memory_enter_iteration(Run *run);
 void memory_leave_map(Run *run);
 
+/* ---- meter.c. Call the last two only while `is_metering`. */
+
+void meter_start(Run *run);
+void meter_operation(Run *run, Operator op, Type type);
+void meter_access(Run *run, const Place *place, bool is_write);
+
 /* ---- evaluate.c */
 
 int64_t evaluate_sum(Run *run, const Sum *sum);
 Value evaluate_formula(Run *run, const Formula *formula);
 void evaluate_action(Run *run, const Action *action);
+
+/* Of a branch, a loop, a transition or a guard; NULL holds. */
+bool evaluate_condition(Run *run, const Formula *condition);
 
 /* Notes in the trace that the order of the current site's updates, on `type`, is open. */
 void evaluate_note_unordered(Run *run, Operator update, Type type);

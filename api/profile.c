@@ -1,0 +1,60 @@
+/* Counting a graph's work, and profiling a call of it. */
+#include "api/session.h"
+
+#include "runtime/lower.h"
+#include "runtime/profile.h"
+#include "serialize/profile_json.h"
+#include "viewer/profile_table.h"
+
+static WeirFigure public_figure(Arena *arena, Figure figure, const char *unit)
+{
+    return (WeirFigure){
+        figure.value, figure.certainty == CERTAINTY_EXACT ? NULL : certainty_name(figure.certainty),
+        profile_figure_text(arena, figure, unit)};
+}
+
+WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCounts *result)
+{
+    WeirSession *session = graph->session;
+    SESSION_ENTER(session);
+    Arena *arena = session->arena;
+    const Arguments *arguments =
+        arguments_measure(arena, graph->graph, inputs->given, &session->diagnostics);
+    if (!arguments)
+        return session_leave(session, false);
+    const Graph *flat = lower_flattened(arena, graph->graph);
+    Accountant *accountant = accountant_create(arena, flat, profile_sizes(arena, flat, arguments));
+    Counts counts = count_graph(accountant);
+    *result = (WeirCounts){
+        .sizes = arguments_sizes_text(arena, arguments),
+        .flops = public_figure(arena, counts.flops, ""),
+        .integer_operations = public_figure(arena, counts.integer_operations, ""),
+        .loaded_bytes = public_figure(arena, counts.loaded, "B"),
+        .stored_bytes = public_figure(arena, counts.stored, "B"),
+        .distinct_bytes = public_figure(arena, counts.distinct, "B"),
+        .temporary_bytes =
+            public_figure(arena, codegen_workspace(arena, flat, session->target, accountant), "B"),
+        .threads = session->target.threads,
+    };
+    return session_leave(session, true);
+}
+
+WeirStatus weir_call_profile(WeirCall *call, int repetitions, WeirTiming *timing, WeirBytes *table,
+                             WeirBytes *json)
+{
+    WeirSession *session = call->graph->session;
+    SESSION_ENTER(session);
+    ProfileOptions options = {session->target, call->link_inputs, repetitions};
+    Timing measured;
+    const Profile *profile = profile_measure(session->arena, call->graph->graph, call->arguments,
+                                             &options, &measured, &session->diagnostics);
+    if (!profile)
+        return session_leave(session, false);
+    Text as_table = {.arena = session->arena}, as_json = as_table;
+    profile_write_table(profile, &as_table);
+    profile_write_json(profile, &as_json);
+    *timing = (WeirTiming){profile->sizes, measured.repetitions, measured.best, measured.median};
+    *table = session_bytes(&as_table);
+    *json = session_bytes(&as_json);
+    return session_leave(session, true);
+}

@@ -1,0 +1,125 @@
+/* The machine's peak rate of arithmetic and its bandwidth, from small kernels compiled as any
+ * other.
+ */
+#include "runtime/roof.h"
+
+#include "base/file.h"
+#include "base/target.h"
+#include "runtime/compile.h"
+#include "runtime/run.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    TRIALS = 12,
+    ROUNDS = 1000000,
+    CACHE_MULTIPLE = 4, /* the streams are so many times as large as the last cache */
+    STREAM_LEAST = 128 << 20,
+    STREAM_MOST = 1 << 30,
+};
+
+/* Twelve independent chains cover the latency of two multiply-add units, and fit 16 registers. The
+   streams are updated in place, so the machine moves no line that is not counted. Each function
+   returns the flops or the bytes that it got through. */
+static const char source[] =
+    "#if defined __AVX512F__\n#define BYTES 64\n#elif defined __AVX__\n#define BYTES 32\n"
+    "#else\n#define BYTES 16\n#endif\n"
+    "#define EACH(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11)\n"
+    "#define START(k) Vector v##k = factor + k;\n"
+    "#define STEP(k) v##k = v##k * factor + factor;\n"
+    "#define ADD(k) + v##k\n"
+    "#define PEAK(name, Real) \\\n"
+    "__attribute__((min_vector_width(8 * BYTES))) static double name##_alone(long rounds) { \\\n"
+    "    typedef Real Vector __attribute__((vector_size(BYTES))); \\\n"
+    "    volatile Vector cell = (Vector){0} + (Real)0.5; \\\n"
+    "    Vector factor = cell; \\\n"
+    "    EACH(START) \\\n"
+    "    for (long round = 0; round < rounds; round++) { EACH(STEP) } \\\n"
+    "    cell = factor EACH(ADD); \\\n"
+    "    return 24.0 * rounds * (BYTES / sizeof(Real)); \\\n"
+    "} \\\n"
+    "double name(long rounds, double *data) { \\\n"
+    "    double flops = 0; \\\n"
+    "    _Pragma(\"omp parallel reduction(+ : flops)\") flops += name##_alone(rounds); \\\n"
+    "    return flops; \\\n"
+    "}\n"
+    "PEAK(peak_f32, float)\n"
+    "PEAK(peak_f64, double)\n"
+    "double stream(long count, double *data) {\n"
+    "    long length = count / 4;\n"
+    "    #pragma omp parallel for simd schedule(static)\n"
+    "    for (long i = 0; i < length; i++) {\n"
+    "        data[i] += 1; data[i + length] += 1;\n"
+    "        data[i + 2 * length] += 1; data[i + 3 * length] += 1;\n"
+    "    }\n"
+    "    return 64.0 * length;\n"
+    "}\n"
+    "int team_size(void) {\n"
+    "    int size = 0;\n"
+    "    #pragma omp parallel reduction(+ : size)\n"
+    "    size++;\n"
+    "    return size;\n"
+    "}\n";
+
+typedef double Probe(long count, double *data);
+
+static double best_rate(void *library, const char *name, long count, double *data)
+{
+    Probe *probe = (Probe *)dlsym(library, name);
+    double best = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double start = seconds_now(), amount = probe(count, data);
+        best = fmax(best, amount / (seconds_now() - start));
+    }
+    return best;
+}
+
+static bool probe_machine(void *library, Roof *roof, Diagnostics *diagnostics)
+{
+    double bytes = (double)target_detect().cache_bytes[2] * CACHE_MULTIPLE;
+    long count = (long)fmin(fmax(bytes, STREAM_LEAST), STREAM_MOST) / (long)sizeof(double);
+    double *data = calloc((size_t)count, sizeof *data);
+    if (!data)
+        return report(diagnostics, SEVERITY_MACHINE, NOWHERE,
+                      "there is not enough memory to measure the machine's bandwidth");
+    roof->bandwidth = best_rate(library, "stream", count, data);
+    free(data);
+    roof->flops_f32 = best_rate(library, "peak_f32", ROUNDS, NULL);
+    roof->flops_f64 = best_rate(library, "peak_f64", ROUNDS, NULL);
+    return true;
+}
+
+/* The file has three whole numbers on one line. */
+static bool read_cached(Arena *arena, const char *path, Roof *roof)
+{
+    char *text = (char *)file_read_source(arena, path, &(Diagnostics){.arena = arena});
+    double *rates[] = {&roof->flops_f32, &roof->flops_f64, &roof->bandwidth};
+    for (int k = 0; text && k < COUNT_OF(rates); k++) {
+        *rates[k] = (double)strtoll(text, &text, 10);
+        if (*rates[k] <= 0)
+            return false;
+    }
+    return text && *text == '\n';
+}
+
+bool roof_measure(Arena *arena, Roof *roof, Diagnostics *diagnostics)
+{
+    CompileOptions options = {.may_reassociate = true};
+    void *library = compile_and_load(arena, source, &options, NULL, diagnostics);
+    if (!library)
+        return false;
+    roof->threads = ((int (*)(void))dlsym(library, "team_size"))();
+    Target machine = target_detect();
+    const char *key =
+        arena_format(arena, "%s %s %d", source, target_text(arena, &machine), roof->threads);
+    const char *path = compile_cache_path(arena, key, &options, ".roof", diagnostics);
+    if (!path || read_cached(arena, path, roof))
+        return path != NULL;
+    if (!probe_machine(library, roof, diagnostics))
+        return false;
+    const char *text =
+        arena_format(arena, "%.0f %.0f %.0f\n", roof->flops_f32, roof->flops_f64, roof->bandwidth);
+    return files_write(&(OutputFile){path, text, strlen(text)}, 1, diagnostics);
+}
