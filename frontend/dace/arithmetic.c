@@ -102,6 +102,8 @@ static const Expr *divide_integers(Reader *reader, Operator op, Type type, const
 {
     left = dace_convert(reader, type, left);
     right = dace_convert(reader, type, right);
+    if (op == OP_FLOOR_DIVIDE && reader->is_recent)
+        return build(reader, op, type, left, right);
     bool is_plain = left->kind == EXPR_INDEX && right->kind == EXPR_INDEX &&
                     index_is_nonnegative(left->index) && index_is_nonnegative(right->index);
     if (op == OP_MODULO)

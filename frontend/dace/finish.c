@@ -119,6 +119,19 @@ static void drop_unread_symbols(Reader *reader)
     }
 }
 
+/* Lifting names its branches and tasklets after the wrappers, which are gone. */
+static void shorten_labels(Reader *reader)
+{
+    for_each_node (node, reader->graph->body) {
+        const char *middle = node->label ? strstr(node->label, ".block") : NULL;
+        const char *end = middle ? strchr(middle + 1, '.') : NULL;
+        if (end)
+            node_set_label(reader->graph, node,
+                           arena_format(reader->scratch, "%.*s%s", (int)(middle - node->label),
+                                        node->label, end));
+    }
+}
+
 static void fuse_states(Reader *reader)
 {
     Graph *graph = reader->graph;
@@ -146,5 +159,6 @@ void dace_finish(Reader *reader)
     count_loops(reader);
     drop_unread_symbols(reader);
     fuse_states(reader);
+    shorten_labels(reader);
     dace_declare_free_symbols(reader);
 }

@@ -15,6 +15,8 @@ static const struct {
     {"absolute", OP_ABS},
     {"Mod", OP_MODULO},
     {"cpp_mod", OP_MODULO},
+    {"CMod", OP_MODULO},
+    {"c_mod", OP_MODULO},
     {"Mod_float", OP_FMOD},
     {"int_floor", OP_DIVIDE},
     {"__int_floor", OP_DIVIDE},
@@ -73,6 +75,9 @@ static const struct {
     {"conj", 1, CLASS_ANY & ~CLASS_COMPLEX, "a"},
     {"sign", 1, CLASS_COMPLEX, "like(sign(real(a) if real(a) != 0 else imag(a)))"},
     {"sign", 1, CLASS_ANY, "like((0 < a) - (a < 0))"},
+    {"sign_numpy_2", 1, CLASS_COMPLEX, "a / abs(a) if real(a) != 0 and imag(a) != 0 else like(0)"},
+    {"sign_numpy_2", 1, CLASS_ANY, "sign(a)"},
+    {"PyMod", 2, CLASS_ANY, "py_mod(a, b)"},
     {"sgn", 1, CLASS_ANY, "(0 < a) - (a < 0)"},
     {"signbit", 1, CLASS_ANY, "copysign(1.0, a) < 0"},
     {"heaviside", 1, CLASS_ANY, "like(a > 0)"},
@@ -166,6 +171,7 @@ static const Expr *apply_cast(Reader *reader, Type type, ExprList arguments)
 
 static const Expr *apply(Reader *reader, const char *name, ExprList arguments)
 {
+    name = reader->is_recent && strcmp(name, "Mod") == 0 ? "py_mod" : name;
     const Name *model = strcmp(name, "like") == 0 ? dace_find_name(reader, "like()") : NULL;
     Type type = model ? model->value->type : code_type_named(name, reader->at.language);
     if (type)

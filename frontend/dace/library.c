@@ -112,6 +112,10 @@ static const Kind kinds[] = {
     {"Cholesky", library_cholesky, false},
     {"Solve", library_solve, false},
     {"Inv", library_invert, false},
+    {"MergeLibraryNode", library_merge, false},
+    {"Broadcast", library_broadcast, false},
+    {"FillLibraryNode", library_fill, false},
+    {"CopyLibraryNode", library_copy, false},
 };
 
 /* Whether an input other than the addend, which is read element by element, is in the result. */

@@ -47,6 +47,13 @@ void library_tensor_dot(Operation *operation);
 void library_transpose(Operation *operation);
 void library_tensor_transpose(Operation *operation);
 
+/* ---- elementwise.c */
+
+void library_merge(Operation *operation);
+void library_broadcast(Operation *operation);
+void library_fill(Operation *operation);
+void library_copy(Operation *operation);
+
 /* ---- solvers.c */
 
 void library_cholesky(Operation *operation);

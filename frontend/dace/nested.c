@@ -68,7 +68,8 @@ void dace_read_nested(Reader *reader, const json_t *node, ConnectorList connecto
         Container *container = dace_container(reader, connector->name);
         reader->at.has_failed = follows_refusal;
         if (container && container->descriptor)
-            dace_bind_view(reader, container, &connector->place);
+            dace_bind_view(reader, container,
+                           reader->is_recent ? connector->whole : &connector->place);
         else if (*connector->name)
             dace_fail(reader, "it has no array for the connector '%s'", connector->name);
     }

@@ -349,3 +349,13 @@ bool place_take_offset(Arena *arena, const Place *place, const Index *offset,
                             : take_multiples(arena, &offset, place->axes[k].stride);
     return index_is(offset, 0);
 }
+
+bool place_shift(Arena *arena, Place *place, const Index *offset)
+{
+    const Index *one = index_constant(arena, 1);
+    *place = place_squeeze(place, 0);
+    if (place->rank > 0 && !index_is(offset, 0))
+        place_narrow(arena, place, 0, take_multiples(arena, &offset, place->axes[0].stride), one,
+                     one);
+    return index_is(offset, 0);
+}

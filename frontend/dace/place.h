@@ -59,6 +59,9 @@ const Expr *place_element(Arena *arena, const Place *place, const Index *const *
 bool place_take_offset(Arena *arena, const Place *place, const Index *offset,
                        const Index **subscripts);
 
+/* Keeps the one slice of the slowest axis that starts at an offset in memory, if there is one. */
+bool place_shift(Arena *arena, Place *place, const Index *offset);
+
 /* Whether element k of one can be no other element than k of the other. */
 bool place_meets_only_in_step(const Place *left, const Place *right);
 

@@ -140,9 +140,8 @@ void dace_assign(Reader *reader, const Expr *target, Operator update, const Expr
                              .update = update,
                              .value = dace_convert(reader, target->type, value),
                              .location = reader->at.location};
-    bool is_taken = graph_find(reader->graph, reader->at.label) && target->kind == EXPR_ELEMENT;
-    Node *tasklet = dace_add(reader, NODE_TASKLET,
-                             is_taken ? dace_identifier(reader, target->variable->name) : NULL);
+    const char *name = target->kind == EXPR_ELEMENT ? target->variable->name : "";
+    Node *tasklet = dace_add(reader, NODE_TASKLET, dace_identifier(reader, name));
     vector_push(reader->arena, &tasklet->assignments, assignment);
 }
 
@@ -173,6 +172,12 @@ void dace_refuse_pasted_code(Reader *reader, const json_t *code, const char *att
     }
 }
 
+static bool is_recent(const json_t *sdfg)
+{
+    const char *version = document_string(document_field(sdfg, "dace_version"));
+    return strverscmp(version, "2") >= 0 && strncmp(version, "2.0.0a", 6) != 0;
+}
+
 static void read_document(Reader *reader)
 {
     const json_t *sdfg = reader->document;
@@ -180,6 +185,7 @@ static void read_document(Reader *reader)
     reader->graph =
         graph_create(reader->arena, is_identifier(name) ? name : dace_identifier(reader, name));
     reader->at = (Position){.region = reader->graph->body, .location = {.file = reader->file}};
+    reader->is_recent = is_recent(sdfg);
     dace_open_instance(reader, sdfg);
     reader->graph->location = reader->at.location;
     dace_declare_arguments(reader);

@@ -75,6 +75,8 @@ typedef struct {
     Diagnostics *diagnostics;
     const char *file;
     const json_t *document;
+    /* Since DaCe 2.0.0b1, `//` and `Mod` round down, and a nested graph sees whole arrays. */
+    bool is_recent;
     Position at;
     bool has_failed;
     Table messages, files, parsed;
@@ -194,6 +196,7 @@ Place dace_spare_like(Reader *reader, const Place *place, const char *name);
 typedef struct {
     const char *name;
     Place place;
+    const Place *whole; /* that it is a subset of */
     const char *resolution;
     bool is_output, is_dynamic, is_taken;
 } Connector;
@@ -204,6 +207,10 @@ void dace_read_state(Reader *reader, const json_t *json);
 void dace_read_tasklet(Reader *reader, const json_t *node, ConnectorList connectors);
 void dace_read_nested(Reader *reader, const json_t *node, ConnectorList connectors);
 void dace_read_library(Reader *reader, const json_t *node, ConnectorList connectors);
+
+/* Calls of CBLAS (blas.c): false or NULL for any other call. */
+bool dace_call_blas(Reader *reader, const Syntax *syntax);
+const Expr *dace_blas_value(Reader *reader, const Syntax *syntax);
 
 /* ---- Control flow (control.c) and the whole graph (nested.c, signature.c, finish.c, sized.c) */
 

@@ -110,6 +110,7 @@ static void add_connector(Reader *reader, ConnectorList *connectors, const Edge 
         .name = is_output ? edge->from_connector : edge->to_connector,
         .place = dace_subset(
             reader, whole, document_attribute(edge->memlet, is_other ? "other_subset" : "subset")),
+        .whole = whole,
         .resolution = is_output ? resolution_of(reader, edge) : NULL,
         .is_output = is_output,
         .is_dynamic = json_is_true(document_attribute(edge->memlet, "dynamic"))};

@@ -142,7 +142,9 @@ static void run_assignment(Run *run, const Code *code)
         dace_refuse(reader, "an assignment to anything but a name or an element");
         return;
     }
-    const Expr *value = code->value ? dace_value(reader, code->value) : NULL, *target;
+    const Expr *value = code->value ? dace_blas_value(reader, code->value) : NULL, *target;
+    if (code->value && !value)
+        value = dace_value(reader, code->value);
     if (code->op)
         value = dace_operate(reader, code->op, dace_value(reader, syntax), value);
     const Name *name = dace_find_name(reader, syntax->text);
@@ -246,7 +248,8 @@ static void run_list(Run *run, CodeList statements)
             run_assignment(run, code);
             break;
         case CODE_CALL:
-            dace_refuse(reader, "a call of '%s'", code->value->text);
+            if (!dace_call_blas(reader, code->value))
+                dace_refuse(reader, "a call of '%s'", code->value->text);
             break;
         case CODE_IF:
             run_if(run, code);

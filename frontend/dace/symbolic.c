@@ -138,6 +138,7 @@ static Operator operator_of(const Syntax *syntax)
         {"Max", OP_MAX},
         {"max", OP_MAX},
         {"Mod", OP_MODULO},
+        {"PyMod", OP_MODULO},
         {"int_floor", OP_FLOOR_DIVIDE},
         {"int_ceil", OP_CEIL},
         {"ceiling", OP_CEIL},
