@@ -177,7 +177,7 @@ static Shape volume_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
     enum { LIKELY_EXTENT = 256, SLAB = 32 };
     Arena *arena = planner->arena;
     const RangeList *axes = &sweeps->widest->ranges;
-    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] * 7 / 8 / bytes;
+    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] * 5 / 8 / bytes;
     for (int k = 2; k < axes->count; k++)
         rows /= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
     /* A part must be wider than the seam between two. */
@@ -185,8 +185,9 @@ static Shape volume_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
     int64_t steps = clamp(12 / slant, 2, clamp(part / (2 * slant), 2, 8));
     if (sweeps->axis_count < 2)
         return (Shape){2, "2"};
-    return (Shape){steps, arena_format(arena, "%d,%" PRId64 " slab=%d", JAMMED_ROWS,
-                                       clamp(rows / (steps * slant + 4), 8, 64), SLAB)};
+    return (Shape){
+        steps, arena_format(arena, "%d,%" PRId64 " slab=%d", JAMMED_ROWS,
+                            clamp(rows / (steps * slant + 4), clamp(4 * slant, 8, 32), 64), SLAB)};
 }
 
 static Shape choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
