@@ -34,8 +34,8 @@ static WeirStatus print_overview(void)
 {
     puts("usage: weir COMMAND INPUT [STEPS] [OPTIONS]\n\n"
          "Turns a kernel into a dataflow graph, transforms it, and writes C with OpenMP.\n"
-         "INPUT is C (.c), a kernel (.weir) or a saved graph (.xml). STEPS are any of -s, -e\n"
-         "and -O, applied in the order given.\n\n"
+         "INPUT is C (.c), a kernel (.weir), a DaCe graph (.sdfg) or a saved graph (.xml).\n"
+         "STEPS are any of -s, -e and -O, applied in the order given.\n\n"
          "commands:");
     for (int i = 0; i < COMMAND_COUNT; i++)
         printf("  %-8s%s\n", commands[i]->name, commands[i]->summary);
