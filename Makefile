@@ -11,6 +11,7 @@ PYTHON ?= python3
 VENV := build/venv
 BENCH_VENV := build/bench-venv
 PDE_VENV := build/pde-venv
+DACE2_VENV := build/dace2-venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
 	libffi-dev nettle-dev libjansson-dev zlib1g-dev graphviz python3
@@ -43,7 +44,8 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
 .PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
-	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product bench-tune
+	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product \
+	bench-tune bench-dace test-dace
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -167,14 +169,23 @@ reference: $(BUILD)/weir
 	$< help reference > $(BUILD)/steps.md
 	cp $(BUILD)/steps.md docs/steps.md
 
-# DaCe and Devito need different versions of the same packages.
+# DaCe 1, DaCe 2 and Devito need different versions of the same packages.
 $(BENCH_VENV)/installed: bench/requirements.txt
 $(PDE_VENV)/installed: bench/pde/requirements.txt
-$(BENCH_VENV)/installed $(PDE_VENV)/installed:
+$(DACE2_VENV)/installed: tests/sdfg/requirements.txt
+$(BENCH_VENV)/installed $(PDE_VENV)/installed $(DACE2_VENV)/installed:
 	@tools/install-packages python3-venv time
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
+
+# `make test-dace PROGRAMS="gemm spmv"` tests only those. DACE_WORK keeps graphs and DaCe's values.
+DACE_WORK ?= $(BUILD)/sdfg
+test-dace: $(BUILD)/weir $(BENCH_VENV)/installed $(DACE2_VENV)/installed
+	@tools/install-packages g++ libopenblas-openmp-dev liblapacke-dev
+	@$(BENCH_VENV)/bin/python tests/sdfg/save.py --values $(DACE_WORK) $(PROGRAMS)
+	@$(DACE2_VENV)/bin/python tests/sdfg/save.py $(DACE_WORK) $(PROGRAMS)
+	@$(PYTHON) tests/sdfg_check.py $< $(DACE_WORK) $(PROGRAMS)
 
 # docs/performance.md explains KERNELS, TOOLS and BENCH.
 BENCH_WORK ?= $(BUILD)/bench
@@ -182,7 +193,12 @@ bench: $(BUILD)/weir $(BENCH_VENV)/installed
 	@tools/install-packages g++ clang-19 libomp-19-dev libopenblas-openmp-dev liblapacke-dev
 	@$(BENCH_VENV)/bin/python bench/bench.py $< $(BENCH_WORK) --kernels $(KERNELS) \
 		--tools $(TOOLS) $(BENCH)
-	@$(if $(KERNELS)$(TOOLS)$(BENCH),,$(MAKE) --no-print-directory bench-pde)
+	@$(if $(KERNELS)$(TOOLS)$(BENCH),,$(MAKE) --no-print-directory bench-pde bench-dace)
+
+bench-dace: $(BUILD)/weir $(BENCH_VENV)/installed
+	@tools/install-packages g++ libopenblas-openmp-dev liblapacke-dev
+	@PYTHONPATH="$(CURDIR)/bench:$(CURDIR)/tests/sdfg" $(BENCH_VENV)/bin/python \
+		bench/sdfg/sdfg_bench.py $< $(BENCH_WORK) --kernels $(KERNELS) $(BENCH)
 
 bench-pde: $(BUILD)/weir $(PDE_VENV)/installed
 	@PYTHONPATH="$(CURDIR)/bench" $(PDE_VENV)/bin/python bench/pde/pde.py $< $(BENCH_WORK) \
