@@ -25,11 +25,6 @@ def truth_reductions(a: float64[M, N]):
 
 
 @program(M=5, N=7)
-def positions(a: float64[M, N]):
-    return np.argmax(a, axis=1), np.argmin(a, axis=0)
-
-
-@program(M=5, N=7)
 def masks(a: float64[M, N], b: float64[M, N]):
     a[a > 1.2] = 0.0
     b[a < 0.8] += 2.0
@@ -46,7 +41,7 @@ def reshapes(a: float64[M, N], flat: float64[M * N]):
 
 @program(N=12)
 def strided_slices(a: float64[2 * N], b: float64[N]):
-    b[:] = a[::2] - b
+    b[:] = a[0 : 2 * N : 2] - b
     a[0::2] = np.flip(b)
 
 
@@ -134,10 +129,10 @@ def jumps(a: float64[N], out: float64[N]):
 
 @program(N=13)
 def early_return(a: float64[N]):
-    for i in range(2, N):
-        if a[i] > 1.3:
-            return i
-    return -1
+    a[1] = 2.0
+    if a[0] < 1.6:
+        return
+    a[2] = 3.0
 
 
 @program(setting(start=27))

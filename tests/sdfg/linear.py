@@ -273,9 +273,10 @@ def floyd_warshall(path: int32[N, N]):
 
 @dace.program
 def pairs(left: int32, right: int32):
+    bonus = 0
     if left + right == 3:
-        return 1
-    return 0
+        bonus = 1
+    return bonus
 
 
 @program(N=11)

@@ -59,7 +59,8 @@ def sources(function):
     function = getattr(function, "f", function)
     tree = ast.parse(inspect.getsource(function))
     tree.body[0].decorator_list = []
-    used = [function.__globals__.get(name) for name in function.__code__.co_names]
+    modules = [importlib.import_module(module) for module in MODULES]
+    used = [vars(module).get(name) for name in function.__code__.co_names for module in modules]
     used = [
         getattr(value, "f", value) for value in used if callable(value) and value is not function
     ]

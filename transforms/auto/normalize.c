@@ -487,6 +487,7 @@ void normalize(Planner *planner)
     has_changed |= plan_step(planner, "count all");
     if (has_changed)
         plan_step(planner, "simplify");
+    merge_temporaries(planner);
     narrow_ranges(planner);
     plan_step(planner, "stride all");
     plan_step(planner, "privatize all");

@@ -19,6 +19,10 @@ enum {
 /* normalize.c */
 void normalize(Planner *planner);
 
+/* temporaries.c: library nodes become maps, and a temporary of which each element is written once
+   and read once becomes part of its reader's expression. `normalize` calls it. */
+void merge_temporaries(Planner *planner);
+
 /* obstacles.c: only remarks, on the dependence that each loop carries. */
 void explain_loops(Planner *planner);
 
