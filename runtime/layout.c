@@ -205,9 +205,22 @@ static bool check_sizes_known(const Layout *layout)
 
 /* ---- Shapes */
 
+/* An extent such as a power is an operation on values. */
+static const Expr *computed(const Expr *expr, void *arena)
+{
+    Value operands[3] = {0}, result;
+    bool is_known = expr->kind == EXPR_OPERATION;
+    for (int k = 0; is_known && k < expr->operand_count; k++)
+        is_known = expr_is_constant(expr->operands[k], &operands[k]);
+    return is_known && operator_apply(expr->op, expr_operand_type(expr), operands, &result)
+               ? expr_literal(arena, expr->type, result)
+               : expr;
+}
+
 static bool known_value(Layout *layout, const Index *index, int64_t *value)
 {
-    const Index *known = rewrite_index(&layout->known, index);
+    Rewriter folder = {.arena = layout->arena, .on_value = computed, .context = layout->arena};
+    const Index *known = rewrite_index(&folder, rewrite_index(&layout->known, index));
     return !known->overflowed && index_is_constant(known, value);
 }
 

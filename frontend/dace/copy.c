@@ -67,6 +67,24 @@ static const Expr *counterpart(Arena *arena, const Place *walked, const Index *c
     return place_element(arena, other, place_element(arena, &reshaped, subscripts)->subscripts);
 }
 
+/* A reshaped view of a whole array is walked in the array's own shape, which needs no division. */
+static Place without_carries(Arena *arena, const Place *place)
+{
+    if (!place->carries)
+        return *place;
+    Place whole = place_whole(arena, place->root);
+    const Index *size = index_constant(arena, 1);
+    for (int k = place->rank - 1; k >= 0; k--) {
+        if (!index_equal(place->axes[k].stride, size))
+            return *place;
+        size = index_multiply(arena, size, place->axes[k].extent);
+    }
+    bool is_all = index_equal(size, place_size(arena, &whole)) &&
+                  indices_equal(place->origin, whole.origin, whole.rank) &&
+                  indices_equal(place->layout->strides, whole.layout->strides, whole.rank);
+    return is_all ? place_squeeze(&whole, 0) : *place;
+}
+
 void dace_copy(Reader *reader, const Place *from, const Place *to, const char *resolution)
 {
     Arena *arena = reader->arena;
@@ -79,6 +97,11 @@ void dace_copy(Reader *reader, const Place *from, const Place *to, const char *r
         source = spare;
     }
     bool reshapes = is_reshaped(arena, &source, &target);
+    if (source.rank == 1 && target.rank == 1 && !source.carries != !target.carries) {
+        source = without_carries(arena, &source);
+        target = without_carries(arena, &target);
+        reshapes = source.rank != target.rank;
+    }
     const Place *walked = source.rank >= target.rank ? &source : &target;
     Region *outer = reader->at.region;
     const Index *subscripts[RANK_LIMIT];

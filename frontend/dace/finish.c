@@ -158,6 +158,8 @@ void dace_finish(Reader *reader)
         turn_into_loops(reader->graph, entry->value);
     count_loops(reader);
     drop_unread_symbols(reader);
+    dace_drop_unit_ranges(reader);
+    dace_name_powers(reader);
     fuse_states(reader);
     shorten_labels(reader);
     dace_declare_free_symbols(reader);

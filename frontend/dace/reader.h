@@ -79,6 +79,7 @@ typedef struct {
     bool is_recent;
     Position at;
     bool has_failed;
+    bool has_powers; /* in an index, with an exponent that is not a small constant */
     Table messages, files, parsed;
     Table free_symbols;    /* name -> Variable */
     Table declared;        /* the parameters that have their position */
@@ -229,5 +230,13 @@ void dace_start_mutables(Reader *reader);
 void dace_declare_free_symbols(Reader *reader);
 void dace_finish(Reader *reader);
 void dace_place_sized(Reader *reader);
+
+/* ---- ranges.c */
+
+/* DaCe saves an index beside slices, as in `A[i, :] += x`, as a range of one value. */
+void dace_drop_unit_ranges(Reader *reader);
+
+/* Binds each power in an index to a symbol, at the top of the outermost loop that settles it. */
+void dace_name_powers(Reader *reader);
 
 #endif

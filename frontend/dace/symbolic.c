@@ -92,6 +92,7 @@ static Fraction power(Reader *reader, Fraction base, Fraction exponent)
     }
     if (!index_is(base.denominator, 1))
         return (Fraction){0};
+    reader->has_powers = true;
     const Expr *real = expr_binary(
         arena, OP_POW, expr_cast(arena, TYPE_F64, expr_from_index(arena, base.numerator)),
         expr_cast(arena, TYPE_F64, expr_from_index(arena, exponent.numerator)));

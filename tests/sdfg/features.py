@@ -131,8 +131,9 @@ def jumps(a: float64[N], out: float64[N]):
 def early_return(a: float64[N]):
     a[1] = 2.0
     if a[0] < 1.6:
-        return
+        return a + 1.0
     a[2] = 3.0
+    return a - 1.0
 
 
 @program(setting(start=27))
