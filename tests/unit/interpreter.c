@@ -29,8 +29,9 @@ static Result run_after(Fixture *fixture, const char *callees, const char *body)
     Diagnostics diagnostics = {.arena = arena};
     Arguments *arguments = arguments_create(arena, graph, given, 1, &diagnostics);
     Result result = {.x = arguments->buffers[1].data};
-    InterpretOptions options = {
-        10000, externals_record(arena, externals_pretend(arena), &result.calls), false};
+    InterpretOptions options = {10000,
+                                externals_record(arena, externals_pretend(arena), &result.calls),
+                                .flushes_denormals = false};
     result.outcome = interpret(graph, arguments, &options, &result.trace, &diagnostics);
     result.message = diagnostics_render(&diagnostics);
     return result;
