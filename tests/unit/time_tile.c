@@ -135,20 +135,44 @@ static void far_dependences_are_refused(void **state)
                    "only 1 of its axes");
 }
 
+static void assert_tiled_by(Fixture *fixture, const Graph *original, int level)
+{
+    Graph *graph = graph_clone(fixture->arena, original);
+    /* Caches so small that the tiled path runs at the sizes of a test. */
+    Optimizer optimizer = {.graph = graph,
+                           .target = {{256, 512, 1024}, 32, 16, 2},
+                           .diagnostics = &fixture->diagnostics};
+    assert_true(pipeline_run(&optimizer, level));
+    assert_non_null(graph_find(graph, "time.seam"));
+    assert_same_results(original, graph);
+}
+
 static void the_optimizer_tiles_stencils_in_time(void **state)
 {
-    Fixture *fixture = *state;
-    for (int k = 0; k < COUNT_OF(planes); k++) {
-        Graph *original = kernel(fixture, "0:steps", planes[k]),
-              *graph = graph_clone(fixture->arena, original);
-        /* Caches so small that the tiled path runs at the sizes of a test. */
-        Optimizer optimizer = {.graph = graph,
-                               .target = {{256, 512, 1024}, 32, 16, 2},
-                               .diagnostics = &fixture->diagnostics};
-        assert_true(pipeline_run(&optimizer, 2));
-        assert_non_null(graph_find(graph, "time.seam"));
-        assert_same_results(original, graph);
-    }
+    for (int k = 0; k < COUNT_OF(planes); k++)
+        assert_tiled_by(*state, kernel(*state, "0:steps", planes[k]), 2);
+    assert_tiled_by(*state, wave(*state, "0:steps", sources_and_receivers), 3);
+}
+
+static void the_optimizer_tiles_plain_loops_too(void **state)
+{
+    static const char *const loops[] = {
+        "for i in 2:n, j in 2:n { var s = A[i, j]\n"
+        "  for k in 1:3 { s += v[k] * (A[i - k, j] + A[i + k - 1, j] + A[i, j - k]) }\n"
+        "  B[i, j] = 0.25 * s }\n"
+        "A = B",
+        "for i in 1:n + 1, j in 1:n + 2 { B[i, j] = 0.5 * (A[i - 1, j] + A[i + 1, j + 1]) }\n"
+        "for j in 0:n + 3 { B[0, j] = B[1, j]; B[n + 1, j] = B[n, j] }\n"
+        "for i in 0:n + 2 { B[i, 0] = B[i, 1]; B[i, n + 2] = B[i, n + 1] }\n"
+        "A = B",
+    };
+    for (int k = 0; k < COUNT_OF(loops); k++)
+        assert_tiled_by(*state, kernel(*state, "0:steps", loops[k]), 2);
+    assert_tiled_by(*state,
+                    wave(*state, "0:steps",
+                         "for p in 0:m { trace[t, p] = 0\n"
+                         "  for a in 0:2 { trace[t, p] += u[t % 3, i64(at[p, 0]) % 2, a, 1] } }"),
+                    3);
 }
 
 int main(void)
@@ -160,6 +184,7 @@ int main(void)
         FIXTURE_TEST(sources_and_receivers_go_with_their_tiles),
         FIXTURE_TEST(far_dependences_are_refused),
         FIXTURE_TEST(the_optimizer_tiles_stencils_in_time),
+        FIXTURE_TEST(the_optimizer_tiles_plain_loops_too),
     };
     return cmocka_run_group_tests_name("time_tile", tests, NULL, NULL);
 }

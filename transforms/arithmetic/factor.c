@@ -317,6 +317,7 @@ const Transform factoring = {
     .pattern = {{"code", KIND(NODE_TASKLET) | KIND_ITERATION | KIND(NODE_LIBRARY), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .keeps_uses = true,
     .may_not_pay = true,

@@ -22,6 +22,7 @@ const Transform denormal_flushing = {
         "graph keeps the setting.",
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel decay(n: size, steps: size, x: f32[n]) {\n"
                       "  for t in 0:steps { x *= 0.5 }\n"

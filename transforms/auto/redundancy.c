@@ -194,8 +194,35 @@ static const Node *find_taps(Arena *arena, const Node *map, int *count)
     return innermost;
 }
 
-/* Derivatives that are written as loops show their copies once those are unrolled. That is kept
-   only if it does show some. */
+/* Whether the points are swept again and again by a loop, and each short range in them only slides
+   reads along an array that this loop writes. */
+static bool is_stepped_stencil(Arena *arena, const Node *points)
+{
+    const Node *loop = points;
+    while (loop && loop->kind != NODE_LOOP)
+        loop = node_parent(loop);
+    if (!loop)
+        return false;
+    Effects stepping = node_effects(arena, loop), own = node_effects(arena, points);
+    RangeList axes = cost_ranges_around(arena, region_first_statement(points->body), loop);
+    for_each_node (node, points->body)
+        for_each (taps, node->ranges) {
+            bool slides = false;
+            for_each (read, own.accesses)
+                for (int d = 0; d < read->array->rank && !read->is_exposed; d++)
+                    for_each (axis, axes)
+                        slides |= read->kind == ACCESS_READ && !read->subscripts[d]->has_value &&
+                                  effects_write(&stepping, read->array) &&
+                                  index_mentions(read->subscripts[d], taps->iterator) &&
+                                  index_mentions(read->subscripts[d], axis->iterator);
+            if (!slides)
+                return false;
+        }
+    return true;
+}
+
+/* Derivatives that are written as loops show their copies once those are unrolled. That is kept if
+   it does show some, or in a time loop, where the stencil must stay one sweep to be tiled. */
 static void try_unrolling(Planner *planner, Arena *arena, const char *label)
 {
     const Node *points = plan_find(planner, label), *taps;
@@ -205,9 +232,10 @@ static void try_unrolling(Planner *planner, Arena *arena, const char *label)
          cost_trips(arena, inner->ranges.items) > TAP_LIMIT;
          depth++)
         points = inner;
-    if (!find_taps(arena, points, &count) || count < 2 ||
-        cost_of_region(arena, points->body) > TAPS_COST ||
-        graph_census(arena, planner->graph).nodes > TRIAL_NODE_LIMIT)
+    if (!find_taps(arena, points, &count) || cost_of_region(arena, points->body) > TAPS_COST)
+        return;
+    bool is_stepped = is_stepped_stencil(arena, points);
+    if ((count < 2 && !is_stepped) || graph_census(arena, planner->graph).nodes > TRIAL_NODE_LIMIT)
         return;
     Checkpoint before = plan_checkpoint(planner);
     while (depth-- > 0 && plan_step(planner, "collapse %s", label))
@@ -217,7 +245,7 @@ static void try_unrolling(Planner *planner, Arena *arena, const char *label)
            plan_step(planner, "unroll %s along=%s", taps->label,
                      taps->ranges.items[taps->ranges.count - 1].iterator->name))
         continue;
-    if (foresee(planner, arena, map).forms.count)
+    if (is_stepped || foresee(planner, arena, map).forms.count)
         plan_remark(planner, map->location, "unrolled the loops over its taps");
     else
         plan_restore(planner, before);

@@ -593,6 +593,7 @@ static void build_visit(const Bins *bins)
     Node *map = map_create(graph, derived_label(step, root, "cells"), root->location, cells,
                            plan->axes.count);
     map->schedule.collapse = 1; /* most cells are empty, and too little to hand out alone */
+    map->is_disjoint = root->is_disjoint;
     Node *loop = loop_create(graph, derived_label(step, root, "points"), root->location, slots);
     Node *scope =
         node_create(graph, NODE_SCOPE, derived_label(step, root, "point"), root->location);
@@ -661,6 +662,7 @@ const Transform binning = {
     .check = check,
     .apply = apply,
     .sweeps_once = true,
+    .keeps_disjoint = true,
     .example_kernel =
         "kernel listen(n: size, m: size, steps: size, u: f64[n, n], at: i32[m, 2], trace: f64[steps, m]) {\n"
         "  for t in 0:steps {\n"

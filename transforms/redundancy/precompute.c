@@ -137,6 +137,7 @@ const Transform precomputation = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .may_not_pay = true,
     .example_kernel = "kernel drift(steps: size, n: size, a: f32[n + 1], u: f32[n]) {\n"
