@@ -49,6 +49,12 @@ static Graph *read_dace(WeirSession *session, const char *path, const char *kern
     return graph && graph_validate(graph, diagnostics) ? graph : NULL;
 }
 
+static bool is_dace(const char *path)
+{
+    const char *extension = path_extension(path);
+    return strcasecmp(extension, ".sdfg") == 0 || strcasecmp(extension, ".sdfgz") == 0;
+}
+
 static Graph *read_graph(WeirSession *session, const char *path, const char *kernel)
 {
     const char *extension = path_extension(path);
@@ -58,7 +64,7 @@ static Graph *read_graph(WeirSession *session, const char *path, const char *ker
         return read_saved(session, path, kernel);
     if (strcasecmp(extension, ".c") == 0)
         return session_read_c(session, path, kernel);
-    if (strcasecmp(extension, ".sdfg") == 0 || strcasecmp(extension, ".sdfgz") == 0)
+    if (is_dace(path))
         return read_dace(session, path, kernel);
     report_error(
         &session->diagnostics, (Location){.file = arena_string(session->arena, path)},
@@ -66,7 +72,7 @@ static Graph *read_graph(WeirSession *session, const char *path, const char *ker
     return NULL;
 }
 
-static bool check_races_and_bounds(WeirSession *session, const char *path, const Graph *graph)
+static bool check_races_and_bounds(WeirSession *session, const char *path, Graph *graph)
 {
     /* C has no parallel loops of its own, and says nothing of how far a pointer reaches. */
     if (strcasecmp(path_extension(path), ".c") == 0)
@@ -74,7 +80,12 @@ static bool check_races_and_bounds(WeirSession *session, const char *path, const
     BoundsRule rule =
         strcasecmp(path_extension(path), ".weir") == 0 ? BOUNDS_OF_SOURCE : BOUNDS_OF_SAVED_GRAPH;
     Arena *scratch = arena_create(session->arena);
-    bool is_valid = analysis_validate(analysis_create(scratch), graph, rule, &session->diagnostics);
+    bool is_valid = is_dace(path) && analysis_validate(analysis_create(scratch), graph, rule,
+                                                       &(Diagnostics){.arena = scratch});
+    if (!is_valid && is_dace(path))
+        dace_order_racing_maps(graph, &session->diagnostics);
+    is_valid =
+        is_valid || analysis_validate(analysis_create(scratch), graph, rule, &session->diagnostics);
     arena_destroy(scratch);
     return is_valid;
 }

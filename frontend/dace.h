@@ -11,4 +11,8 @@
    represent, and then returns NULL. The graph is not yet validated. */
 Graph *dace_read(Arena *arena, const char *file, const Text *contents, Diagnostics *diagnostics);
 
+/* DaCe does not check its maps, and on one thread runs them in order. This turns each map of a
+   valid graph that provably races into loops, with a warning. */
+void dace_order_racing_maps(Graph *graph, Diagnostics *diagnostics);
+
 #endif

@@ -65,7 +65,11 @@ static Description describe(Reader *reader, Container *container)
     const Index *zero = index_constant(reader->arena, 0), *size = index_constant(reader->arena, 1);
     check_kind(reader, container);
     Description description = {
-        dace_type(reader, document_attribute(descriptor, "dtype")), 1, {size}, {size}, {zero}};
+        dace_first_field_type(reader, document_attribute(descriptor, "dtype")),
+        1,
+        {size},
+        {size},
+        {zero}};
     int rank = document_length(shape);
     if (rank > RANK_LIMIT)
         dace_refuse(reader, "more than %d dimensions", RANK_LIMIT);
@@ -130,6 +134,8 @@ static void make_transient(Reader *reader, Container *container)
         variable_create(reader->arena, VARIABLE_TRANSIENT, dace_identifier(reader, container->name),
                         description.type, rank, shape),
         &description);
+    dace_make_fields(reader, container->place.root,
+                     document_attribute(container->descriptor, "dtype"));
     const char *lifetime =
         code_last_name(document_string(document_attribute(container->descriptor, "lifetime")));
     container->is_owner = true;
@@ -166,6 +172,8 @@ void dace_bind_view(Reader *reader, Container *container, const Place *subset)
                     &container->place))
         dace_refuse(reader, "strides that cross the gaps between the rows of '%s'",
                     subset->root->name);
+    if (!dace_record_of(reader, subset))
+        dace_type(reader, document_attribute(container->descriptor, "dtype"));
     if (description.type != subset->root->type && !is_scalar(container))
         dace_refuse(reader, "a view that takes the %s of '%s' for %s",
                     type_name(subset->root->type), subset->root->name, type_name(description.type));
@@ -176,6 +184,7 @@ Variable *dace_bind_parameter(Reader *reader, Container *container, bool is_writ
 {
     Position outer = enter(reader, container);
     Description description = describe(reader, container);
+    dace_type(reader, document_attribute(container->descriptor, "dtype")); /* no struct */
     if (!is_identifier(container->name))
         dace_fail(reader, "its name is not an identifier");
     bool is_value = is_scalar(container) && strncmp(container->name, "__return", 8) != 0 &&
@@ -233,8 +242,11 @@ void dace_declare_transients(Reader *reader)
     const Instance *instance = reader->at.instance;
     for_each (entry, instance->containers.entries) {
         const Container *container = entry->value;
-        if (container->is_owner)
-            dace_declare(reader, container->place.root,
+        if (!container->is_owner)
+            continue;
+        const Record *record = dace_record_of(reader, &container->place);
+        for (int k = 0; k < (record ? record->count : 1); k++)
+            dace_declare(reader, record ? record->items[k].array : container->place.root,
                          container->is_shared ? instance->scope->body : container->home,
                          container->starts_zero);
     }

@@ -89,6 +89,8 @@ void dace_copy(Reader *reader, const Place *from, const Place *to, const char *r
 {
     Arena *arena = reader->arena;
     Place source = place_squeeze(from, 0), target = place_squeeze(to, 0);
+    if (dace_record_of(reader, from) || dace_record_of(reader, to))
+        dace_refuse(reader, "a copy of structs");
     if (source.rank == 0 || target.rank == 0)
         source.rank = target.rank = 0;
     if (!place_meets_only_in_step(&source, &target) && source.rank > 0) {

@@ -25,21 +25,6 @@ static void dissolve_wrappers(Reader *reader)
     reader->wrappers.count = 0;
 }
 
-static void turn_into_loops(Graph *graph, Node *map)
-{
-    RangeList ranges = map->ranges;
-    for (int k = 0; k < ranges.count - 1; k++) {
-        const char *label =
-            arena_format(graph->arena, "%s.%s", map->label, ranges.items[k].iterator->name);
-        node_wrap(graph, map, loop_create(graph, label, map->location, ranges.items[k]));
-    }
-    Node *loop = loop_create(graph, NULL, map->location, ranges.items[ranges.count - 1]);
-    const char *label = map->label;
-    region_move_to_end(graph, map->body, loop->body);
-    node_replace(graph, map, loop);
-    node_set_label(graph, loop, label);
-}
-
 /* A guard state leaves `while true { if done: break; ... }`, which is `while not done`. */
 static void take_condition(Graph *graph, Node *loop)
 {
@@ -155,7 +140,7 @@ void dace_finish(Reader *reader)
         return;
     dissolve_wrappers(reader);
     for_each (entry, reader->ordered.entries)
-        turn_into_loops(reader->graph, entry->value);
+        dace_turn_into_loops(reader->graph, entry->value);
     count_loops(reader);
     drop_unread_symbols(reader);
     dace_drop_unit_ranges(reader);

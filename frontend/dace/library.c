@@ -175,6 +175,9 @@ void dace_read_library(Reader *reader, const json_t *node, ConnectorList connect
         dace_refuse(reader, "the library node '%s'", path);
         return;
     }
+    for_each (connector, connectors)
+        if (dace_record_of(reader, &connector->place))
+            dace_refuse(reader, "a %s of structs", kind->name);
     output->is_taken = true;
     read_operation(reader, node, kind, connectors, output);
     for_each (connector, connectors)

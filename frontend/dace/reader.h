@@ -54,6 +54,13 @@ typedef struct {
     bool starts_zero;
 } SizedTransient;
 
+typedef struct {
+    const char *name;
+    Variable *array;
+} Field;
+
+typedef VECTOR(Field) Record;
+
 /* Where the reader is. A function that changes this puts it back. */
 typedef struct {
     Instance *instance;
@@ -87,6 +94,7 @@ typedef struct {
     Table own_mutables;    /* those of the outermost graph: Variable -> name */
     NodeList wrappers;     /* scopes that only hold a block together while it is read */
     Table ordered;         /* maps that must become loops */
+    Table records;         /* the array of a first field -> Record */
     VECTOR(SizedTransient) sized;
 } Reader;
 
@@ -173,6 +181,9 @@ Type dace_common_type(Type left, Type right);
 void dace_run(Reader *reader, CodeList statements);
 CodeList dace_parse_code(Reader *reader, const char *text);
 
+/* NULL after an error. */
+const Syntax *dace_parse_lambda(Reader *reader, const char *text);
+
 /* The operator of an update that does what the lambda does, or OP_NONE. */
 Operator dace_resolution_operator(Reader *reader, const char *resolution, Type type);
 
@@ -190,6 +201,23 @@ void dace_copy(Reader *reader, const Place *from, const Place *to, const char *r
 
 /* A new transient with the place's extents. */
 Place dace_spare_like(Reader *reader, const Place *place, const char *name);
+
+/* Has the maps around the current region become loops in the end (races.c). */
+void dace_order_maps(Reader *reader);
+void dace_turn_into_loops(Graph *graph, Node *map);
+
+/* ---- Structs (records.c) */
+
+/* NULL if the place holds none, or is NULL. */
+const Record *dace_record_of(const Reader *reader, const Place *place);
+
+/* Like `dace_type`; and if `dtype` is a struct, makes `first` the array of its first field. */
+Type dace_first_field_type(Reader *reader, const json_t *dtype);
+void dace_make_fields(Reader *reader, Variable *first, const json_t *dtype);
+
+/* Binds `name.field` for each field, if the place holds a struct. */
+void dace_bind_fields(Reader *reader, const char *name, const Place *place);
+void dace_store_record(Reader *reader, const Name *output, const Syntax *value);
 
 /* ---- Dataflow (state.c, tasklet.c, nested.c, library.c, products.c, solvers.c) */
 

@@ -18,7 +18,7 @@ CodeList dace_parse_code(Reader *reader, const char *text)
 
 /* ---- Conflict resolution */
 
-static const Syntax *parse_lambda(Reader *reader, const char *text)
+const Syntax *dace_parse_lambda(Reader *reader, const char *text)
 {
     const Syntax *lambda;
     const char *fault = code_parse_lambda(reader->scratch, text, &lambda);
@@ -73,7 +73,7 @@ static Operator commutative_operator(const Syntax *lambda)
 
 Operator dace_resolution_operator(Reader *reader, const char *resolution, Type type)
 {
-    const Syntax *lambda = parse_lambda(reader, resolution);
+    const Syntax *lambda = dace_parse_lambda(reader, resolution);
     Operator op = lambda ? commutative_operator(lambda) : OP_NONE;
     if (type == TYPE_BOOL)
         op = op == OP_AND || op == OP_MIN || op == OP_MULTIPLY ? OP_BIT_AND
@@ -97,7 +97,7 @@ void dace_store(Reader *reader, const Expr *target, const char *resolution, cons
     }
     value = dace_convert(reader, target->type, value);
     Operator op = resolution ? dace_resolution_operator(reader, resolution, target->type) : OP_NONE;
-    const Syntax *lambda = resolution && !op ? parse_lambda(reader, resolution) : NULL;
+    const Syntax *lambda = resolution && !op ? dace_parse_lambda(reader, resolution) : NULL;
     if (!lambda) {
         dace_assign(reader, target, op, value);
     } else if (subtracts_value(lambda) && target->type != TYPE_BOOL) {
@@ -105,9 +105,7 @@ void dace_store(Reader *reader, const Expr *target, const char *resolution, cons
     } else {
         /* No update says this, so the writes must take turns. */
         dace_assign(reader, target, OP_NONE, apply_lambda(reader, lambda, target, value));
-        for (Node *outer = reader->at.region->owner; outer; outer = node_parent(outer))
-            if (outer->kind == NODE_MAP)
-                table_put(reader->scratch, &reader->ordered, outer, outer);
+        dace_order_maps(reader);
     }
 }
 
@@ -142,12 +140,17 @@ static void run_assignment(Run *run, const Code *code)
         dace_refuse(reader, "an assignment to anything but a name or an element");
         return;
     }
+    const Name *name = dace_find_name(reader, syntax->text);
+    if (name && name->is_assignable && dace_record_of(reader, name->place) && code->value &&
+        !code->op) {
+        dace_store_record(reader, name, code->value);
+        return;
+    }
     const Expr *value = code->value ? dace_blas_value(reader, code->value) : NULL, *target;
     if (code->value && !value)
         value = dace_value(reader, code->value);
     if (code->op)
         value = dace_operate(reader, code->op, dace_value(reader, syntax), value);
-    const Name *name = dace_find_name(reader, syntax->text);
     bool is_declared = code->type_name && reader->at.language == LANGUAGE_CPP;
     bool is_symbol = !name && table_get_text(&reader->at.instance->assigned, syntax->text);
     if (name && name->is_assignable && !is_declared) {

@@ -57,8 +57,11 @@ static void bind_inputs(Reader *reader, ConnectorList connectors, CodeList code)
     for_each (input, connectors) {
         if (input->is_output)
             continue;
-        if (place_is_single(&input->place) && (count_assignments(code, input->name) ||
-                                               (is_long && is_shared(connectors, input, true))))
+        if (dace_record_of(reader, &input->place))
+            dace_bind_fields(reader, input->name, &input->place);
+        if (place_is_single(&input->place) && !dace_record_of(reader, &input->place) &&
+            (count_assignments(code, input->name) ||
+             (is_long && is_shared(connectors, input, true))))
             dace_assign(reader, bind_scalar(reader, input), OP_NONE,
                         place_element(reader->arena, &input->place, NULL));
         else

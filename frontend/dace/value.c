@@ -84,6 +84,8 @@ static const Expr *element_at_offset(Reader *reader, const Place *place, const I
 static const Expr *element_of(Reader *reader, const Place *place, const Syntax *syntax)
 {
     int count = syntax->children.count;
+    if (dace_record_of(reader, place))
+        dace_refuse(reader, "the use of the struct '%s' as one value", syntax->text);
     if (count == 0 || place->root->rank == 0) {
         if (!place_is_single(place))
             dace_refuse(reader, "the use of all of '%s' as one value", syntax->text);

@@ -256,6 +256,39 @@ static void reduces_from_a_bare_infinity(void **state)
     assert_string_equal(run(*state, graph), "-2 8 3 4 5 6");
 }
 
+#define MAP_OVER(range, nodes, edges) \
+    STATE("{'type':'MapEntry','attributes':{'label':'m','params':['i']" SUBSET("range", range) "}}," \
+          "{'type':'MapExit','scope_entry':'0'}," nodes, edges)
+#define INNER_TASKLET(text) "{'type':'Tasklet','scope_entry':'0','attributes':{'code':" CODE(text) "}}"
+
+static void finds_a_maximum_with_a_struct(void **state)
+{
+    static const char graph[] = SDFG("",
+        X "," ARRAY("p", "Array", "'1'", ",'dtype':{'type':'struct','data':[['at','int32'],"
+                                         "['top','float64']]}" TRANSIENT),
+        STATE(TASKLET("o = pair(top=-1.0, at=-1)") "," ACCESS("p"),
+              EDGE(0, "o", 1, "", "p", AT("0"), "")) ","
+        MAP_OVER(RANGE("0", "5"), INNER_TASKLET("o = pair(at=i, top=i % 3)") "," ACCESS("p"),
+                 EDGE(2, "o", 1, "IN_p", "p", AT("0"), ",'wcr':'lambda a, b: pair(top=max(a.top, "
+                      "b.top), at=b.at if a.top < b.top else a.at)'") ","
+                 EDGE(1, "OUT_p", 3, "", "p", AT("0"), "")) ","
+        STATE(ACCESS("p") "," TASKLET("o = 10 * a.at + a.top") "," ACCESS("x"),
+              EDGE(0, "", 1, "a", "p", AT("0"), "") "," EDGE(1, "o", 2, "", "x", AT("0"), "")),
+        GO(0, 1, "1", "") "," GO(1, 2, "1", ""));
+    assert_string_equal(run(*state, graph), "22 2 3 4 5 6");
+}
+
+static void runs_a_racing_map_in_order(void **state)
+{
+    Fixture *fixture = *state;
+    Graph *graph = read_valid(fixture, SDFG("", X,
+        MAP_OVER(RANGE("0", "5"), INNER_TASKLET("o = i") "," ACCESS("x"),
+                 EDGE(2, "o", 1, "IN_x", "x", AT("0"), "") "," EDGE(1, "OUT_x", 3, "", "x", AT("0"), "")), ""));
+    dace_order_racing_maps(graph, &fixture->diagnostics);
+    assert_contains(diagnostics_render(&fixture->diagnostics), "warning: the iterations of map 'm' race");
+    assert_int_equal(fixture_node(graph, "m")->kind, NODE_LOOP);
+}
+
 static void orders_parameters(void **state)
 {
     assert_contains(
@@ -391,6 +424,8 @@ int main(void)
         FIXTURE_TEST(copies_within_one_array),
         FIXTURE_TEST(reads_before_it_overwrites),
         FIXTURE_TEST(reduces_from_a_bare_infinity),
+        FIXTURE_TEST(finds_a_maximum_with_a_struct),
+        FIXTURE_TEST(runs_a_racing_map_in_order),
         FIXTURE_TEST(orders_parameters),
         FIXTURE_TEST(refuses_everything_at_once),
         FIXTURE_TEST(explains_malformed_graphs),
