@@ -183,6 +183,12 @@ static Candidate *next_built(Search *search)
 
 /* ---- Judging */
 
+/* A full disk only costs the next run its head start. */
+static void save_journal(Search *search)
+{
+    journal_save(&search->journal, &(Diagnostics){.arena = search->arena});
+}
+
 static void mark_seen(Search *search, const Candidate *candidate)
 {
     journal_add(&search->journal, variant_digest(search->arena, candidate->move.variant));
@@ -288,8 +294,7 @@ static void judge(Search *search, const Candidate *candidate)
     mark_seen(search, candidate);
     journal_record(journal, candidate->move.kind, has_won);
     journal->tried++;
-    /* A full disk only costs the next run its head start. */
-    journal_save(journal, &(Diagnostics){.arena = search->arena});
+    save_journal(search);
 }
 
 static bool record_baseline(Search *search, const Candidate *candidate)
@@ -297,7 +302,11 @@ static bool record_baseline(Search *search, const Candidate *candidate)
     Diagnostics *diagnostics = search->diagnostics;
     if (!candidate->object)
         return report(diagnostics, SEVERITY_MACHINE, NOWHERE, "%s", candidate->reason);
-    search->build_limit = 10 + 5 * (building_time(search) - candidate->started);
+    Journal *journal = &search->journal;
+    journal->build_seconds =
+        fmax(journal->build_seconds, building_time(search) - candidate->started);
+    search->build_limit = 10 + 5 * journal->build_seconds;
+    save_journal(search);
     const Child *child =
         run_alone(search, candidate->arena, contest_record, (Contest){.object = candidate->object});
     if (!child)
@@ -384,6 +393,9 @@ static void resume(Search *search)
 {
     Journal *journal = &search->journal;
     journal_load(journal);
+    if (search->options->restarts)
+        *journal =
+            (Journal){journal->arena, journal->path, .build_seconds = journal->build_seconds};
     search->progress.resumed = journal->tried;
     Holder best = {.variant = journal->best};
     if (journal->speedup > 1 &&
@@ -411,8 +423,7 @@ static bool start(Search *search)
         return false;
     search->course = course_create(arena, problem, graph);
     start_building(search, (Move){.variant = search->baseline.variant}, NULL);
-    if (!search->options->restarts)
-        resume(search);
+    resume(search);
     if (search->progress.speedup == 1)
         set_best(search, search->baseline, 1);
     journal_add(&search->journal, journal_digest(arena, source));

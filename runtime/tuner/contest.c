@@ -199,18 +199,22 @@ static const char *first_difference(Arena *arena, const Runner *runner)
     return compare_arguments(arena, &expected, runner->work, course->tolerance);
 }
 
-/* Who goes first alternates, since the second may find the caches or the clock warmer. */
+/* Who goes first alternates, since the second may find the caches or the clock warmer. The
+   candidate's first sample is `first`, unless that is 0. */
 static StringList race(Runner *runner, const Contest *contest, const Program *candidate,
-                       const Program *rival)
+                       const Program *rival, double first)
 {
     double ratios[DECISION_SAMPLE_LIMIT], rival_times[DECISION_SAMPLE_LIMIT];
-    double start = seconds_now();
+    double start = seconds_now() - first;
     int count = 0, planned = 0;
     Standing standing = STANDING_OPEN;
     while (standing == STANDING_OPEN) {
-        double own = count % 2 ? take_sample(runner, candidate) : 0;
+        bool leads = count % 2 == 0;
+        double own = count == 0 ? first : 0;
+        if (leads && own == 0)
+            own = take_sample(runner, candidate);
         rival_times[count] = take_sample(runner, rival);
-        ratios[count] = rival_times[count] / (count % 2 ? own : take_sample(runner, candidate));
+        ratios[count] = rival_times[count] / (leads ? own : take_sample(runner, candidate));
         double seconds = seconds_now() - start;
         if (count++ == 0)
             planned = decision_pairs_to_confirm(seconds, contest->seconds_to_confirm);
@@ -241,7 +245,8 @@ StringList contest_run(Arena *arena, const void *context)
         return reply(&runner, VERDICT_BEHIND, "", expected, expected / first);
 
     runner.call_limit *= 4;
-    if (expected < LONG_CALL_SECONDS)
-        take_sample(&runner, &rival);
-    return race(&runner, contest, &candidate, &rival);
+    if (expected >= LONG_CALL_SECONDS)
+        return race(&runner, contest, &candidate, &rival, first);
+    take_sample(&runner, &rival);
+    return race(&runner, contest, &candidate, &rival, 0);
 }

@@ -1,4 +1,5 @@
-/* Checking and timing compiled kernels. All but `course_create` is work for a child process. */
+/* Checking and timing compiled kernels. All but `course_create` is work for a child process,
+   whose context is a `Contest`. */
 #ifndef RUNTIME_TUNER_CONTEST_H
 #define RUNTIME_TUNER_CONTEST_H
 
@@ -33,10 +34,10 @@ enum { CONTEST_VERDICT, CONTEST_DETAIL, CONTEST_SECONDS, CONTEST_SPEEDUP };
 
 /* Runs `object` as the baseline, and keeps its results in the course. The seconds are its own, and
    the detail names a parameter in which it leaves infinities or NaNs. */
-StringList contest_record(Arena *arena, const void *contest);
+StringList contest_record(Arena *arena, const void *context);
 
 /* Checks `object`, and times it in turns with `rival`. The seconds are the rival's, and the speedup
    is over it. A call that takes far too long ends the process with SIGALRM. */
-StringList contest_run(Arena *arena, const void *contest);
+StringList contest_run(Arena *arena, const void *context);
 
 #endif

@@ -61,6 +61,8 @@ static void read_line(Journal *journal, char *line)
         journal->tried = (int)(strtoul(first, NULL, 10) % INT32_MAX);
     else if (first && strcmp(word, "speedup") == 0)
         journal->speedup = strtod(first, NULL);
+    else if (first && strcmp(word, "build") == 0)
+        journal->build_seconds = strtod(first, NULL);
     else if (second && strcmp(word, "record") == 0)
         set_handicap(journal, second, strtol(first, NULL, 10));
     else if (second && strcmp(word, "best") == 0)
@@ -80,6 +82,7 @@ bool journal_save(const Journal *journal, Diagnostics *diagnostics)
     Arena *arena = arena_create(journal->arena);
     Text text = {.arena = arena};
     text_format(&text, "tried\t%d\nspeedup\t%a\n", journal->tried, journal->speedup);
+    text_format(&text, "build\t%a\n", journal->build_seconds);
     for_each (amendment, journal->best)
         text_format(&text, "best\t%s\t%s\n", amendment->subject, amendment->value);
     for_each (entry, journal->records.entries)

@@ -11,6 +11,7 @@ typedef struct {
     Table seen;    /* the digests of the variants, scripts and C that have been judged */
     Table records; /* of each kind of move: how many ranks later to try it */
     int tried;
+    double build_seconds; /* of the baseline, before it was in the cache */
     Variant best;
     double speedup; /* of `best`; 0 if there is none */
 } Journal;

@@ -75,7 +75,7 @@ static void propose_picks(Proposer *proposer, OpenChoices choices, const int *pi
                         script_pick(arena, command, picks + k));
     }
     move.title = text_string(&title);
-    move.kind = kind ? kind : "combination";
+    move.kind = kind;
     vector_push(arena, &proposer->moves, move);
 }
 
@@ -104,7 +104,7 @@ static void propose_choices(Proposer *proposer, OpenChoices choices)
         }
         if (rest > 0)
             break;
-        propose_picks(proposer, choices, picks, NULL, RANK_REST);
+        propose_picks(proposer, choices, picks, "combination", RANK_REST);
     }
 }
 
@@ -180,16 +180,18 @@ static void propose_for_group(Proposer *proposer, Group group, const char *setti
                               const char *kind, int rank)
 {
     Arena *arena = proposer->arena;
-    Move move = {.variant = proposer->variant, .rank = rank};
+    Move move = {.rank = rank};
+    Variant amendments = {0};
     for_each (member, group) {
         Command command = (*member)->command;
         const char *options = settings ? options_with(arena, command.options, settings) : LEFT_OUT;
         if (settings && !script_set_options(arena, &command, options))
             return;
-        move.variant = variant_with(arena, move.variant, (*member)->subject, options);
+        vector_push(arena, &amendments, (Amendment){(*member)->subject, options});
         if (settings && !move.line)
             move.line = arena_format(arena, "%s%s", (*member)->head, options);
     }
+    move.variant = variant_with_all(arena, proposer->variant, amendments.items, amendments.count);
     const char *lines = group.items[0]->head;
     if (group.count > 1)
         lines = arena_format(arena, "%s (and %d more)", lines, group.count - 1);

@@ -3,17 +3,28 @@
 
 #include <stdlib.h>
 
+static int compare_subjects(const void *left, const void *right)
+{
+    return strcmp(((const Amendment *)left)->subject, ((const Amendment *)right)->subject);
+}
+
+Variant variant_with_all(Arena *arena, Variant variant, Amendment *amendments, int count)
+{
+    qsort(amendments, (size_t)count, sizeof *amendments, compare_subjects);
+    Variant result = {0};
+    for_each (old, variant)
+        if (!bsearch(old, amendments, (size_t)count, sizeof *amendments, compare_subjects))
+            vector_push(arena, &result, *old);
+    for (int k = 0; k < count; k++)
+        vector_push(arena, &result, amendments[k]);
+    if (result.count > 0)
+        qsort(result.items, (size_t)result.count, sizeof *amendments, compare_subjects);
+    return result;
+}
+
 Variant variant_with(Arena *arena, Variant variant, const char *subject, const char *value)
 {
-    Variant result = {0};
-    for_each (amendment, variant)
-        if (strcmp(amendment->subject, subject) < 0)
-            vector_push(arena, &result, *amendment);
-    vector_push(arena, &result, (Amendment){subject, value});
-    for_each (amendment, variant)
-        if (strcmp(amendment->subject, subject) > 0)
-            vector_push(arena, &result, *amendment);
-    return result;
+    return variant_with_all(arena, variant, &(Amendment){subject, value}, 1);
 }
 
 const char *variant_value(Variant variant, const char *subject)

@@ -21,7 +21,9 @@ typedef struct {
 /* In the order of their subjects. An empty one is the user's steps, with each first alternative. */
 typedef VECTOR(Amendment) Variant;
 
+/* A copy with new amendments, which replace those with the same subjects. Sorts `amendments`. */
 Variant variant_with(Arena *arena, Variant variant, const char *subject, const char *value);
+Variant variant_with_all(Arena *arena, Variant variant, Amendment *amendments, int count);
 
 /* NULL if it has no such subject. */
 const char *variant_value(Variant variant, const char *subject);

@@ -2,9 +2,11 @@
 #include "tests/support/fixture.h"
 
 #include "base/random.h"
+#include "runtime/run.h"
 #include "runtime/tuner/child.h"
 #include "runtime/tuner/decision.h"
 #include "runtime/tuner/moves.h"
+#include "tests/support/scratch_folder.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -226,6 +228,28 @@ static void children_reply_time_out_and_are_stopped(void **state)
     assert_int_equal(kill(process, 0), -1);
 }
 
+/* A plain fork would wait for ever for OpenMP's threads, which it does not inherit. */
+static void tuning_works_after_threads_have_run(void **state)
+{
+    Fixture *fixture = *state;
+    Diagnostics *diagnostics = &fixture->diagnostics;
+    TuneProblem problem = problem_of(fixture, stages, "threads first count={2}", 0);
+    GivenList given = {.items = &(Given){"n", .text = "8"}, .count = 1};
+    Arguments *inputs = arguments_create(fixture->arena, problem.graph, given, 1, diagnostics);
+    Graph *graph =
+        variant_plan(fixture->arena, &problem, (Variant){0}, &(StringList){0}, diagnostics);
+    const Program *program =
+        program_build(fixture->arena, graph, problem.target, (StringList){0}, diagnostics);
+    assert_true(program && program_call(program, inputs, diagnostics));
+
+    problem.inputs = inputs;
+    TuneResult result;
+    assert_true(
+        tuner_run(fixture->arena, &problem, &(TuneOptions){.budget = 100}, &result, diagnostics));
+    assert_true(result.progress.is_complete);
+    assert_string_equal(result.best.items[0], "threads first count=2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +261,7 @@ int main(void)
         FIXTURE_TEST(open_choices_alone_are_combined),
         FIXTURE_TEST(the_table_tunes_only_what_it_can),
         FIXTURE_TEST(children_reply_time_out_and_are_stopped),
+        FIXTURE_TEST(tuning_works_after_threads_have_run),
     };
-    return cmocka_run_group_tests_name("tuner", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("tuner", tests, scratch_set_up, scratch_tear_down);
 }
