@@ -188,24 +188,34 @@ static Shape plane_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
     return (Shape){clamp((points / row - 6) / slant_of(sweeps), 4, 24), text_string(&sizes)};
 }
 
-/* A volume's rows stay whole. Neighbouring strips share rows, so they follow each other while a
-   slab is in the level 3 cache. */
+/* A volume's rows stay whole. If the level 2 cache holds a front of a useful width, neighbouring
+   strips follow each other while a slab is in the level 3 cache. Otherwise a larger front is sized
+   for that cache alone. */
 static Shape volume_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
 {
-    enum { LIKELY_EXTENT = 256, SLAB = 32 };
+    enum { LIKELY_EXTENT = 256, SLAB = 32, LEAST_WIDTH = 7, NEAR_LAG = 12, FAR_LAG = 20 };
     Arena *arena = planner->arena;
+    const Target *target = planner->target;
     const RangeList *axes = &sweeps->widest->ranges;
-    int64_t slant = slant_of(sweeps), rows = planner->target->cache_bytes[1] * 5 / 8 / bytes;
-    for (int k = 2; k < axes->count; k++)
-        rows /= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
-    /* A part must be wider than the seam between two. */
-    int64_t part = extent_up_to(arena, &axes->items[0], LIKELY_EXTENT) / planner->target->threads;
-    int64_t steps = clamp(12 / slant, 2, clamp(part / (2 * slant), 2, 8));
     if (sweeps->axis_count < 2)
         return (Shape){2, "2"};
-    return (Shape){
-        steps, arena_format(arena, "%d,%" PRId64 " slab=%d", JAMMED_ROWS,
-                            clamp(rows / (steps * slant + 4), clamp(4 * slant, 8, 32), 64), SLAB)};
+    for (int k = 2; k < axes->count && bytes < INT32_MAX; k++)
+        bytes *= extent_up_to(arena, &axes->items[k], LIKELY_EXTENT);
+    /* A part must be wider than the seam between two. */
+    int64_t slant = slant_of(sweeps),
+            part = extent_up_to(arena, &axes->items[0], LIKELY_EXTENT) / target->threads,
+            most_steps = clamp(part / (2 * slant), 2, 10);
+
+    int64_t steps = clamp(NEAR_LAG / slant, 2, most_steps);
+    int64_t width = target->cache_bytes[1] * 5 / 8 / bytes / (steps * slant + 4);
+    if (width >= LEAST_WIDTH)
+        return (Shape){steps, arena_format(arena, "%d,%" PRId64 " slab=%d", JAMMED_ROWS,
+                                           clamp(width, clamp(4 * slant, 8, 32), 64), SLAB)};
+    int64_t planes = clamp(4 * slant, 8, 16);
+    steps = clamp(FAR_LAG / slant, 2, most_steps);
+    width = target->cache_bytes[2] / 2 / target->threads / bytes / (steps * slant + planes);
+    return (Shape){steps, arena_format(arena, "%" PRId64 ",%" PRId64 " slab=%" PRId64, planes,
+                                       clamp(width, 16, 64), 2 * planes)};
 }
 
 static Shape choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
