@@ -22,7 +22,7 @@ source=$(cat)
 echo "$source" | grep -o '70[1-9]0' | head -1 >> compiled
 case "$source" in
   *{FAST}*) before= ;;
-  *{CRASHES}*) before='raise(SIGSEGV);' ;;
+  *{CRASHES}*) before='signal(SIGSEGV, SIG_DFL); raise(SIGSEGV);' ;;
   *{HANGS}*) before='for (;;) pause();' ;;
   *{WRONG}*) after='((double *)all[1])[3] += 1;' ;;
   *{ROUNDS}*) after='((long *)all[1])[3] += 1;' ;;
@@ -88,7 +88,7 @@ class TuneTest(WeirTest):
     def test_a_bad_candidate_loses_only_itself(self):
         done = self.tune(choice(SLOW, CRASHES, HANGS, WRONG, ROUNDS, BROKEN, FAST))
         self.assert_best(FAST)
-        self.assertRegex(done.stderr, rf"={CRASHES}: (crashed \(Segmentation fault\)|exited early)")
+        self.assertRegex(done.stderr, rf"={CRASHES}: crashed \(Segmentation fault\)")
         self.assertIn(f"={HANGS}: stopped as too slow", done.stderr)
         self.assertIn(f"={WRONG}: results differ: A[3] is", done.stderr)
         self.assertIn(f"={ROUNDS}: results differ: A[3] is", done.stderr)
