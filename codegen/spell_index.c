@@ -272,6 +272,23 @@ static Offset offset_plus(Speller *speller, Offset left, Offset right)
                                        spell_at(speller, right.code, LEVEL_SUM))};
 }
 
+/* In rows of n, [q // n, q % n] is the element [0, q]. A reshape needs no division that way. */
+static void undo_carries(Arena *arena, const Index *const *shape, int rank,
+                         const Index **subscripts)
+{
+    for (int i = 1; i < rank; i++) {
+        const Atom *atom = index_as_atom(subscripts[i]);
+        if (!atom || atom->kind != ATOM_MODULO || !index_equal(atom->operands[1], shape[i]))
+            continue;
+        const Index *row = index_subtract(arena, subscripts[i - 1],
+                                          index_floor_divide(arena, atom->operands[0], shape[i]));
+        if (!row->overflowed && row->size < subscripts[i - 1]->size) {
+            subscripts[i - 1] = row;
+            subscripts[i] = atom->operands[0];
+        }
+    }
+}
+
 Code spell_element(Speller *speller, const Expr *element, bool is_written)
 {
     Variable *array = element->variable;
@@ -286,9 +303,13 @@ Code spell_element(Speller *speller, const Expr *element, bool is_written)
                           spell_index(speller, element->subscripts[0]).text,
                           spell_index(speller, element->subscripts[1]).text);
     const Index *const *shape = tree_shape(speller->program, array);
+    const Index *subscripts[RANK_LIMIT];
+    memcpy(subscripts, element->subscripts, (size_t)array->rank * sizeof *subscripts);
+    if (!array->strides)
+        undo_carries(speller->arena, shape, array->rank, subscripts);
     Offset offset = offset_of(speller, index_constant(speller->arena, 0));
     for (int i = 0; i < array->rank; i++) {
-        Offset subscript = offset_of(speller, element->subscripts[i]);
+        Offset subscript = offset_of(speller, subscripts[i]);
         if (array->strides && array->kind != VARIABLE_CONSTANT)
             subscript = offset_times(speller, subscript, array->strides[i]);
         else
