@@ -5,6 +5,7 @@
 #include "graph/linkage.h"
 #include "graph/print.h"
 #include "transforms/control/decided.h"
+#include "transforms/control/pieces.h"
 
 /* ---- Positions */
 
