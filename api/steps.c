@@ -142,6 +142,11 @@ static const Transform *find_step(WeirSession *session, const char *name)
     return transform;
 }
 
+const char *weir_step_name(int position)
+{
+    return position >= 0 && position < transform_count() ? transform_at(position)->name : NULL;
+}
+
 static bool describe(WeirSession *session, const char *name, Text *out)
 {
     if (!name) {

@@ -127,6 +127,9 @@ WeirStatus weir_apply(WeirGraph *graph, const WeirSteps *steps);
 /* Describes the step called `name`, or with NULL lists them all. */
 WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes *text);
 
+/* The name of each step in turn, from 0; then NULL. */
+const char *weir_step_name(int position);
+
 /* Describes every step, as a page of Markdown. */
 WeirStatus weir_steps_reference(WeirSession *session, WeirBytes *text);
 

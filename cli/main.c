@@ -30,6 +30,20 @@ static const char *suggest_command(const Request *request, const char *word)
     return weir_suggestion(request->session, word, names);
 }
 
+/* Whether a misspelt topic is nearer to a command than to any step. */
+static bool means_command(const Request *request, const char *word)
+{
+    int steps = 0;
+    while (weir_step_name(steps))
+        steps++;
+    const char *names[COMMAND_COUNT + steps + 2];
+    names[0] = "help";
+    for (int i = 0; i <= COMMAND_COUNT + steps; i++)
+        names[i + 1] = i < COMMAND_COUNT ? commands[i]->name : weir_step_name(i - COMMAND_COUNT);
+    const char *nearest = weir_suggestion(request->session, word, names);
+    return *nearest && strcmp(nearest, suggest_command(request, word)) == 0;
+}
+
 static WeirStatus print_overview(void)
 {
     puts("usage: weir COMMAND INPUT [STEPS] [OPTIONS]\n\n"
@@ -73,7 +87,7 @@ static WeirStatus print_help(const Request *request, const char *topic)
     bool lists_steps = strcmp(topic, "steps") == 0;
     WeirBytes text;
     WeirStatus status = weir_steps_describe(request->session, lists_steps ? NULL : topic, &text);
-    if (status == WEIR_USAGE && *suggest_command(request, topic)) {
+    if (status == WEIR_USAGE && means_command(request, topic)) {
         weir_messages(request->session); /* dropped: a command was meant, not a step */
         return request_misuse(request, "unknown command '%s'%s", topic,
                               suggest_command(request, topic));
