@@ -144,6 +144,8 @@ static Code spell_wrapping(Speller *speller, Operator op, Type type, const Code 
 
 static Code spell_on_complex(Speller *speller, Operator op, Type type, const Code *operands)
 {
+    if (op == OP_ABS && type == TYPE_C128 && speller->program->graph->may_reassociate)
+        return helper(speller, HELPER_COMPLEX_ABS, type, operands, 1);
     const char *name = op == OP_REAL ? "creal" : op == OP_IMAGINARY ? "cimag" : "conj";
     if (op == OP_ABS || operator_is_library_function(op))
         name = arena_format(speller->arena, "c%s", operator_info(op)->name);
@@ -178,6 +180,8 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
         return spell_code(speller, LEVEL_NOT, "!%s", spell_at(speller, operands[0], LEVEL_PREFIX));
     case OP_MULTIPLY:
     case OP_SHIFT_LEFT:
+        if (type_is(type, CLASS_COMPLEX) && speller->program->graph->may_reassociate)
+            return helper(speller, HELPER_COMPLEX_PRODUCT, type, operands, 2);
         if (op == OP_SHIFT_LEFT || type == TYPE_U16)
             return spell_wrapping(speller, op, type, operands);
         /* fall through */

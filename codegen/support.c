@@ -51,6 +51,21 @@ static const struct {
                             "    $ rest = fmod`(a, b);\n"
                             "    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;\n"
                             "}\n"},
+    [HELPER_COMPLEX_PRODUCT] =
+        {"multiply",
+         "/* Unlike C's operator, it makes no call to turn a NaN back into an infinity. */\n"
+         "static inline $ @($ a, $ b)\n"
+         "{\n"
+         "    return __builtin_complex(__real__ a * __real__ b - __imag__ a * __imag__ b,\n"
+         "                             __real__ a * __imag__ b + __imag__ a * __real__ b);\n"
+         "}\n"},
+    [HELPER_COMPLEX_ABS] =
+        {"abs",
+         "static inline double @($ a)\n"
+         "{\n"
+         "    double square = __real__ a * __real__ a + __imag__ a * __imag__ a;\n"
+         "    return square > 1e-280 && square < 1e280 ? __builtin_sqrt(square) : __builtin_cabs(a);\n"
+         "}\n"},
     [HELPER_OPAQUE] = {"opaque",
                        "/* gcc 12 vectorizes x[a] wrongly if it sees that a is a comparison. */\n"
                        "static inline int64_t @(int64_t a)\n"

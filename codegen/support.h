@@ -14,6 +14,8 @@ typedef enum {
     HELPER_MODULO,
     HELPER_REAL_MODULO,
     /* These have no type. */
+    HELPER_COMPLEX_PRODUCT,
+    HELPER_COMPLEX_ABS,
     HELPER_OPAQUE,
     HELPER_SUM,
     HELPER_PRODUCT,

@@ -28,6 +28,13 @@ class OptimizerTest(WeirTest):
             r"iteration i=0.* updates s\[0\].*-O3",
         )
 
+    def test_only_O3_takes_half_powers_from_roots(self):
+        body = "x[i] = pow(x[i], -1.5) + pow(x[i], 0.5) - pow(x[i], 1.5) * pow(x[i], -0.5)"
+        kernel = self.write("roots.weir", f"kernel roots(n: size, x: f64[n]) {{\n{body}\n}}\n")
+        self.assertIn("pow(", self.weir("view", kernel, "-O2"))
+        self.assertNotIn("pow(", self.weir("view", kernel, "-O3"))
+        self.assertIn("results agree", self.weir("verify", kernel, "-O3"))
+
     def test_only_O3_calls_functions_that_round_otherwise(self):
         kernel = self.write("waves.weir", WAVES)
         self.assertNotIn("notinbranch", self.weir("emit", kernel, "-O2"))

@@ -15,6 +15,12 @@ class SavedGraphs(WeirTest):
         for graph in GRAPHS:
             self.assertNotRegex(gzip.decompress(graph.read_bytes()).decode(), r'"/\w+/', graph.name)
 
+    def test_the_optimizer_sees_through_temporaries(self):
+        for name, step in (("conv2d_bias.1", "microkernel"), ("cholesky.1", "block")):
+            graph = GRAPHS[0].with_name(f"{name}.sdfg")
+            self.weir("opt", graph, "-O3", "--target", "avx2", "--save-script", "s.script")
+            self.assertRegex(self.read("s.script"), f"(?m)^{step} ", name)
+
 
 def values_test(graph):
     def test(self):

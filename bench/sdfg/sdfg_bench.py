@@ -72,7 +72,7 @@ def with_dace(builder: Builder, graph: Path) -> Call:
 
     made = json.loads(builder.kept("dace.json", file_digest(graph), make).read_text())
     flags = [*made["flags"], "-w", "-fopenmp", f"-I{DACE_HEADERS}"]
-    flags += [*builder.dace_header(flags), *openblas()]
+    flags += [*builder.dace_header(flags), *openblas(), "-llapacke"]
     return {
         **made,
         "library": compiled(builder, made["code"], "g++", *flags),

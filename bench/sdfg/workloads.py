@@ -24,6 +24,6 @@ WORKLOADS: dict[str, dict[str, float]] = {
     "softmax": {"B": 16, "H": 16, "M": 192},
     "spmv": {"M": 60_000, "N": 60_000, "K": 4_000_000},
     "stockham_fft": {"R": 2, "P": 16},
-    "syrk": {"M": 150, "N": 200},
+    "syrk": {"M": 500, "N": 600},
     "vertical_advection": {"M": 128, "N": 128, "K": 80},
 }

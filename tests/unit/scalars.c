@@ -28,6 +28,23 @@ static void a_sum_folds_into_its_element(void **state)
     assert_int_equal(graph_census(graph->arena, graph).tasklets, 2);
 }
 
+static void a_sum_that_is_added_folds_after_reassociation(void **state)
+{
+    const char *form = "for i in 0:n { var s = %s\n for j in 0:i { u: s += %s }\n y[i] += -s }";
+    Fixture *fixture = *state;
+    Graph *graph = kernel(fixture, arena_format(fixture->arena, form, "0.0", "y[j]"));
+    fixture_refuse(fixture, graph, "fold_accumulator s", "no plain assignment");
+    graph->may_reassociate = true;
+    fixture_apply(fixture, graph, "fold_accumulator s");
+    assert_does(graph, "u", "y[i] += -y[j]");
+    static const char *const refused[][2] = {{"1.0", "y[j]"}, {"0.0", "s * y[j]"}};
+    for (int k = 0; k < COUNT_OF(refused); k++) {
+        graph = kernel(fixture, arena_format(fixture->arena, form, refused[k][0], refused[k][1]));
+        graph->may_reassociate = true;
+        fixture_refuse(fixture, graph, "fold_accumulator s", "not just a sum from zero");
+    }
+}
+
 static void each_life_folds_on_its_own(void **state)
 {
     Graph *graph = kernel(*state, "var w = 0.0\n for i in 0:n {\n"
@@ -119,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_sum_folds_into_its_element),
+        FIXTURE_TEST(a_sum_that_is_added_folds_after_reassociation),
         FIXTURE_TEST(each_life_folds_on_its_own),
         FIXTURE_TEST(an_accumulator_that_matters_stays),
         FIXTURE_TEST(an_invariant_element_lives_in_a_scalar),

@@ -66,7 +66,8 @@ static bool follows_closely(const Node *producer, const Node *consumer)
 
 void merge_temporaries(Planner *planner)
 {
-    if (plan_step(planner, "expand_library all"))
+    bool has_changed = plan_step(planner, "expand_library all");
+    if (has_changed)
         plan_step(planner, "collapse all");
     Arena *arena = arena_create(planner->arena);
     Effects effects = region_effects(arena, planner->graph->body);
@@ -82,19 +83,14 @@ void merge_temporaries(Planner *planner)
             vector_push(arena, &handovers, (Handover){producer->label, consumer->label});
     }
     bool wanted_witnesses = analysis_want_witnesses(planner->analysis, false);
-    StringList merged = {0};
     for_each (handover, handovers)
-        if (plan_step(planner, "fuse %s %s guard=false", handover->producer, handover->consumer))
-            vector_push(arena, &merged, handover->consumer);
+        has_changed |=
+            plan_step(planner, "fuse %s %s guard=false", handover->producer, handover->consumer);
     analysis_want_witnesses(planner->analysis, wanted_witnesses);
-    for_each (label, merged) {
-        const Node *map = plan_find(planner, *label);
-        if (!map || map == plan_find(planner, label == merged.items ? "" : label[-1]))
-            continue;
-        plan_remark(planner, map->location, "computes its operands in place of temporaries");
-        plan_step(planner, "fuse_tasklets %s", region_first_statement(map->body)->label);
-    }
-    if (merged.count)
+    /* Such code gives each operation on scalars a tasklet of its own too. */
+    if (has_changed) {
+        plan_step(planner, "fuse_tasklets all");
         plan_step(planner, "simplify");
+    }
     arena_destroy(arena);
 }

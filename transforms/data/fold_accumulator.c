@@ -8,6 +8,7 @@ typedef struct {
     Node *start, *store; /* tasklets of one chain */
     int start_position, store_position;
     const Expr *element;
+    bool is_added, is_negated; /* the store is `element += scalar`, or `+= -scalar` */
 } Life;
 
 typedef VECTOR(Life) LifeList;
@@ -24,6 +25,22 @@ static bool stores(const Assignment *assignment, const Variable *scalar)
     return target && target->type == scalar->type && !assignment->guard && !assignment->update &&
            (target->variable->rank || target->variable->kind == VARIABLE_ARGUMENT) &&
            expr_mentions(assignment->value, scalar) && !expr_mentions(target, scalar);
+}
+
+static bool is_negation(const Expr *expr)
+{
+    return expr->kind == EXPR_OPERATION && expr->op == OP_NEGATE;
+}
+
+static bool adds(const Assignment *assignment, const Variable *scalar)
+{
+    const Expr *value = assignment->value;
+    Assignment plain = *assignment;
+    plain.update = OP_NONE;
+    return assignment->update == OP_ADD && type_is(scalar->type, CLASS_FLOATING) &&
+           stores(&plain, scalar) &&
+           (is_negation(value) ? value->operands[0] : value)->kind == EXPR_ELEMENT &&
+           (is_negation(value) ? value->operands[0] : value)->variable == scalar;
 }
 
 static bool find_start(Life *life, const Variable *scalar)
@@ -80,6 +97,25 @@ static bool require_dead(Step *step, const Life *life)
     return require(step, analysis_dead_after(step->analysis, &probe, scalar));
 }
 
+/* Then its terms can be added to the element one by one. */
+static bool require_plain_sum(Step *step, const Life *life, const Effects *during)
+{
+    const Variable *scalar = step->transient;
+    const Expr *first = life->start->assignments.items[life->start_position].value;
+    bool is_plain = expr_equal(first, expr_integer(step->scratch, scalar->type, 0));
+    for_each (access, during->accesses)
+        if (access->array == scalar && access->node != life->store)
+            is_plain &= access->kind == ACCESS_UPDATE && access->update == OP_ADD &&
+                        access->node->kind == NODE_TASKLET && access->node != life->start;
+    for (int k = 0; k < life->store_position; k++) {
+        const Assignment *earlier = &life->store->assignments.items[k];
+        is_plain &= !expr_mentions(earlier->target, scalar) &&
+                    !expr_mentions(earlier->value, scalar) &&
+                    !expr_mentions(earlier->guard, scalar);
+    }
+    return is_plain || refuse(step, "it is added to an element, but is not just a sum from zero");
+}
+
 static bool require_foldable(Step *step, Life *life)
 {
     const Variable *scalar = step->transient;
@@ -91,6 +127,8 @@ static bool require_foldable(Step *step, Life *life)
         if (node_escaping_jump(node))
             return refuse(step, "a jump may skip the store to %s", element);
     Effects during = effects_during(step->scratch, life);
+    if (life->is_added && !require_plain_sum(step, life, &during))
+        return false;
     bool accumulates = false;
     for_each (access, during.accesses) {
         if (access->array != scalar)
@@ -121,7 +159,9 @@ static bool check(Step *step)
         for (int k = 0; k < (*user)->assignments.count; k++) {
             const Assignment *assignment = &(*user)->assignments.items[k];
             Life life = {.store = *user, .store_position = k, .element = assignment->target};
-            if (stores(assignment, scalar) && require_foldable(step, &life))
+            life.is_added = step->graph->may_reassociate && adds(assignment, scalar);
+            life.is_negated = life.is_added && is_negation(assignment->value);
+            if ((life.is_added || stores(assignment, scalar)) && require_foldable(step, &life))
                 vector_push(step->scratch, lives, life);
         }
     if (!lives->count && !step->refusal)
@@ -129,8 +169,28 @@ static bool check(Step *step)
     return lives->count > 0;
 }
 
+/* Gives the terms their sign, and leaves idle copies at both ends. */
+static void prepare_sum(Step *step, const Life *life)
+{
+    Arena *arena = step->graph->arena;
+    const Expr *scalar = expr_variable(arena, step->transient);
+    for (Node *node = statement_next(life->start); life->is_negated && node != life->store;
+         node = statement_next(node)) {
+        NodeList inside = node_subtree(step->scratch, node);
+        for_each (inner, inside)
+            for_each (term, (*inner)->assignments)
+                if (expr_equal(term->target, scalar))
+                    term->value = expr_unary(arena, OP_NEGATE, term->value);
+    }
+    Assignment *store = &life->store->assignments.items[life->store_position];
+    life->start->assignments.items[life->start_position].value = store->value = scalar;
+    store->update = OP_NONE;
+}
+
 static void fold(Step *step, const Life *life)
 {
+    if (life->is_added)
+        prepare_sum(step, life);
     Rewriter rewriter = {.arena = step->graph->arena, .scratch = step->scratch};
     rewriter_redirect(&rewriter, step->transient, (Window){.element = life->element});
     for (Node *node = life->start; node != statement_next(life->store);
@@ -175,7 +235,8 @@ const Transform accumulator_folding = {
         "A scalar that is given a first value, accumulated in a loop or map, and then stored to one "
         "element is replaced by that element, so that the loops around it can be split and "
         "reordered. Each such life of the scalar is folded on its own. A life is left alone if "
-        "something else touches the element meanwhile, or if the scalar is read after the store.",
+        "something else touches the element meanwhile, or if the scalar is read after the store. "
+        "After `reassociate`, a sum from zero that is then added to an element is folded too.",
     .pattern = {{"scalar", KIND_TRANSIENT, LINK_NONE}},
     .check = check,
     .apply = apply,

@@ -1,5 +1,6 @@
 /* Computing the parts of an expression that are known before it runs. Only what every C compiler
-   and library must agree on is computed, and no algebra is done on floating values. */
+   and library must agree on is computed, and no algebra is done on floating values unless the graph
+   allows reassociation. */
 #include "transforms/simplify/fold.h"
 
 #include <math.h>
@@ -57,11 +58,36 @@ static bool reduce_comparison(Arena *scratch, const Expr *expr, Value *operands)
     return !difference->overflowed && index_is_constant(difference, &operands[0].integer);
 }
 
+/* x ** -1.5 and the like, as a root and products. NULL for any other power. */
+static const Expr *power_by_root(Arena *arena, const Expr *power)
+{
+    enum { BASE_DEPTH_LIMIT = 6 };
+    const Expr *base = power->operands[0];
+    Value exponent;
+    if (!type_is(power->type, CLASS_REAL) || base->depth > BASE_DEPTH_LIMIT ||
+        !expr_is_constant(power->operands[1], &exponent))
+        return NULL;
+    double size = fabs(exponent.real);
+    if (size != 0.5 && size != 1.5)
+        return NULL;
+    const Expr *value = expr_unary(arena, OP_SQRT, base);
+    if (size == 1.5)
+        value = expr_binary(arena, OP_MULTIPLY, base, value);
+    return exponent.real > 0
+               ? value
+               : expr_binary(arena, OP_DIVIDE, expr_integer(arena, power->type, 1), value);
+}
+
 static const Expr *fold_operation(Folder *folder, const Expr *expr)
 {
     Value operands[3] = {0}, result;
     if (expr->op == OP_AND || expr->op == OP_OR)
         return fold_logic(expr);
+    const Graph *graph = folder->simplifier->graph;
+    const Expr *root =
+        expr->op == OP_POW && graph->may_reassociate ? power_by_root(graph->arena, expr) : NULL;
+    if (root)
+        return root;
     if (expr->op == OP_SELECT && expr_is_constant(expr->operands[0], &result))
         return expr->operands[result.integer ? 1 : 2];
 
