@@ -26,7 +26,24 @@ Accountant *accountant_create(Arena *arena, const Graph *graph, SymbolValueList 
     *accountant = (Accountant){.arena = arena, .graph = graph, .sizes = sizes};
     for_each_node (node, graph->body)
         accountant->has_jumps |= node->kind == NODE_JUMP;
+    Arena *scratch = arena_create(arena);
+    Effects effects = region_effects(scratch, graph->body);
+    for_each (access, effects.accesses)
+        if (access_writes(access) && access->array->kind != VARIABLE_TRANSIENT)
+            table_put(arena, &accountant->written, access->array, access->array);
+    arena_destroy(scratch);
     return accountant;
+}
+
+void accountant_reveal(Accountant *accountant, const Variable *parameter, Contents contents)
+{
+    Arena *arena = accountant->arena;
+    if (table_get(&accountant->written, parameter) ||
+        (parameter->rank > 0 && type_is(parameter->type, CLASS_FLOATING)))
+        return;
+    Revealed *revealed = arena_new(arena, Revealed);
+    *revealed = (Revealed){*variable_copy(arena, parameter), contents};
+    table_put(arena, &accountant->revealed, parameter, revealed);
 }
 
 bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t *value)

@@ -40,6 +40,16 @@ typedef struct Accountant Accountant;
    as data. */
 Accountant *accountant_create(Arena *arena, const Graph *graph, SymbolValueList sizes);
 
+/* What a parameter holds when the call starts. */
+typedef struct {
+    const void *data;
+    const int64_t *shape, *strides; /* the second in elements */
+} Contents;
+
+/* Lets the counts read a parameter that is not a symbol, so that its ranges and tests are not left
+   to data. It has no effect on an array of reals, or if the graph may write the parameter. */
+void accountant_reveal(Accountant *accountant, const Variable *parameter, Contents contents);
+
 /* The value of an integer or bool expression without calls, if the sizes decide it. */
 bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t *value);
 

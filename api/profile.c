@@ -18,12 +18,19 @@ WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCoun
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Arena *arena = session->arena;
-    const Arguments *arguments =
+    Arguments *arguments =
         arguments_measure(arena, graph->graph, inputs->given, &session->diagnostics);
     if (!arguments)
         return session_leave(session, false);
+    for (int k = 0; k < arguments->count; k++) {
+        Buffer *buffer = &arguments->buffers[k];
+        for_each (given, inputs->given)
+            if (given->tensor && !buffer->data && !buffer->parameter->strides &&
+                strcmp(given->name, buffer->parameter->name) == 0)
+                buffer->data = (void *)given->tensor->data;
+    }
     const Graph *flat = lower_flattened(arena, graph->graph);
-    Accountant *accountant = accountant_create(arena, flat, profile_sizes(arena, flat, arguments));
+    Accountant *accountant = profile_accountant(arena, flat, arguments);
     Counts counts = count_graph(accountant);
     *result = (WeirCounts){
         .sizes = arguments_sizes_text(arena, arguments),

@@ -46,6 +46,19 @@ SymbolValueList profile_sizes(Arena *arena, const Graph *graph, const Arguments 
     return sizes;
 }
 
+Accountant *profile_accountant(Arena *arena, const Graph *graph, const Arguments *arguments)
+{
+    Accountant *accountant =
+        accountant_create(arena, graph, profile_sizes(arena, graph, arguments));
+    for (int k = 0; k < arguments->count; k++) {
+        const Buffer *buffer = &arguments->buffers[k];
+        if (buffer->parameter->kind != VARIABLE_SYMBOL && buffer->data)
+            accountant_reveal(accountant, graph->parameters.items[k],
+                              (Contents){buffer->data, buffer->shape, buffer->strides});
+    }
+    return accountant;
+}
+
 /* ---- What to time */
 
 /* The loops, maps and library nodes of a region, through its scopes and branches. */
@@ -202,10 +215,13 @@ static bool drop_dear_timers(Chooser *chooser, const Stopwatch *watch, double co
         inner_cost[candidates[k].parent] +=
             cost * (double)watch->best[k].marks + (is_dear[k] ? 0 : inner_cost[k]);
     }
-    for (int k = 1; k < watch->count; k++)
-        candidates[k].is_dropped =
-            is_dear[candidates[k].parent] || candidates[candidates[k].parent].is_dropped;
-    return true;
+    bool has_dropped = false;
+    for (int k = 1; k < watch->count; k++) {
+        int parent = candidates[k].parent;
+        candidates[k].is_dropped = parent > 0 && (is_dear[parent] || candidates[parent].is_dropped);
+        has_dropped |= candidates[k].is_dropped;
+    }
+    return has_dropped;
 }
 
 /* ---- The profile */
@@ -296,8 +312,7 @@ Profile *profile_measure(Arena *arena, const Graph *graph, Arguments *arguments,
     graph = lower_flattened(arena, graph);
     /* Callbacks would show a second try. */
     bool may_retry = !graph_declares_callback(arena, graph);
-    Chooser chooser = {arena,
-                       accountant_create(arena, graph, profile_sizes(arena, graph, arguments)),
+    Chooser chooser = {arena, profile_accountant(arena, graph, arguments),
                        .bytes_per_timer = may_retry ? BYTES_WORTH_TRYING : BYTES_SURE_TO_PAY};
     vector_push(arena, &chooser.candidates,
                 (Candidate){.depth = -1, .counts = count_graph(chooser.accountant)});

@@ -8,6 +8,9 @@
 /* The values that `arguments` give to the symbols of a graph with such parameters. */
 SymbolValueList profile_sizes(Arena *arena, const Graph *graph, const Arguments *arguments);
 
+/* An accountant that knows those, and may read what else `arguments` hold. */
+Accountant *profile_accountant(Arena *arena, const Graph *graph, const Arguments *arguments);
+
 typedef struct {
     Target target;
     StringList link_inputs;

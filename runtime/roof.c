@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     TRIALS = 12,
@@ -19,6 +20,9 @@ enum {
     STREAM_LEAST = 128 << 20,
     STREAM_MOST = 1 << 30,
 };
+
+/* The share of the time for which the threads must have had a processor. */
+#define UNDISTURBED 0.9
 
 /* Twelve independent chains cover the latency of two multiply-add units, and fit 16 registers. The
    streams are updated in place, so the machine moves no line that is not counted. Each function
@@ -65,18 +69,28 @@ static const char source[] =
 
 typedef double Probe(long count, double *data);
 
-static double best_rate(void *library, const char *name, long count, double *data)
+typedef struct {
+    void *library;
+    Roof *roof;
+    bool is_disturbed;
+} Prober;
+
+static double best_rate(Prober *prober, const char *name, long count, double *data)
 {
-    Probe *probe = (Probe *)dlsym(library, name);
+    Probe *probe = (Probe *)dlsym(prober->library, name);
     double best = 0;
+    clock_t first_tick = clock();
+    double first_start = seconds_now();
     for (int trial = 0; trial < TRIALS; trial++) {
         double start = seconds_now(), amount = probe(count, data);
         best = fmax(best, amount / (seconds_now() - start));
     }
+    double busy = (double)(clock() - first_tick) / CLOCKS_PER_SEC / prober->roof->threads;
+    prober->is_disturbed |= busy < UNDISTURBED * (seconds_now() - first_start);
     return best;
 }
 
-static bool probe_machine(void *library, Roof *roof, Diagnostics *diagnostics)
+static bool probe_machine(Prober *prober, Diagnostics *diagnostics)
 {
     double bytes = (double)target_detect().cache_bytes[2] * CACHE_MULTIPLE;
     long count = (long)fmin(fmax(bytes, STREAM_LEAST), STREAM_MOST) / (long)sizeof(double);
@@ -84,10 +98,12 @@ static bool probe_machine(void *library, Roof *roof, Diagnostics *diagnostics)
     if (!data)
         return report(diagnostics, SEVERITY_MACHINE, NOWHERE,
                       "there is not enough memory to measure the machine's bandwidth");
-    roof->bandwidth = best_rate(library, "stream", count, data);
+    prober->roof->bandwidth = best_rate(prober, "stream", count, data);
     free(data);
-    roof->flops_f32 = best_rate(library, "peak_f32", ROUNDS, NULL);
-    roof->flops_f64 = best_rate(library, "peak_f64", ROUNDS, NULL);
+    /* Those trials included the page faults. */
+    prober->is_disturbed = false;
+    prober->roof->flops_f32 = best_rate(prober, "peak_f32", ROUNDS, NULL);
+    prober->roof->flops_f64 = best_rate(prober, "peak_f64", ROUNDS, NULL);
     return true;
 }
 
@@ -117,8 +133,15 @@ bool roof_measure(Arena *arena, Roof *roof, Diagnostics *diagnostics)
     const char *path = compile_cache_path(arena, key, &options, ".roof", diagnostics);
     if (!path || read_cached(arena, path, roof))
         return path != NULL;
-    if (!probe_machine(library, roof, diagnostics))
+    Prober prober = {library, .roof = roof};
+    if (!probe_machine(&prober, diagnostics))
         return false;
+    if (prober.is_disturbed) {
+        report(
+            diagnostics, SEVERITY_NOTE, NOWHERE,
+            "the machine was busy, so its peak and bandwidth may be too low; they were not kept");
+        return true;
+    }
     const char *text =
         arena_format(arena, "%.0f %.0f %.0f\n", roof->flops_f32, roof->flops_f64, roof->bandwidth);
     return files_write(&(OutputFile){path, text, strlen(text)}, 1, diagnostics);

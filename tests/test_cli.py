@@ -81,7 +81,7 @@ class UsageTest(WeirTest):
             (["check", MATMUL, "-json"], "did you mean '--json'?"),
             (["check", MATMUL, "--json=1"], "takes no value"),
             (["check", MATMUL, "--kernel"], "needs a value"),
-            (["check", MATMUL, "n=3"], "takes no values"),
+            (["emit", MATMUL, "n=3"], "takes no values"),
             (["check", MATMUL, "-O4"], "takes a number from 0 to 3"),
             (["check", MATMUL, "-Ofast"], "takes a number from 0 to 3"),
             (["emit", MATMUL, "--json"], "'emit' has no option --json"),

@@ -68,7 +68,7 @@ def evaluate(text, names):
 def workspace(code, sizes, threads):
     """The bytes that the kernel allocates on entry."""
     sizes_first = r"((?:^ *const \w+ \w+ = [^;]*;\n)*)"
-    found = re.search(sizes_first + r" *char \*\w+ = weir_allocate_64([^;]*);", code, re.M)
+    found = re.search(sizes_first + r" *char \*\w+ = weir_allocate(?:_64)?([^;]*);", code, re.M)
     if not found:
         return 0
     names = {**sizes, "omp threads": threads}

@@ -12,7 +12,8 @@ typedef struct {
     Question question;
     Itinerary itinerary;
     Rewriter rewriter;
-    Table levels;   /* their symbols */
+    Table levels;   /* symbol -> its loop */
+    Table revealed; /* the arrays of those */
     Table privates; /* the arrays declared in the subject */
     int depth, repeats;
     bool is_counting, is_in_index;
@@ -30,14 +31,20 @@ static bool is_data(const Expr *expr, void *context)
     return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_ADDRESS || expr->kind == EXPR_CALL;
 }
 
+static bool calls(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_CALL;
+}
+
 static bool is_known(const Planner *planner, const Expr *expr)
 {
     VariableList variables = {0};
     expr_collect_variables(planner->arena, expr, &variables);
     for_each (variable, variables)
-        if (!table_get(&planner->levels, *variable))
+        if (!table_get(&planner->levels, *variable) && !table_get(&planner->revealed, *variable))
             return false;
-    return !expr_find(expr, is_data, NULL);
+    return !expr_find(expr, calls, NULL);
 }
 
 static bool index_is_known(const Planner *planner, const Index *index)
@@ -138,7 +145,10 @@ static Arms add_choice(Planner *planner, const Expr *condition, Course *out)
     condition = rewrite_expr(&planner->rewriter, condition);
     VariableList variables = {0};
     expr_collect_variables(planner->arena, condition, &variables);
-    if (variables.count == 0 && is_known(planner, condition))
+    bool is_fixed = is_known(planner, condition);
+    for_each (variable, variables)
+        is_fixed &= (*variable)->kind != VARIABLE_SYMBOL;
+    if (is_fixed)
         return point_value(&(Point){0}, condition).integer ? (Arms){out, NULL} : (Arms){NULL, out};
     Arms arms = {new_course(planner), new_course(planner)};
     add_test(planner, condition, arms.body, arms.otherwise, out);
@@ -462,7 +472,8 @@ static void need(Planner *planner, const Expr *expr)
     VariableList symbols = {0};
     expr_collect_variables(planner->arena, expr, &symbols);
     for_each (symbol, symbols)
-        ((Leg *)table_get(&planner->levels, *symbol))->level->is_needed = true;
+        if ((*symbol)->kind == VARIABLE_SYMBOL)
+            ((Leg *)table_get(&planner->levels, *symbol))->level->is_needed = true;
 }
 
 static void settle(Planner *planner, Course *course)
@@ -500,6 +511,11 @@ Itinerary course_plan(Arena *arena, const Accountant *accountant, Question quest
     };
     for_each (size, accountant->sizes)
         rewriter_set_symbol(&planner.rewriter, size->symbol, index_constant(arena, size->value));
+    for_each (entry, accountant->revealed.entries) {
+        Variable *array = &((Revealed *)entry->value)->array;
+        rewriter_rename(&planner.rewriter, entry->key, array);
+        table_put(arena, &planner.revealed, array, array);
+    }
     Course *course = planner.itinerary.course = new_course(&planner);
     if (question.is_once) {
         NodeList ancestors = node_ancestors(arena, question.subject);

@@ -1,7 +1,7 @@
 /* The course of a graph at given sizes: only its loops and tests, and what each pass costs.
 
    Sizes and bindings are substituted, nested graphs are opened, and jumps have become tests. What
-   is left of an index or a condition is *known*: it reads no data, and names only Levels. */
+   is left of an index or a condition is *known*: it names only Levels and Revealeds. */
 #ifndef ANALYSIS_COUNT_COURSE_H
 #define ANALYSIS_COUNT_COURSE_H
 
@@ -33,6 +33,12 @@ static inline const Level *level_of(const Variable *symbol)
 {
     return (const Level *)symbol;
 }
+
+/* Stands for a parameter whose contents are known, as a Level does for an iterator. */
+typedef struct {
+    Variable array;
+    Contents contents;
+} Revealed;
 
 /* An access to an array that is declared outside the subject. */
 typedef struct {
@@ -86,6 +92,8 @@ struct Accountant {
     const Graph *graph;
     SymbolValueList sizes;
     bool has_jumps;
+    Table written;  /* the variables that the graph may write */
+    Table revealed; /* parameter -> Revealed */
 };
 
 /* ---- course.c */

@@ -36,8 +36,24 @@ int64_t point_index(Point *point, const Index *index)
     return (int64_t)sum;
 }
 
+static Value point_element(Point *point, const Expr *element)
+{
+    const Contents *contents = &((const Revealed *)element->variable)->contents;
+    int64_t offset = 0;
+    for (int d = 0; d < element->variable->rank; d++) {
+        int64_t subscript = point_index(point, element->subscripts[d]);
+        if (subscript < 0 || subscript >= contents->shape[d])
+            return (Value){0};
+        offset += subscript * contents->strides[d];
+    }
+    return value_load(element->type,
+                      (const char *)contents->data + offset * type_size(element->type));
+}
+
 Value point_value(Point *point, const Expr *expr)
 {
+    if (expr->kind == EXPR_ELEMENT)
+        return point_element(point, expr);
     if (expr->kind == EXPR_LITERAL)
         return expr->literal;
     if (expr->kind == EXPR_INDEX)

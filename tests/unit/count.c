@@ -20,7 +20,7 @@ enum { SUBJECT_LIMIT = 3, STEP_BUDGET = 400000 };
 
 typedef struct {
     const char *name;
-    int compared, exact, wrong;
+    int runs, compared, exact, wrong;
 } Score;
 
 static void judge(Score *score, const Meter *meter, const char *what, Figure figure, int64_t truth)
@@ -49,8 +49,10 @@ static void compare(Arena *arena, const Graph *graph, GivenList given, const Nod
     Arguments *arguments = arguments_create(arena, graph, given, 1, &diagnostics);
     if (!arguments || interpret(graph, arguments, &options, NULL, &diagnostics) != OUTCOME_DONE)
         return;
+    /* In turn with the sizes alone, and with the data too. */
     Accountant *accountant =
-        accountant_create(arena, graph, profile_sizes(arena, graph, arguments));
+        score->runs++ % 3 ? accountant_create(arena, graph, profile_sizes(arena, graph, arguments))
+                          : profile_accountant(arena, graph, arguments);
     Counts counts = subject ? count_node(accountant, subject) : count_graph(accountant);
     judge(score, &meter, "flops", counts.flops, meter.flops);
     judge(score, &meter, "integer operations", counts.integer_operations, meter.integer_operations);
