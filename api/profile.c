@@ -13,7 +13,7 @@ static WeirFigure public_figure(Arena *arena, Figure figure, const char *unit)
         profile_figure_text(arena, figure, unit)};
 }
 
-WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCounts *result)
+WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCounts *counts)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
@@ -31,14 +31,14 @@ WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCoun
     }
     const Graph *flat = lower_flattened(arena, graph->graph);
     Accountant *accountant = profile_accountant(arena, flat, arguments);
-    Counts counts = count_graph(accountant);
-    *result = (WeirCounts){
+    Counts found = count_graph(accountant);
+    *counts = (WeirCounts){
         .sizes = arguments_sizes_text(arena, arguments),
-        .flops = public_figure(arena, counts.flops, ""),
-        .integer_operations = public_figure(arena, counts.integer_operations, ""),
-        .loaded_bytes = public_figure(arena, counts.loaded, "B"),
-        .stored_bytes = public_figure(arena, counts.stored, "B"),
-        .distinct_bytes = public_figure(arena, counts.distinct, "B"),
+        .flops = public_figure(arena, found.flops, ""),
+        .integer_operations = public_figure(arena, found.integer_operations, ""),
+        .loaded_bytes = public_figure(arena, found.loaded, "B"),
+        .stored_bytes = public_figure(arena, found.stored, "B"),
+        .distinct_bytes = public_figure(arena, found.distinct, "B"),
         .temporary_bytes =
             public_figure(arena, codegen_workspace(arena, flat, session->target, accountant), "B"),
         .threads = session->target.threads,

@@ -3,8 +3,9 @@
 import json
 import struct
 
-from harness import EXAMPLES, ROOT, WeirTest
 from test_workspace import workspace
+
+from harness import EXAMPLES, ROOT, WeirTest
 
 SOLVER = """kernel solve(n: size, steps: size, u: f64[n], v: f64[n], total: f64[1]) {
   time: for t in 0:steps {

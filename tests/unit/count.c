@@ -246,7 +246,7 @@ static void sums_a_large_tetrahedron_in_tiles(void **state)
     Counts counts = count_graph(accountant_at(*state, graph, n));
     expect(counts.flops, CERTAINTY_EXACT, 2 * points);
     expect(counts.stored, CERTAINTY_EXACT, 8 * points);
-    expect(counts.distinct, CERTAINTY_EXACT, 8 * 4 * ((n - 1) * (n - 2) / 2));
+    expect(counts.distinct, CERTAINTY_EXACT, (n - 1) * (n - 2) / 2 * 4 * 8);
     fixture_apply(*state, graph, "tile rows sizes=32,48");
     expect(count_graph(accountant_at(*state, graph, n)).flops, CERTAINTY_EXACT, 2 * points);
 }
