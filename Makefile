@@ -15,6 +15,7 @@ DACE2_VENV := build/dace2-venv
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
 	libffi-dev nettle-dev libjansson-dev zlib1g-dev graphviz python3
+APT_TEST_PACKAGES := chromium
 APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev python3-venv
 
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.
@@ -43,7 +44,7 @@ samples := $(bench_kernels) $(wildcard bench/polybench/*.h tests/hazards/*.c)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
-.PHONY: all always deps deps-lint demo test test-unit test-command test-sanitized lint lint-python \
+.PHONY: all always deps deps-test deps-lint demo test test-unit test-command test-sanitized lint lint-python \
 	format clean test-fuzz fuzz fuzz-c reference bench bench-chain bench-pde bench-product \
 	bench-tune bench-dace test-dace
 .SECONDARY:
@@ -55,6 +56,9 @@ deps:
 	@tools/install-packages $(APT_PACKAGES)
 	@tools/install-libclang
 	@pkg-config --print-errors --exists 'igraph >= 0.10'
+
+deps-test: | $(filter deps,$(MAKECMDGOALS))
+	@tools/install-packages $(APT_TEST_PACKAGES)
 
 deps-lint: $(VENV)/installed
 
@@ -75,11 +79,15 @@ $(BUILD)/objects/%.o: %.c
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-# The schema is compiled in as a list of bytes, since C limits the length of a string.
+# The schema and the page's files are compiled in as lists of bytes, since C limits the length of a
+# string.
+list_bytes = mkdir -p $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
 $(BUILD)/objects/serialize/document.o: $(BUILD)/weir_xsd.inc
 $(BUILD)/weir_xsd.inc: serialize/weir.xsd
-	@mkdir -p $(@D)
-	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+	@$(list_bytes)
+$(BUILD)/objects/viewer/page.o: $(patsubst %,$(BUILD)/viewer/page.%.inc,html css js)
+$(BUILD)/viewer/%.inc: viewer/%
+	@$(list_bytes)
 
 # Looked for on every run, so that installing libclang later is noticed. LLVM=PREFIX names another.
 $(call objects,$(wildcard frontend/c/clang*.c)): $(BUILD)/libclang.h
@@ -111,7 +119,7 @@ test: $(BUILD)/weir test-unit test-sanitized
 	@$(MAKE) --no-print-directory test-command
 
 # `make test-command ONLY=kernels` runs the end-to-end tests whose names hold that word.
-test-command: $(BUILD)/weir
+test-command: $(BUILD)/weir | $(filter deps-test,$(MAKECMDGOALS))
 	@WEIR=$< $(PYTHON) tests/harness.py $(ONLY)
 
 test-unit: $(unit_tests:=.run) test-fuzz

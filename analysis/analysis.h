@@ -37,6 +37,13 @@ bool analysis_want_witnesses(Analysis *analysis, bool wanted);
 /* For questions that are many and optional: while this is set, each gets a small quota. */
 void analysis_hurry(Analysis *analysis, bool is_hurried);
 
+/* What has been asked of isl so far: a measure of work that needs no clock. */
+typedef struct {
+    int64_t questions, unknowns;
+    int64_t past_quota; /* questions that it gave up on */
+} Effort;
+Effort analysis_effort(const Analysis *analysis);
+
 /* Grows whenever the service explains why something is not proved. */
 int64_t analysis_objection_count(const Analysis *analysis);
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* About a tenth of a second; and for the many small questions, a hundredth. */
-enum { EFFORT_LIMIT = 30000000, VOLUME_EFFORT_LIMIT = 3000000 };
+enum { EFFORT_LIMIT = 30000000, VOLUME_EFFORT_LIMIT = 3000000, HURRIED_EFFORT_LIMIT = 20000 };
 
 typedef struct {
     Itinerary itinerary;
@@ -46,6 +46,11 @@ void accountant_reveal(Accountant *accountant, const Variable *parameter, Conten
     table_put(arena, &accountant->revealed, parameter, revealed);
 }
 
+void accountant_hurry(Accountant *accountant)
+{
+    accountant->is_hurried = true;
+}
+
 bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t *value)
 {
     Arena *arena = arena_create(accountant->arena);
@@ -65,9 +70,11 @@ bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t
 static Account account_for(Arena *arena, const Accountant *accountant, Question question)
 {
     Account account = {.itinerary = course_plan(arena, accountant, question)};
-    account.tally =
-        course_sum(arena, account.itinerary.course, account.itinerary.depth,
-                   question.array ? VOLUME_EFFORT_LIMIT : EFFORT_LIMIT, &account.is_estimate);
+    account.tally = course_sum(arena, account.itinerary.course, account.itinerary.depth,
+                               accountant->is_hurried ? HURRIED_EFFORT_LIMIT
+                               : question.array       ? VOLUME_EFFORT_LIMIT
+                                                      : EFFORT_LIMIT,
+                               &account.is_estimate);
     return account;
 }
 
@@ -140,7 +147,8 @@ static Counts count(Accountant *accountant, Question question)
         .integer_operations = figure_of(&account, MEASURE_INTEGER_OPERATIONS),
         .loaded = figure_of(&account, MEASURE_LOADED),
         .stored = figure_of(&account, MEASURE_STORED),
-        .distinct = count_distinct(arena, accountant, question, &account),
+        .distinct = accountant->is_hurried ? (Figure){0, CERTAINTY_AT_LEAST}
+                                           : count_distinct(arena, accountant, question, &account),
         .executions = figure_of(&account, MEASURE_EXECUTIONS),
     };
     arena_destroy(arena);

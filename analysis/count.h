@@ -53,6 +53,10 @@ void accountant_reveal(Accountant *accountant, const Variable *parameter, Conten
 /* The value of an integer or bool expression without calls, if the sizes decide it. */
 bool accountant_evaluate(const Accountant *accountant, const Expr *expr, int64_t *value);
 
+/* For questions that are many: each then gets about a thousandth of the usual effort, so more
+   answers are estimates, and `distinct` is left unknown. */
+void accountant_hurry(Accountant *accountant);
+
 Counts count_graph(Accountant *accountant);
 
 /* Of all executions of a node of the graph itself, not of one nested in it. */

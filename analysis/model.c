@@ -31,6 +31,13 @@ static void release_id(void *id)
     isl_id_free(id);
 }
 
+Effort analysis_effort(const Analysis *analysis)
+{
+    Effort effort = analysis->effort;
+    effort.past_quota += analysis->isl && isl_ctx_last_error(analysis->isl) == isl_error_quota;
+    return effort;
+}
+
 Model *model_open(Analysis *analysis, Arena *arena, Stretch stretch, unsigned long quota)
 {
     if (!analysis->isl) {
@@ -42,6 +49,8 @@ Model *model_open(Analysis *analysis, Arena *arena, Stretch stretch, unsigned lo
     }
     if (analysis->is_hurried && quota > HURRIED_QUOTA)
         quota = HURRIED_QUOTA;
+    analysis->effort = analysis_effort(analysis);
+    analysis->effort.questions++;
     isl_ctx_reset_error(analysis->isl);
     isl_ctx_reset_operations(analysis->isl);
     isl_ctx_set_max_operations(analysis->isl, quota);
@@ -98,6 +107,7 @@ Unknown *model_unknown(Model *model, Unknown description)
     unknown->id = isl_id_alloc(model->isl, NULL, unknown);
     arena_defer(model->arena, release_id, unknown->id);
     vector_push(model->arena, &model->unknowns, unknown);
+    model->analysis->effort.unknowns++;
     scale_quota(model);
     return unknown;
 }

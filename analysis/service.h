@@ -13,6 +13,7 @@ struct Analysis {
     struct isl_ctx *isl; /* NULL until a question needs it */
     bool wants_witnesses, is_hurried;
     int64_t objection_count;
+    Effort effort;
     Table twins, originals;
 };
 

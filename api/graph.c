@@ -149,7 +149,8 @@ WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary)
     return session_leave(session, true);
 }
 
-static bool render(const WeirGraph *graph, WeirFormat format, Text *out)
+static bool render(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *options,
+                   Text *out)
 {
     Diagnostics *diagnostics = &graph->session->diagnostics;
     switch (format) {
@@ -164,22 +165,26 @@ static bool render(const WeirGraph *graph, WeirFormat format, Text *out)
         view_outline(graph->graph, out);
         return true;
     case WEIR_FORMAT_DOT:
-        view_dot(graph->graph, out);
-        return true;
     case WEIR_FORMAT_SVG:
-        return view_picture(graph->graph, "svg", out, diagnostics);
     case WEIR_FORMAT_PNG:
-        return view_picture(graph->graph, "png", out, diagnostics);
+    case WEIR_FORMAT_HTML:
+        return session_view(graph, format, options, out);
     }
     return report(diagnostics, SEVERITY_USAGE, NOWHERE, "there is no format %d", (int)format);
 }
 
 WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, WeirBytes *result)
 {
+    return weir_view(graph, format, &(WeirViewOptions){0}, result);
+}
+
+WeirStatus weir_view(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *options,
+                     WeirBytes *result)
+{
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Text text = {.arena = session->arena};
-    if (!render(graph, format, &text))
+    if (!render(graph, format, options, &text))
         return session_leave(session, false);
     *result = session_bytes(&text);
     return session_leave(session, true);

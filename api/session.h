@@ -75,6 +75,10 @@ bool session_apply_across(const WeirSteps *steps, Optimizer *kernels, int count)
 /* The graph of one function of a C file; `kernel` may be NULL. */
 Graph *session_read_c(WeirSession *session, const char *path, const char *kernel);
 
+/* DOT, SVG, PNG or HTML. */
+bool session_view(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *given,
+                  Text *out);
+
 /* Adds the remarks of an optimizer to the explanation, if one is wanted. */
 void session_explain(WeirSession *session, const Optimizer *optimizer);
 

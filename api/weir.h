@@ -95,11 +95,26 @@ typedef enum {
     WEIR_FORMAT_SCRIPT,  /* the steps that have been applied since it was loaded */
     WEIR_FORMAT_OUTLINE, /* indented text with the labels that steps use */
     WEIR_FORMAT_DOT,
-    WEIR_FORMAT_SVG, /* these two run GraphViz's `dot` */
+    WEIR_FORMAT_SVG, /* these three run GraphViz's `dot` */
     WEIR_FORMAT_PNG,
+    WEIR_FORMAT_HTML, /* one page to explore the graph in */
 } WeirFormat;
 
 WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, WeirBytes *result);
+
+/* How DOT, SVG, PNG and HTML are drawn. Any may be zero. */
+typedef struct {
+    int depth;           /* levels of statements to draw; 0 collapses a large graph as needed */
+    const char *focus;   /* a label to draw in full, with the rest collapsed */
+    const char *sizes;   /* "n=4, m=3", at which data volumes are counted */
+    const char *profile; /* the path of a saved profile of this graph, to colour it by */
+    /* The graph of which this one is a changed copy. A page goes through the steps between them. */
+    const WeirGraph *original;
+} WeirViewOptions;
+
+/* `weir_render` with options. */
+WeirStatus weir_view(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *options,
+                     WeirBytes *result);
 
 /* C with OpenMP, for the session's target. The source compiles without the header. */
 WeirStatus weir_emit(const WeirGraph *graph, WeirBytes *source, WeirBytes *header);

@@ -23,7 +23,7 @@ static const OptionInfo table[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"--output", "FILE", "write to FILE instead of standard output",
                        .letter = 'o'},
     [OPTION_FORMAT] = {"--format", "FORMAT",
-                       .help = "txt, dot, svg or png (default: FILE's extension)"},
+                       .help = "txt, dot, svg, png or html (default: FILE's extension)"},
     [OPTION_ONLY_STEP] = {"--step", "NAME", .help = "list only this step"},
     [OPTION_AT] = {"--at", "LABEL", .help = "list only this label, transient or glob"},
     [OPTION_JSON] = {"--json", NULL, .help = "print one JSON object"},

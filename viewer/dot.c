@@ -1,35 +1,49 @@
 /* A graph as a GraphViz picture, in the shapes that are usual for dataflow graphs. */
-#include "viewer/view.h"
+#include "viewer/dot.h"
 
 #include "base/process.h"
 #include "viewer/canvas.h"
 #include "viewer/describe.h"
 
-/* The colours are Okabe and Ito's, which stay apart under every common colour blindness, and
-   their tints. No meaning rests on colour alone. */
-#define STATE_CLUSTER "style=filled, color=\"#56B4E9\", fillcolor=\"#EEF7FD\""
-#define LOOP_CLUSTER "style=\"filled,rounded\", color=\"#009E73\", fillcolor=\"#E3F4EF\""
-#define BRANCH_CLUSTER "style=\"filled,rounded\", color=\"#CC79A7\", fillcolor=\"#F9EEF4\""
+#include <math.h>
+
+/* The colours are Okabe and Ito's, which stay apart under every common colour blindness. Fills are
+   translucent, so they suit a dark page too. No meaning rests on colour alone. */
+#define STATE_CLUSTER "style=filled, color=\"#56B4E9\", fillcolor=\"#56B4E908\""
+#define LOOP_CLUSTER "style=\"filled,rounded\", color=\"#009E73\", fillcolor=\"#009E7312\""
+#define BRANCH_CLUSTER "style=\"filled,rounded\", color=\"#CC79A7\", fillcolor=\"#CC79A720\""
 #define ARM_CLUSTER "style=\"dashed,rounded\", color=\"#CC79A7\""
-#define SCOPE_CLUSTER "style=\"filled,rounded\", color=\"#777777\", fillcolor=\"#F4F4F4\""
+#define SCOPE_CLUSTER "style=\"filled,rounded\", color=\"#777777\", fillcolor=\"#77777714\""
 #define MACHINE_CLUSTER "style=\"dashed,rounded\", color=\"#0072B2\""
-#define MAP_CLUSTER "style=filled, color=\"#E69F00\", fillcolor=\"#FDF6E6\""
-#define NESTED_CLUSTER "style=\"filled,bold\", color=\"#555555\", fillcolor=white"
+#define MAP_CLUSTER "style=filled, color=\"#E69F00\", fillcolor=\"#F0B0201A\""
+#define NESTED_CLUSTER "style=\"filled,bold\", color=\"#777777\", fillcolor=white"
+
+/* With a profile, fills show only time: vermilion, the stronger the more. */
+#define HEAT_COLOUR "#D55E00"
+#define UNTIMED_FILL "fillcolor=\"#7777770C\""
+#define CLUSTER_HEAT 0.3
+#define NODE_HEAT 0.85
 
 #define ARRAY_NODE "shape=ellipse, style=filled, fillcolor=white"
 #define TRANSIENT_NODE "shape=ellipse, style=\"filled,dashed\", fillcolor=white"
-#define CONSTANT_NODE "shape=ellipse, style=filled, fillcolor=\"#DDDDDD\""
+#define CONSTANT_NODE "shape=ellipse, style=filled, fillcolor=\"#77777740\""
 #define TASKLET_NODE "shape=octagon, style=filled, fillcolor=white"
-#define MAP_FILL "style=filled, fillcolor=\"#F7DFA8\""
+#define MAP_FILL "style=filled, fillcolor=\"#F0B02050\""
 #define ENTRY_NODE "shape=trapezium, " MAP_FILL
 #define EXIT_NODE "shape=invtrapezium, " MAP_FILL
 #define LIBRARY_NODE "shape=folder, margin=\"0.1,0.06\", " MAP_FILL
 #define CALL_NODE "shape=box, peripheries=2, margin=\"0.1,0.06\", style=filled, fillcolor=white"
+#define FOLD_NODE "shape=box3d, margin=\"0.15,0.08\", style=filled, fillcolor=\"#77777724\""
 #define JUMP_NODE "shape=box, style=\"filled,rounded,bold\", color=\"#D55E00\", fillcolor=white"
 #define START_NODE "shape=point, width=0.12, color=\"#0072B2\""
 #define ANCHOR_NODE "shape=point, width=0.01, height=0.01, style=invis"
 
-#define UPDATE_EDGE "style=dashed"
+#define FOLD_TITLE_LIMIT 90
+
+#define THINNEST_EDGE 0.8
+#define WIDEST_EDGE 4.0
+#define DATA_EDGE "color=\"#666666\""
+#define UPDATE_EDGE DATA_EDGE ", style=dashed"
 #define ORDER_EDGE "style=dotted, penwidth=1.4"
 #define HIDDEN_EDGE "style=invis"
 #define CONTROL_EDGE "color=\"#0072B2\", fontcolor=\"#0072B2\", penwidth=1.6"
@@ -38,8 +52,9 @@
 typedef struct {
     Arena *arena;
     Canvas canvas;
-    Names *names;
-    Table drawn_graphs;
+    const Folding *folding;
+    const Parts *parts;
+    double largest_volume;
 } Painter;
 
 typedef VECTOR(Port) PortList;
@@ -48,7 +63,7 @@ typedef VECTOR(Port) PortList;
 typedef struct {
     PortList tops;
     Port bottom;
-} Figure;
+} Drawing;
 
 /* The entry and exit of a map, through which the data of its body passes. */
 typedef struct {
@@ -56,37 +71,37 @@ typedef struct {
     Port entry, exit;
 } Gates;
 
-static Figure draw_region(Painter *painter, const Region *region);
-static Figure draw_compute_node(Painter *painter, const Node *node);
+static Drawing draw_region(Painter *painter, const Region *region);
+static Drawing draw_compute_node(Painter *painter, const Node *node);
 
-/* ---- Figures */
+/* ---- Drawings */
 
 static Port draw_node(Painter *painter, const char *label, const char *style)
 {
     return (Port){.node = canvas_node(&painter->canvas, label, style)};
 }
 
-static Figure figure_between(Painter *painter, Port top, Port bottom)
+static Drawing drawing_between(Painter *painter, Port top, Port bottom)
 {
-    Figure figure = {.bottom = bottom};
-    vector_push(painter->arena, &figure.tops, top);
-    return figure;
+    Drawing drawing = {.bottom = bottom};
+    vector_push(painter->arena, &drawing.tops, top);
+    return drawing;
 }
 
-static Figure draw_figure(Painter *painter, const char *label, const char *style)
+static Drawing draw_box(Painter *painter, const char *label, const char *style)
 {
     Port port = draw_node(painter, label, style);
-    return figure_between(painter, port, port);
+    return drawing_between(painter, port, port);
 }
 
-/* Ends the cluster around a figure. */
-static Figure enclose(Painter *painter, Figure figure, int cluster)
+/* Ends the cluster around a drawing. */
+static Drawing enclose(Painter *painter, Drawing drawing, int cluster)
 {
     canvas_end(&painter->canvas);
-    for_each (top, figure.tops)
+    for_each (top, drawing.tops)
         top->cluster = cluster;
-    figure.bottom.cluster = cluster;
-    return figure;
+    drawing.bottom.cluster = cluster;
+    return drawing;
 }
 
 static void keep_above(Painter *painter, Port upper, Port lower)
@@ -106,8 +121,8 @@ static Port gather(Painter *painter, PortList bottoms)
     return anchor;
 }
 
-/* One edge shows; hidden ones keep the rest of the figure below `from` too. */
-static void connect(Painter *painter, Port from, Figure to, const char *label, const char *style)
+/* One edge shows; hidden ones keep the rest of the drawing below `from` too. */
+static void connect(Painter *painter, Port from, Drawing to, const char *label, const char *style)
 {
     for (int i = 0; i < to.tops.count; i++) {
         if (i == to.tops.count / 2)
@@ -117,17 +132,110 @@ static void connect(Painter *painter, Port from, Figure to, const char *label, c
     }
 }
 
-/* "mix: map i in 0:n", with any schedule below. Declares what the node binds. */
+/* ---- Parts */
+
+static const Part *part_of(const Painter *painter, const Node *node)
+{
+    return parts_at(painter->parts, parts_position(painter->parts, node));
+}
+
+/* The fold that starts at the node, or else just the node. */
+static Run run_at(const Painter *painter, const Node *node)
+{
+    int first = parts_position(painter->parts, node), end = painter->folding->ends[first];
+    return (Run){first, end ? end : parts_at(painter->parts, first)->end};
+}
+
+static bool is_folded(const Painter *painter, const Node *node)
+{
+    return painter->folding->ends[parts_position(painter->parts, node)] > 0;
+}
+
+/* `style`, with the class that tells the page what it stands for. With a profile, a `heat` above 0
+   is how opaque the fill would be for all of the time. */
+static const char *marked(Painter *painter, const Node *node, const char *style, double heat)
+{
+    Run run = run_at(painter, node);
+    Text text = {.arena = painter->arena};
+    text_append(&text, style);
+    double share = parts_share(painter->parts, run);
+    if (heat > 0 && share >= 0)
+        text_format(&text, ", fillcolor=\"" HEAT_COLOUR "%02X\"",
+                    1 + (unsigned)(254 * heat * sqrt(share)));
+    else if (heat > 0 && painter->parts->profile)
+        text_append(&text, ", " UNTIMED_FILL);
+    if (is_folded(painter, node))
+        text_format(&text, ", class=\"fold p%d to%d\"", run.first, run.end);
+    else
+        text_format(&text, ", class=p%d", run.first);
+    return text_string(&text);
+}
+
+static void append_share(const Painter *painter, Text *text, Run run)
+{
+    double share = parts_share(painter->parts, run);
+    int tenths = (int)lround(1000 * share);
+    if (share >= 0)
+        text_format(text, "\n%d.%d%% of the time", tenths / 10, tenths % 10);
+}
+
+/* "mix: map i in 0:n", with any schedule and time below. */
 static const char *heading(Painter *painter, const Node *node)
 {
+    const Part *part = part_of(painter, node);
+    const char *schedule = strstr(part->head, "  [");
     Text text = {.arena = painter->arena};
     if (node->label)
         text_format(&text, "%s: ", node->label);
-    text_append(&text, describe_head(painter->names, node));
-    const char *schedule = describe_schedule(painter->arena, node);
-    if (*schedule)
-        text_format(&text, "\n[%s]", schedule);
+    if (schedule)
+        text_format(&text, "%.*s\n%s", (int)(schedule - part->head), part->head, schedule + 2);
+    else
+        text_append(&text, part->head);
+    if (part_is_statement(part))
+        append_share(painter, &text, run_at(painter, node));
     return text_string(&text);
+}
+
+static const char *short_name(const Part *part)
+{
+    return part->node->label ? part->node->label : part->head;
+}
+
+static Drawing draw_fold(Painter *painter, const Node *node)
+{
+    Run run = run_at(painter, node);
+    const Part *start = parts_at(painter->parts, run.first), *first = NULL, *last = NULL;
+    for (int k = run.first; k < run.end; k++) {
+        const Part *part = parts_at(painter->parts, k);
+        if (part_is_statement(part) && part->depth == start->depth) {
+            first = first ? first : part;
+            last = part;
+        }
+    }
+    int weight = folding_weight(painter->parts, run);
+    Text label = {.arena = painter->arena};
+    if (first == start && first->end == run.end) {
+        const char *title = heading(painter, node), *rest = title + strcspn(title, "\n");
+        bool is_long = rest - title > FOLD_TITLE_LIMIT;
+        text_format(&label, "%.*s%s%s\n%d inside", is_long ? FOLD_TITLE_LIMIT : (int)(rest - title),
+                    title, is_long ? "..." : "", rest, weight - 1);
+    } else {
+        text_append(&label, short_name(first ? first : start));
+        if (first != last)
+            text_format(&label, " ... %s", short_name(last));
+        append_share(painter, &label, run);
+        text_format(&label, "\n%d node%s", weight, weight == 1 ? "" : "s");
+    }
+    return draw_box(painter, text_string(&label), marked(painter, node, FOLD_NODE, NODE_HEAT));
+}
+
+/* The first sibling that is not in the node's fold. */
+static const Node *next_drawn(const Painter *painter, const Node *node)
+{
+    int end = run_at(painter, node).end;
+    while (node && parts_position(painter->parts, node) < end)
+        node = node->next;
+    return node;
 }
 
 /* ---- Dataflow */
@@ -136,15 +244,16 @@ typedef struct {
     int inputs, outputs;
     bool is_ordered; /* an edge without data starts or ends here */
     bool is_written, is_overwritten;
-    bool is_gate; /* the entry or the exit of a map stands for it */
+    bool is_access; /* it is drawn as an access node, and not as the entry or exit of a map */
+    bool is_run;    /* a fold of several nodes */
     Port in, out;
 } DrawnVertex;
 
-static DrawnVertex *survey(Arena *arena, const Dataflow *flow)
+static DrawnVertex *survey(Arena *arena, const FoldedFlow *flow)
 {
     DrawnVertex *vertices = arena_array(arena, DrawnVertex, flow->vertices.count);
     Table last_versions = {0};
-    for_each (edge, flow->edges) {
+    for_each (edge, flow->links) {
         DrawnVertex *from = &vertices[edge->from], *to = &vertices[edge->to];
         from->outputs++;
         to->inputs++;
@@ -162,12 +271,13 @@ static DrawnVertex *survey(Arena *arena, const Dataflow *flow)
     return vertices;
 }
 
-static Port draw_access_node(Painter *painter, const Variable *array)
+static Port draw_access_node(Painter *painter, const Names *names, const Variable *array)
 {
     const char *style = array->kind == VARIABLE_TRANSIENT  ? TRANSIENT_NODE
                         : array->kind == VARIABLE_CONSTANT ? CONSTANT_NODE
                                                            : ARRAY_NODE;
-    return draw_node(painter, names_of(painter->names, array), style);
+    return draw_node(painter, names_of(names, array),
+                     arena_format(painter->arena, "%s, class=array", style));
 }
 
 static bool passes_gates(const Gates *gates, const Vertex *vertex)
@@ -177,32 +287,45 @@ static bool passes_gates(const Gates *gates, const Vertex *vertex)
 
 /* In a map, the entry stands for an outer array that is only read, and the exit for one that is
    only written. Whatever else has no way in or out is tied to them. */
-static void draw_vertex(Painter *painter, const Vertex *vertex, DrawnVertex *drawn,
-                        const Gates *gates)
+static void draw_vertex(Painter *painter, const Names *names, const Vertex *vertex,
+                        DrawnVertex *drawn, const Gates *gates)
 {
     bool is_outer = passes_gates(gates, vertex);
     if (is_outer && !drawn->is_ordered && (drawn->inputs == 0 || drawn->outputs == 0)) {
-        drawn->is_gate = true;
         drawn->in = gates->exit;
         drawn->out = gates->entry;
         return;
     }
     if (vertex->array) {
-        drawn->in = drawn->out = draw_access_node(painter, vertex->array);
+        drawn->is_access = true;
+        drawn->in = drawn->out = draw_access_node(painter, names, vertex->array);
     } else {
-        Figure figure = draw_compute_node(painter, vertex->node);
-        drawn->in = figure.tops.items[0];
-        drawn->out = figure.bottom;
+        Drawing drawing = draw_compute_node(painter, vertex->node);
+        drawn->is_run = run_at(painter, vertex->node).end > part_of(painter, vertex->node)->end;
+        drawn->in = drawing.tops.items[0];
+        drawn->out = drawing.bottom;
     }
     if (gates && drawn->inputs == 0)
-        canvas_edge(&painter->canvas, gates->entry, drawn->in, "", is_outer ? "" : ORDER_EDGE);
+        canvas_edge(&painter->canvas, gates->entry, drawn->in, "",
+                    is_outer ? DATA_EDGE : ORDER_EDGE);
     if (is_outer && drawn->is_written && !drawn->is_overwritten)
-        canvas_edge(&painter->canvas, drawn->out, gates->exit, "", "");
+        canvas_edge(&painter->canvas, drawn->out, gates->exit, "", DATA_EDGE);
     else if (gates && drawn->outputs == 0)
         canvas_edge(&painter->canvas, drawn->out, gates->exit, "", ORDER_EDGE);
 }
 
-static void draw_edge(Painter *painter, const Edge *edge, const DrawnVertex *vertices)
+/* Width grows with the root of the volume, so that small volumes still differ. */
+static const char *memlet_style(const Painter *painter, const Link *link)
+{
+    double share = link->bytes > 0 ? fmin(1, link->bytes / painter->largest_volume) : 0;
+    int tenths = (int)lround(10 * (THINNEST_EDGE + (WIDEST_EDGE - THINNEST_EDGE) * sqrt(share)));
+    return arena_format(painter->arena, "%s, penwidth=%d.%d",
+                        link->memlet->update != OP_NONE ? UPDATE_EDGE : DATA_EDGE, tenths / 10,
+                        tenths % 10);
+}
+
+static void draw_edge(Painter *painter, const Names *names, const Link *edge,
+                      const DrawnVertex *vertices)
 {
     const Memlet *memlet = edge->memlet;
     Port from = vertices[edge->from].out, to = vertices[edge->to].in;
@@ -211,132 +334,132 @@ static void draw_edge(Painter *painter, const Edge *edge, const DrawnVertex *ver
         return;
     }
     Text label = {.arena = painter->arena};
-    /* Beside a scalar's access node its name would say nothing new. */
-    if (memlet->array->rank > 0 || vertices[edge->from].is_gate || vertices[edge->to].is_gate)
-        text_append(&label, memlet_text(painter->arena, painter->names, memlet));
-    if (memlet->update != OP_NONE)
-        text_format(&label, " %s=", operator_info(memlet->update)->name);
-    if (memlet->is_dynamic)
-        text_append(&label, " (dynamic)");
-    canvas_edge(&painter->canvas, from, to, text_string(&label),
-                memlet->update != OP_NONE ? UPDATE_EDGE : "");
+    /* A fold of several nodes moves more than one memlet says. Beside a scalar's access node its
+       name would say nothing new. */
+    const DrawnVertex *start = &vertices[edge->from], *end = &vertices[edge->to];
+    if (start->is_run || end->is_run) {
+        if (!start->is_access && !end->is_access)
+            text_append(&label, names_of(names, memlet->array));
+        if (edge->others > 0)
+            text_append(&label, ", ...");
+    } else {
+        if (memlet->array->rank > 0 || !(start->is_access || end->is_access))
+            text_append(&label, memlet_text(painter->arena, names, memlet));
+        if (memlet->update != OP_NONE)
+            text_format(&label, " %s=", operator_info(memlet->update)->name);
+        if (memlet->is_dynamic)
+            text_append(&label, " (dynamic)");
+    }
+    canvas_edge(&painter->canvas, from, to, text_string(&label), memlet_style(painter, edge));
 }
 
 /* `gates` is NULL, unless the state is the whole body of a map; then the result is empty. */
-static Figure draw_dataflow(Painter *painter, const Node *state, const Gates *gates)
+static Drawing draw_dataflow(Painter *painter, const Node *state, const Gates *gates)
 {
-    Dataflow flow = state_wire(painter->arena, state);
+    const Names *names = part_names(part_of(painter, state));
+    FoldedFlow flow =
+        folding_dataflow(painter->arena, painter->folding, parts_position(painter->parts, state));
     DrawnVertex *vertices = survey(painter->arena, &flow);
     for (int i = 0; i < flow.vertices.count; i++)
-        draw_vertex(painter, &flow.vertices.items[i], &vertices[i], gates);
-    for_each (edge, flow.edges)
-        draw_edge(painter, edge, vertices);
+        draw_vertex(painter, names, &flow.vertices.items[i], &vertices[i], gates);
+    for_each (edge, flow.links)
+        draw_edge(painter, names, edge, vertices);
 
-    Figure figure = {0};
+    Drawing drawing = {0};
     if (gates)
-        return figure;
+        return drawing;
     PortList bottoms = {0};
     for (int i = 0; i < flow.vertices.count; i++) {
-        if (vertices[i].inputs == 0)
-            vector_push(painter->arena, &figure.tops, vertices[i].in);
+        if (vertices[i].inputs == 0 && i < flow.first_copy)
+            vector_push(painter->arena, &drawing.tops, vertices[i].in);
         if (vertices[i].outputs == 0)
             vector_push(painter->arena, &bottoms, vertices[i].out);
     }
-    figure.bottom = gather(painter, bottoms);
-    return figure.tops.count > 0 ? figure : figure_between(painter, figure.bottom, figure.bottom);
+    drawing.bottom = gather(painter, bottoms);
+    return drawing.tops.count > 0 ? drawing
+                                  : drawing_between(painter, drawing.bottom, drawing.bottom);
 }
 
 /* ---- Compute nodes */
 
-static const char *statements(Painter *painter, const char *title, const Node *tasklet)
+static const char *with_lines(Painter *painter, const char *title, const Node *node,
+                              const char *separator)
 {
-    StringList lines = describe_assignments(painter->names, tasklet->assignments);
     return arena_format(painter->arena, "%s\n%s", title,
-                        describe_join(painter->arena, lines, "\n"));
+                        describe_join(painter->arena, part_of(painter, node)->lines, separator));
 }
 
-static Figure draw_map(Painter *painter, const Node *map)
+static Drawing draw_map(Painter *painter, const Node *map)
 {
-    canvas_begin_cluster(&painter->canvas, "", MAP_CLUSTER);
+    canvas_begin_cluster(&painter->canvas, "", marked(painter, map, MAP_CLUSTER, CLUSTER_HEAT));
     Gates gates = {.map = map};
-    gates.entry = draw_node(painter, heading(painter, map), ENTRY_NODE);
-    gates.exit = draw_node(painter, map->label, EXIT_NODE);
-    if (describe_as_one_state(map->body)) {
-        describe_declare_region(painter->names, map->body);
+    gates.entry =
+        draw_node(painter, heading(painter, map), marked(painter, map, ENTRY_NODE, NODE_HEAT));
+    gates.exit = draw_node(painter, map->label, marked(painter, map, EXIT_NODE, NODE_HEAT));
+    if (describe_as_one_state(map->body) && !is_folded(painter, map->body->first)) {
         draw_dataflow(painter, map->body->first, &gates);
     } else {
-        Figure body = draw_region(painter, map->body);
+        Drawing body = draw_region(painter, map->body);
         connect(painter, gates.entry, body, "", CONTROL_EDGE);
         canvas_edge(&painter->canvas, body.bottom, gates.exit, "", CONTROL_EDGE);
     }
     canvas_end(&painter->canvas);
-    return figure_between(painter, gates.entry, gates.exit);
+    return drawing_between(painter, gates.entry, gates.exit);
 }
 
-/* A graph is drawn at its first use only, so that a picture grows in step with the file. */
-static Figure draw_nested(Painter *painter, const Node *node)
+static Drawing draw_nested(Painter *painter, const Node *node)
 {
-    Arena *arena = painter->arena;
-    const char *label =
-        arena_format(arena, "%s\n%s", heading(painter, node),
-                     describe_join(arena, describe_arguments(painter->names, node), ", "));
-    if (table_get(&painter->drawn_graphs, node->callee))
-        return draw_figure(painter, label, CALL_NODE);
-    table_put(arena, &painter->drawn_graphs, node->callee, node);
+    const char *label = with_lines(painter, heading(painter, node), node, ", ");
+    Run run = run_at(painter, node);
+    if (run.end == run.first + 1)
+        return draw_box(painter, label, marked(painter, node, CALL_NODE, NODE_HEAT));
 
-    Names *outer = painter->names, inner = {.arena = arena};
-    painter->names = &inner;
-    describe_declare_graph(&inner, node->callee);
-    canvas_begin_cluster(&painter->canvas, "", NESTED_CLUSTER);
-    Port call = draw_node(painter, label, CALL_NODE);
-    Figure body = draw_region(painter, node->callee->body);
-    Port end = draw_node(painter, node->label, CALL_NODE);
+    const char *style = marked(painter, node, CALL_NODE, 0);
+    canvas_begin_cluster(&painter->canvas, "", marked(painter, node, NESTED_CLUSTER, 0));
+    Port call = draw_node(painter, label, style);
+    Drawing body = draw_region(painter, node->callee->body);
+    Port end = draw_node(painter, node->label, style);
     connect(painter, call, body, "", CONTROL_EDGE);
     canvas_edge(&painter->canvas, body.bottom, end, "", CONTROL_EDGE);
     canvas_end(&painter->canvas);
-    painter->names = outer;
-    return figure_between(painter, call, end);
+    return drawing_between(painter, call, end);
 }
 
-static Figure draw_compute_node(Painter *painter, const Node *node)
+static Drawing draw_compute_node(Painter *painter, const Node *node)
 {
-    int scope = names_enter(painter->names);
-    Figure figure;
-    if (node->kind == NODE_MAP) {
-        figure = draw_map(painter, node);
-    } else if (node->kind == NODE_NESTED) {
-        figure = draw_nested(painter, node);
-    } else if (node->kind == NODE_LIBRARY) {
-        const char *title = heading(painter, node);
-        figure = draw_figure(painter, statements(painter, title, region_only_statement(node->body)),
-                             LIBRARY_NODE);
-    } else {
-        figure = draw_figure(painter, statements(painter, node->label, node), TASKLET_NODE);
-    }
-    names_leave(painter->names, scope);
-    return figure;
+    if (is_folded(painter, node))
+        return draw_fold(painter, node);
+    if (node->kind == NODE_MAP)
+        return draw_map(painter, node);
+    if (node->kind == NODE_NESTED)
+        return draw_nested(painter, node);
+    if (node->kind == NODE_LIBRARY)
+        return draw_box(painter, with_lines(painter, heading(painter, node), node, "\n"),
+                        marked(painter, node, LIBRARY_NODE, NODE_HEAT));
+    return draw_box(painter, with_lines(painter, node->label, node, "\n"),
+                    marked(painter, node, TASKLET_NODE, 0));
 }
 
 /* ---- Blocks */
 
-static Figure draw_arm(Painter *painter, const char *word, const Region *region)
+static Drawing draw_arm(Painter *painter, const char *word, const Region *region)
 {
     int cluster = canvas_begin_cluster(&painter->canvas, word, ARM_CLUSTER);
     return enclose(painter, draw_region(painter, region), cluster);
 }
 
-static Figure draw_arms(Painter *painter, const Node *branch)
+static Drawing draw_arms(Painter *painter, const Node *branch)
 {
-    Figure figure = draw_arm(painter, "then", branch->body);
-    Figure otherwise = draw_arm(painter, "else", branch->otherwise);
+    Drawing drawing = draw_arm(painter, "then", branch->body);
+    Drawing otherwise = draw_arm(painter, "else", branch->otherwise);
     for_each (top, otherwise.tops)
-        vector_push(painter->arena, &figure.tops, *top);
-    Port bottoms[] = {figure.bottom, otherwise.bottom};
-    figure.bottom = gather(painter, (PortList){.items = bottoms, .count = COUNT_OF(bottoms)});
-    return figure;
+        vector_push(painter->arena, &drawing.tops, *top);
+    Port bottoms[] = {drawing.bottom, otherwise.bottom};
+    drawing.bottom = gather(painter, (PortList){.items = bottoms, .count = COUNT_OF(bottoms)});
+    return drawing;
 }
 
-static Figure draw_block(Painter *painter, const Node *block)
+static Drawing draw_block(Painter *painter, const Node *block)
 {
     static const char *const styles[] = {
         [NODE_STATE] = STATE_CLUSTER,
@@ -344,28 +467,30 @@ static Figure draw_block(Painter *painter, const Node *block)
         [NODE_BRANCH] = BRANCH_CLUSTER,
         [NODE_SCOPE] = SCOPE_CLUSTER,
     };
+    if (is_folded(painter, block))
+        return draw_fold(painter, block);
     if (block->kind == NODE_JUMP)
-        return draw_figure(painter, heading(painter, block), JUMP_NODE);
+        return draw_box(painter, heading(painter, block), marked(painter, block, JUMP_NODE, 0));
 
-    int scope = names_enter(painter->names);
-    int cluster =
-        canvas_begin_cluster(&painter->canvas, heading(painter, block), styles[block->kind]);
-    Figure inside;
+    int cluster = canvas_begin_cluster(
+        &painter->canvas, heading(painter, block),
+        marked(painter, block, styles[block->kind], block->kind == NODE_LOOP ? CLUSTER_HEAT : 0));
+    Drawing inside;
     if (block->kind == NODE_STATE)
         inside = draw_dataflow(painter, block, NULL);
     else if (block->otherwise && block->otherwise->first)
         inside = draw_arms(painter, block);
     else
         inside = draw_region(painter, block->body);
-    names_leave(painter->names, scope);
     return enclose(painter, inside, cluster);
 }
 
-static Figure draw_chain(Painter *painter, const Region *region)
+static Drawing draw_chain(Painter *painter, const Region *region)
 {
-    Figure chain = draw_block(painter, region->first);
-    for (const Node *block = region->first->next; block; block = block->next) {
-        Figure next = draw_block(painter, block);
+    Drawing chain = draw_block(painter, region->first);
+    for (const Node *block = next_drawn(painter, region->first); block;
+         block = next_drawn(painter, block)) {
+        Drawing next = draw_block(painter, block);
         connect(painter, chain.bottom, next, "", CONTROL_EDGE);
         chain.bottom = next.bottom;
     }
@@ -374,7 +499,7 @@ static Figure draw_chain(Painter *painter, const Region *region)
 
 /* Every edge runs from an earlier block to a later one, if need be with its arrow turned: given a
    cycle, GraphViz might turn the dataflow inside a block upside down instead. */
-static void draw_transition(Painter *painter, const Figure *from, const Figure *to,
+static void draw_transition(Painter *painter, const Drawing *from, const Drawing *to,
                             const char *label)
 {
     if (from < to) {
@@ -382,69 +507,107 @@ static void draw_transition(Painter *painter, const Figure *from, const Figure *
     } else if (from > to) {
         connect(painter, to->bottom, *from, label, BACKWARD_EDGE);
     } else {
-        Figure turn = draw_figure(painter, "", START_NODE);
+        Drawing turn = draw_box(painter, "", START_NODE);
         connect(painter, from->bottom, turn, label, CONTROL_EDGE);
         connect(painter, from->bottom, turn, "", BACKWARD_EDGE);
     }
 }
 
-static Figure draw_machine(Painter *painter, const Region *region)
+static Drawing draw_machine(Painter *painter, const Region *region)
 {
     Arena *arena = painter->arena;
     int cluster = canvas_begin_cluster(&painter->canvas, "machine", MACHINE_CLUSTER);
     Port start = draw_node(painter, "", START_NODE);
-    VECTOR(Figure) figures = {0};
-    for (const Node *block = region->first; block; block = block->next)
-        vector_push(arena, &figures, draw_block(painter, block));
+    VECTOR(Drawing) drawings = {0};
+    for (const Node *block = region->first; block; block = next_drawn(painter, block))
+        vector_push(arena, &drawings, draw_block(painter, block));
 
-    Table figure_of = {0};
+    Table drawing_of = {0}, in_runs = {0};
     PortList bottoms = {0};
     const Node *block = region->first;
-    for_each (figure, figures) {
-        table_put(arena, &figure_of, block, figure);
-        vector_push(arena, &bottoms, figure->bottom);
-        block = block->next;
+    for_each (drawing, drawings) {
+        const Node *next = next_drawn(painter, block);
+        bool is_run = block->next != next;
+        for (; block != next; block = block->next) {
+            table_put(arena, &drawing_of, block, drawing);
+            table_put(arena, &in_runs, block, is_run ? drawing : NULL);
+        }
+        vector_push(arena, &bottoms, drawing->bottom);
     }
-    connect(painter, start, *(Figure *)table_get(&figure_of, region->first), "", CONTROL_EDGE);
-    for_each (transition, region->transitions)
-        draw_transition(painter, table_get(&figure_of, transition->from),
-                        table_get(&figure_of, transition->to),
-                        describe_transition(painter->names, transition));
-    return enclose(painter, figure_between(painter, start, gather(painter, bottoms)), cluster);
+    connect(painter, start, *(Drawing *)table_get(&drawing_of, region->first), "", CONTROL_EDGE);
+
+    Names *names = part_names(part_of(painter, region->first));
+    Table joined = {0}; /* pairs of drawings, of which one is a run, that have their one edge */
+    for_each (transition, region->transitions) {
+        const Drawing *from = table_get(&drawing_of, transition->from);
+        const Drawing *to = table_get(&drawing_of, transition->to);
+        const char *pair = arena_format(arena, "%d %d", from->bottom.node, to->bottom.node);
+        if (!table_get(&in_runs, transition->from) && !table_get(&in_runs, transition->to))
+            draw_transition(painter, from, to, describe_transition(names, transition));
+        else if (from != to && !table_get_text(&joined, pair))
+            draw_transition(painter, from, to, "");
+        table_put_text(arena, &joined, pair, pair);
+    }
+    return enclose(painter, drawing_between(painter, start, gather(painter, bottoms)), cluster);
 }
 
-static Figure draw_region(Painter *painter, const Region *region)
+static Drawing draw_region(Painter *painter, const Region *region)
 {
     if (!region->first)
-        return draw_figure(painter, "", START_NODE);
-    int scope = names_enter(painter->names);
-    describe_declare_region(painter->names, region);
-    Figure figure =
-        region->is_machine ? draw_machine(painter, region) : draw_chain(painter, region);
-    names_leave(painter->names, scope);
-    return figure;
+        return draw_box(painter, "", START_NODE);
+    return region->is_machine ? draw_machine(painter, region) : draw_chain(painter, region);
 }
 
-void view_dot(const Graph *graph, Text *out)
+static const char *title_of(const Painter *painter)
+{
+    const Parts *parts = painter->parts;
+    Text title = {.arena = painter->arena};
+    text_append(&title, describe_signature(part_names(parts_at(parts, 0)), parts->graph));
+    if (painter->largest_volume > 0)
+        text_format(&title, "\nEdge width: bytes moved%s%s", *parts->sizes ? " at " : "",
+                    parts->sizes);
+    return text_string(&title);
+}
+
+void dot_write(const Folding *folding, bool with_title, Text *out)
 {
     Arena *arena = arena_create(out->arena);
-    Names names = {.arena = arena};
-    Painter painter = {.arena = arena, .canvas = {.arena = arena, .out = out}, .names = &names};
-    describe_declare_graph(&names, graph);
-    canvas_begin(&painter.canvas, graph->name, describe_signature(&names, graph));
-    draw_region(&painter, graph->body);
+    const Parts *parts = folding->parts;
+    Painter painter = {
+        arena, {.arena = arena, .out = out}, folding, parts, folding_largest_volume(folding)};
+    canvas_begin(&painter.canvas, parts->graph->name, with_title ? title_of(&painter) : "");
+    draw_region(&painter, parts->graph->body);
     canvas_end(&painter.canvas);
     arena_destroy(arena);
 }
 
-bool view_picture(const Graph *graph, const char *format, Text *out, Diagnostics *diagnostics)
+bool dot_run(const Text *source, const char *format, Text *out, Diagnostics *diagnostics)
+{
+    const char *command[] = {"dot", arena_format(out->arena, "-T%s", format)};
+    return process_run((StringList){.items = command, .count = COUNT_OF(command)}, source, out,
+                       "draw pictures (it is part of GraphViz)", diagnostics);
+}
+
+bool view_dot(const Graph *graph, const ViewOptions *options, Text *out, Diagnostics *diagnostics)
 {
     Arena *arena = arena_create(out->arena);
-    Text source = {.arena = arena};
-    view_dot(graph, &source);
-    const char *command[] = {"dot", arena_format(arena, "-T%s", format)};
-    bool is_drawn = process_run((StringList){.items = command, .count = COUNT_OF(command)}, &source,
-                                out, "draw pictures (it is part of GraphViz)", diagnostics);
+    Parts *parts = parts_create(arena, graph, options);
+    Run focus;
+    bool fits = parts_take_options(parts, &focus, diagnostics);
+    if (fits) {
+        Folding folding = folding_plan(arena, parts, focus, options->depth, FOLDING_BUDGET);
+        dot_write(&folding, true, out);
+    }
     arena_destroy(arena);
+    return fits;
+}
+
+bool view_picture(const Graph *graph, const ViewOptions *options, const char *format, Text *out,
+                  Diagnostics *diagnostics)
+{
+    Text source = {.arena = arena_create(out->arena)};
+    bool is_drawn = view_dot(graph, options, &source, diagnostics) &&
+                    dot_run(&source, format, out, diagnostics);
+    arena_destroy(source.arena);
     return is_drawn;
 }

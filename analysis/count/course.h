@@ -88,6 +88,7 @@ typedef struct {
 } Itinerary;
 
 struct Accountant {
+    bool is_hurried;
     Arena *arena;
     const Graph *graph;
     SymbolValueList sizes;

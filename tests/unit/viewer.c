@@ -20,6 +20,11 @@ static const char *shown(Fixture *fixture, void (*view)(const Graph *, Text *), 
     return text_string(&out);
 }
 
+static void plain_dot(const Graph *graph, Text *out)
+{
+    assert_true(view_dot(graph, &(ViewOptions){0}, out, &(Diagnostics){.arena = out->arena}));
+}
+
 static void assert_golden(Fixture *fixture, const char *name, const char *text)
 {
     const char *path = arena_format(fixture->arena, "tests/golden/view/%s", name);
@@ -48,17 +53,18 @@ static void test_outline(void **state)
 static void test_dot(void **state)
 {
     Fixture *fixture = *state;
-    assert_golden(fixture, "tour.dot", shown(fixture, view_dot, sample(fixture)));
+    assert_golden(fixture, "tour.dot", shown(fixture, plain_dot, sample(fixture)));
 }
 
 static void test_graphviz_draws_it(void **state)
 {
     Fixture *fixture = *state;
     Text svg = {.arena = fixture->arena}, png = {.arena = fixture->arena};
-    assert_true(view_picture(sample(fixture), "svg", &svg, &fixture->diagnostics));
+    assert_true(
+        view_picture(sample(fixture), &(ViewOptions){0}, "svg", &svg, &fixture->diagnostics));
     assert_int_equal(occurrences(text_string(&svg), "trace(next, &amp;sums[t])"), 1);
     assert_true(view_picture(fixture_xml(fixture, "<weir version='1'><graph name='node'/></weir>"),
-                             "png", &png, &fixture->diagnostics));
+                             &(ViewOptions){0}, "png", &png, &fixture->diagnostics));
     assert_memory_equal(png.bytes, "\x89PNG", 4);
 }
 
@@ -66,7 +72,7 @@ static void test_data_passes_through_a_map(void **state)
 {
     Fixture *fixture = *state;
     const char *dot =
-        shown(fixture, view_dot,
+        shown(fixture, plain_dot,
               fixture_xml(fixture, "<weir version='1'><graph name='g'><size name='n'/>"
                                    "<array name='x' type='f64' shape='n'/>"
                                    "<array name='s' type='f64' shape='1'/>"
@@ -75,13 +81,13 @@ static void test_data_passes_through_a_map(void **state)
     assert_int_equal(occurrences(dot, "label=\"x\""), 1);
     assert_int_equal(occurrences(dot, "label=\" x[0:n] \""), 1);
     assert_int_equal(occurrences(dot, "label=\" x[i] \""), 1);
-    assert_int_equal(occurrences(dot, "label=\" s[0] += \", style=dashed"), 2);
+    assert_int_equal(occurrences(dot, "label=\" s[0] += \", color=\"#666666\", style=dashed"), 2);
 }
 
 static void test_a_callee_is_drawn_once(void **state)
 {
     Fixture *fixture = *state;
-    const char *dot = shown(fixture, view_dot, sample(fixture));
+    const char *dot = shown(fixture, plain_dot, sample(fixture));
     assert_int_equal(occurrences(dot, "call search"), 2);
     assert_int_equal(occurrences(dot, "found = k"), 1);
 }
