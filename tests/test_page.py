@@ -74,7 +74,8 @@ class Pictures(WeirTest):
         transitions = "".join(f"<transition from='s{k}' to='s{k + 1}'/>" for k in range(99))
         self.write(
             "machine.xml",
-            "<weir version='1'><graph name='g' machine='true'><array name='x' type='f64' shape='1'/>"
+            "<weir version='1'><graph name='g' machine='true'>"
+            "<array name='x' type='f64' shape='1'/>"
             f"{states}{transitions}</graph></weir>",
         )
         picture = self.dot("machine.xml")
