@@ -72,7 +72,9 @@ def with_dace(builder: Builder, graph: Path) -> Call:
 
     made = json.loads(builder.kept("dace.json", file_digest(graph), make).read_text())
     flags = [*made["flags"], "-w", "-fopenmp", f"-I{DACE_HEADERS}"]
-    flags += [*builder.dace_header(flags), *openblas(), "-llapacke"]
+    flags += [*builder.dace_header(flags), *openblas()]
+    # The old kind of search path also leads LAPACKE to the OpenMP build, not the system's default.
+    flags += ["-llapacke", "-Wl,--disable-new-dtags"]
     return {
         **made,
         "library": compiled(builder, made["code"], "g++", *flags),
@@ -125,6 +127,7 @@ def text(results: Results) -> str:
     rows = [Row(case, results.row(case), {}) for case in map(case_of, WORKLOADS)]
     lines = [
         goal_line("-O3 over auto_optimize", MEAN, 1.5, rows, over_dace),
+        goal_line("-O3 over auto_optimize", MEDIAN, 0, rows, over_dace),
         goal_line("-O3 over auto_optimize", WORST, 0.8, rows, over_dace),
         goal_line("File to C, over DaCe", MEAN, 20, rows, Row.translation_over_dace),
         goal_line("File to C, over DaCe", MEDIAN, 0, rows, Row.translation_over_dace),

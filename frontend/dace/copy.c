@@ -67,22 +67,40 @@ static const Expr *counterpart(Arena *arena, const Place *walked, const Index *c
     return place_element(arena, other, place_element(arena, &reshaped, subscripts)->subscripts);
 }
 
-/* A reshaped view of a whole array is walked in the array's own shape, which needs no division. */
-static Place without_carries(Arena *arena, const Place *place)
+/* Whether a line runs through its root from the start, across the ends of rows. Sizes with powers
+   in them cannot be compared, so then it may stop before the root's end. */
+static bool flattens_root(const Reader *reader, const Place *line)
 {
-    if (!place->carries)
-        return *place;
-    Place whole = place_whole(arena, place->root);
-    const Index *size = index_constant(arena, 1);
-    for (int k = place->rank - 1; k >= 0; k--) {
-        if (!index_equal(place->axes[k].stride, size))
-            return *place;
-        size = index_multiply(arena, size, place->axes[k].extent);
+    Place whole = place_whole(reader->arena, line->root);
+    return line->carries && index_is(line->axes->stride, 1) &&
+           indices_equal(line->origin, whole.origin, whole.rank) &&
+           indices_equal(line->layout->strides, whole.layout->strides, whole.rank) &&
+           (reader->has_powers ||
+            index_equal(line->axes->extent, place_size(reader->arena, &whole)));
+}
+
+/* Walks the root of the flattened side in its own shape, which needs no division. */
+static void copy_flattened(Reader *reader, const Place *source, const Place *target,
+                           const char *resolution)
+{
+    Arena *arena = reader->arena;
+    const Place *flat = source->carries ? source : target;
+    Place whole = place_whole(arena, flat->root);
+    Region *outer = reader->at.region;
+    const Index *subscripts[RANK_LIMIT], *position = index_constant(arena, 0);
+    dace_open_map(reader, NULL, &whole, subscripts);
+    for (int k = 0; k < whole.rank; k++)
+        position =
+            index_add(arena, position, index_multiply(arena, subscripts[k], whole.axes[k].stride));
+    if (!index_equal(flat->axes->extent, place_size(arena, &whole))) {
+        Node *branch = dace_add(reader, NODE_BRANCH, "inside");
+        branch->condition = expr_relation(arena, position, OP_LESS, flat->axes->extent);
+        reader->at.region = branch->body;
     }
-    bool is_all = index_equal(size, place_size(arena, &whole)) &&
-                  indices_equal(place->origin, whole.origin, whole.rank) &&
-                  indices_equal(place->layout->strides, whole.layout->strides, whole.rank);
-    return is_all ? place_squeeze(&whole, 0) : *place;
+    const Expr *own = place_element(arena, &whole, subscripts);
+    const Expr *other = place_element(arena, flat == source ? target : source, &position);
+    dace_store(reader, flat == source ? other : own, resolution, flat == source ? own : other);
+    reader->at.region = outer;
 }
 
 void dace_copy(Reader *reader, const Place *from, const Place *to, const char *resolution)
@@ -98,12 +116,12 @@ void dace_copy(Reader *reader, const Place *from, const Place *to, const char *r
         dace_copy(reader, &source, &spare, NULL);
         source = spare;
     }
-    bool reshapes = is_reshaped(arena, &source, &target);
-    if (source.rank == 1 && target.rank == 1 && !source.carries != !target.carries) {
-        source = without_carries(arena, &source);
-        target = without_carries(arena, &target);
-        reshapes = source.rank != target.rank;
+    if (source.rank == 1 && target.rank == 1 && !source.carries != !target.carries &&
+        flattens_root(reader, source.carries ? &source : &target)) {
+        copy_flattened(reader, &source, &target, resolution);
+        return;
     }
+    bool reshapes = is_reshaped(arena, &source, &target);
     const Place *walked = source.rank >= target.rank ? &source : &target;
     Region *outer = reader->at.region;
     const Index *subscripts[RANK_LIMIT];

@@ -25,6 +25,11 @@ def truth_reductions(a: float64[M, N]):
 
 
 @program(M=5, N=7)
+def positions(a: float64[M, N]):
+    return np.argmax(a, axis=1), np.argmin(a, axis=0)
+
+
+@program(M=5, N=7)
 def masks(a: float64[M, N], b: float64[M, N]):
     a[a > 1.2] = 0.0
     b[a < 0.8] += 2.0
@@ -41,8 +46,10 @@ def reshapes(a: float64[M, N], flat: float64[M * N]):
 
 @program(N=12)
 def strided_slices(a: float64[2 * N], b: float64[N]):
-    b[:] = a[0 : 2 * N : 2] - b
-    a[0::2] = np.flip(b)
+    """Only a target has a step, since DaCe 1.0 misreads a source that has one."""
+    for i in dace.map[0:N]:
+        b[i] += a[2 * i + 1]
+    a[::2] = np.flip(b) + 1.0
 
 
 @program(M=4, N=5, K=6)
