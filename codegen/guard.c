@@ -154,6 +154,22 @@ static void print_scan(GuardPrinter *guard, const Scan *scan)
                                   overlap_measure(&speller->support, array->type),
                                   name_of(guard, array), index_code(guard, scan->begin),
                                   index_code(guard, scan->end), least, greatest));
+    if (scan->from)
+        refuse_if(guard, arena_format(guard->arena, "%s <= %s && (%s < %s || %s >= %s)", least,
+                                      greatest, least, index_code(guard, scan->from), greatest,
+                                      index_code(guard, scan->below)));
+}
+
+/* Those that measure only for the test of overlap are left to it. Returns how many it printed. */
+static int check_limits(GuardPrinter *guard)
+{
+    const Linkage *linkage = guard->graph->linkage;
+    int count = linkage->scans.count;
+    while (count > 0 && !linkage->scans.items[count - 1].from)
+        count--;
+    for (int k = 0; k < count; k++)
+        print_scan(guard, &linkage->scans.items[k]);
+    return count;
 }
 
 static const char *span_code(GuardPrinter *guard, const Reach *reach, const char *pointer)
@@ -170,7 +186,7 @@ static const char *span_code(GuardPrinter *guard, const Reach *reach, const char
 }
 
 /* An array with no bound is left out: `guard_obstacle` found that it cannot overlap. */
-static void check_overlap(GuardPrinter *guard, const char **pointers)
+static void check_overlap(GuardPrinter *guard, const char **pointers, int scanned)
 {
     const Linkage *linkage = guard->graph->linkage;
     ReachList reaches = find_reaches(guard->arena, guard->graph), checked = {0};
@@ -184,8 +200,8 @@ static void check_overlap(GuardPrinter *guard, const char **pointers)
     }
     if (!has_write || (checked.count < 2 && !has_table))
         return;
-    for_each (scan, linkage->scans)
-        print_scan(guard, scan);
+    for (int k = scanned; k < linkage->scans.count; k++)
+        print_scan(guard, &linkage->scans.items[k]);
     Support *support = &guard->speller->support;
     const char *spans = spell_declare(guard->speller, symbol_create(guard->arena, "spans"))->name;
     printer_line(&guard->printer, "const %s %s[] = {", overlap_span_type(support), spans);
@@ -247,8 +263,9 @@ Guard guard_print(Arena *arena, const Graph *graph, KernelStyle style, Support *
     const char **pointers = arena_array(arena, const char *, graph->parameters.count + 1);
     const char *parameters = declare_parameters(&guard, pointers);
     check_requirements(&guard);
+    int scanned = check_limits(&guard);
     if (!style.may_overlap)
-        check_overlap(&guard, pointers);
+        check_overlap(&guard, pointers, scanned);
     call_kernel(&guard, kernel);
     *support = guard.speller->support;
 

@@ -122,6 +122,8 @@ static Linkage *clone_linkage(Rewriter *rewriter, const Linkage *linkage)
     for_each (scan, copy->scans) {
         scan->begin = rewrite_index(rewriter, scan->begin);
         scan->end = rewrite_index(rewriter, scan->end);
+        scan->from = rewrite_index(rewriter, scan->from);
+        scan->below = rewrite_index(rewriter, scan->below);
         scan->condition = rewrite_expr(rewriter, scan->condition);
     }
     for_each (requirement, copy->requirements)

@@ -56,6 +56,8 @@ typedef struct {
     const Index *begin, *end;
     const Expr *condition; /* under which the graph reads them; NULL for always */
     Variable *least, *greatest;
+    /* The graph assumes that they lie in from:below, as it does a requirement. Both may be NULL. */
+    const Index *from, *below;
 } Scan;
 
 struct Linkage {

@@ -54,7 +54,10 @@ static bool check_scan(Validator *validator, const Scan *scan)
         graph->linkage->links.items[scan->parameter].form == FORM_ROW_TABLE)
         return validator_fail(validator, "'%s' is scanned, but is not an array of integers",
                               array->name);
+    if (!scan->from != !scan->below)
+        return validator_fail(validator, "the scan of '%s' has only one limit", array->name);
     return check_bound(validator, scan->begin) && check_bound(validator, scan->end) &&
+           check_bound(validator, scan->from) && check_bound(validator, scan->below) &&
            check_condition(validator, scan->condition) &&
            validate_declaration(validator, scan->least, VARIABLE_SYMBOL) &&
            validate_declaration(validator, scan->greatest, VARIABLE_SYMBOL);

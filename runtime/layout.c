@@ -5,6 +5,7 @@
 #include "graph/syntax.h"
 #include "runtime/arguments.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -310,6 +311,27 @@ static bool check_requirements(Layout *layout)
     return true;
 }
 
+static bool check_scan_limits(Layout *layout, const Scan *scan)
+{
+    const Tensor *tensor = layout->tensors[scan->parameter];
+    int64_t begin, end, from, below;
+    if (!tensor || !scan->from || !known_value(layout, scan->begin, &begin) ||
+        !known_value(layout, scan->end, &end) || !known_value(layout, scan->from, &from) ||
+        !known_value(layout, scan->below, &below))
+        return true;
+    const char *name = layout->graph->parameters.items[scan->parameter]->name;
+    for (int64_t k = begin > 0 ? begin : 0; k < end && k < tensor->count; k++) {
+        const char *element = (const char *)tensor->data + k * type_size(tensor->type);
+        int64_t value = value_load(tensor->type, element).integer;
+        if (value < from || value >= below)
+            return report_error(layout->diagnostics, layout->graph->location,
+                                "'%s' requires %s in %" PRId64 ":%" PRId64 ", but %s[%" PRId64
+                                "] is %" PRId64,
+                                layout->graph->name, name, from, below, name, k, value);
+    }
+    return true;
+}
+
 static bool check_memory(const Layout *layout)
 {
     double needed = 0, present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
@@ -349,6 +371,9 @@ Arguments *arguments_measure(Arena *arena, const Graph *graph, GivenList given,
         return NULL;
     for (int k = 0; k < count; k++)
         if (!lay_out_buffer(&layout, &arguments->buffers[k], layout.tensors[k]))
+            return NULL;
+    for (int k = 0; graph->linkage && k < graph->linkage->scans.count; k++)
+        if (!check_scan_limits(&layout, &graph->linkage->scans.items[k]))
             return NULL;
     return arguments;
 }

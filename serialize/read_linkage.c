@@ -51,6 +51,8 @@ static bool read_scan(Reader *reader, const Element *element, const ReadGraph *r
     Scan scan = {.parameter = (int)(spelling - read->parameter_spellings.items)};
     if (!read_bound(reader, element, "begin", &scan.begin) ||
         !read_bound(reader, element, "end", &scan.end) ||
+        !read_bound(reader, element, "from", &scan.from) ||
+        !read_bound(reader, element, "below", &scan.below) ||
         !xml_read_expr(reader, element_attribute(element, "if"), &scan.condition) ||
         !declare_extreme(reader, element, "least", &scan.least) ||
         !declare_extreme(reader, element, "greatest", &scan.greatest))

@@ -260,6 +260,8 @@ static void write_linkage(Writer *writer, const Linkage *linkage)
         index_attribute(writer, "begin", scan->begin);
         index_attribute(writer, "end", scan->end);
         expr_attribute(writer, "if", scan->condition);
+        index_attribute(writer, "from", scan->from);
+        index_attribute(writer, "below", scan->below);
         attribute(writer, "least", names_declare(writer->names, scan->least));
         attribute(writer, "greatest", names_declare(writer->names, scan->greatest));
         end(writer);

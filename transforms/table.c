@@ -17,6 +17,7 @@
     X(state_splitting) \
     X(peeling) \
     X(unrolling) \
+    X(cycle_unrolling) \
     X(steady_binding) \
     X(range_splitting) \
     X(striding) \

@@ -154,6 +154,18 @@ static void write_graph(Arena *arena, const Graph *graph, Text *out)
             begin_line(&outline);
             text_format(out, "requires %s\n", expr_text(arena, &outline.names, *requirement));
         }
+    for (int k = 0; graph->linkage && k < graph->linkage->scans.count; k++) {
+        const Scan *scan = &graph->linkage->scans.items[k];
+        if (!scan->from)
+            continue;
+        begin_line(&outline);
+        text_format(out, "requires %s[%s:%s] in %s:%s\n",
+                    names_of(&outline.names, graph->parameters.items[scan->parameter]),
+                    index_text(arena, &outline.names, scan->begin),
+                    index_text(arena, &outline.names, scan->end),
+                    index_text(arena, &outline.names, scan->from),
+                    index_text(arena, &outline.names, scan->below));
+    }
     for_each (function, graph->functions)
         write_function(&outline, *function);
     for_each (constant, graph->constants)

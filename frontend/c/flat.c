@@ -22,7 +22,8 @@ typedef struct {
     Variable *array, *split;
     const Index *stride;
     VECTOR(Carry) carries;
-    NodeList sweeps; /* loops over whole rows, as one flat range */
+    NodeList sweeps;  /* loops over whole rows, as one flat range */
+    Table time_loops; /* the outermost loops around accesses that move along both dimensions */
 } Division;
 
 /* ---- Polynomials */
@@ -270,6 +271,62 @@ static bool place(Division *division, const Access *access, bool may_require)
     return false;
 }
 
+/* ---- Sources and receivers */
+
+static const Node *outermost_loop(const Node *node)
+{
+    const Node *loop = NULL;
+    while ((node = node_parent(node)))
+        loop = node->kind == NODE_LOOP ? node : loop;
+    return loop;
+}
+
+/* Whether the subscript says which row it means, as `x * n + y` does and `level * m * n + k` does
+   not; or the column is a share of the stride, as in the middle of the grid. */
+static bool names_its_row(const Division *division, Cell cell)
+{
+    for (int k = 0; k < cell.row->term_count; k++)
+        if (cell.row->terms[k].atom->kind != ATOM_PRODUCT)
+            return true;
+    VariableList used = {0};
+    index_collect_variables(division->survey->scratch, cell.column, &used);
+    for_each (variable, used)
+        if (!index_mentions(division->stride, *variable))
+            return false;
+    return true;
+}
+
+/* A quick test that spares the proofs for the other accesses. */
+static bool may_be_point(const Division *division, const Access *access, Cell cell)
+{
+    return reach_is_fixed(division->survey, cell.column) ||
+           !reach_bound(division->survey, access, cell.column, BOUND_UPPER, false);
+}
+
+/* For a column that parameters or an index array choose, in a loop that also sweeps the grid. */
+static bool require_point(Division *division, const Access *access)
+{
+    Survey *survey = division->survey;
+    Arena *arena = survey->arena;
+    const Index *subscript = subscript_of(survey, access);
+    Cell cell = cell_of(division, subscript);
+    if (!table_get(&division->time_loops, outermost_loop(access->node)) ||
+        !names_its_row(division, cell) || cell.row->overflowed || cell.column->overflowed)
+        return false;
+    if (!reach_is_fixed(survey, cell.column))
+        return reach_require_point(survey, access, cell.column, division->stride);
+    if (index_is_constant(cell.column, NULL) && cell.column->constant < 0 &&
+        !index_is_constant(division->stride, NULL)) {
+        cell = carried(division, cell, -1);
+        vector_push(survey->scratch, &division->carries, (Carry){subscript, -1});
+    }
+    require_ordered(survey, index_constant(arena, 0), cell.column);
+    require_ordered(survey, index_offset(arena, cell.column, 1), division->stride);
+    return true;
+}
+
+/* ---- All accesses */
+
 static bool is_swept(const Division *division, const Access *access)
 {
     Cell cell = cell_of(division, subscript_of(division->survey, access));
@@ -280,22 +337,35 @@ static bool all_agree(Division *division, AccessList accesses)
 {
     Survey *survey = division->survey;
     bool is_useful = !index_is_constant(division->stride, NULL);
+    AccessList points = {0};
     /* Accesses that walk down the rows go first: they make the requirements. */
     for (int pass = 0; pass < 2; pass++)
         for_each (access, accesses) {
             Cell cell = cell_of(division, subscript_of(survey, access));
             if (reach_is_fixed(survey, cell.row) != (pass == 1))
                 continue;
-            is_useful |= pass == 0 && !reach_is_fixed(survey, cell.column);
-            if (is_swept(division, access))
+            bool walks = pass == 0 && !reach_is_fixed(survey, cell.column);
+            const Node *loop = outermost_loop(access->node);
+            if (is_swept(division, access)) {
                 vector_push(survey->scratch, &division->sweeps, sweep_of(division, access));
-            else if (!place(division, access, pass == 0))
-                return false;
+            } else if (!place(division, access, pass == 0)) {
+                if (!may_be_point(division, access, cell))
+                    return false;
+                vector_push(survey->scratch, &points, *access);
+                continue;
+            }
+            is_useful |= walks;
+            if (walks && loop)
+                table_put(survey->scratch, &division->time_loops, loop, loop);
         }
+    for_each (access, points)
+        if (!require_point(division, access))
+            return false;
     /* A carry holds for its subscript wherever that stands. */
     for_each (access, accesses)
         if (division->carries.count > 0 && !is_swept(division, access) &&
-            !is_in_row(division, access, cell_of(division, subscript_of(survey, access))))
+            !is_in_row(division, access, cell_of(division, subscript_of(survey, access))) &&
+            !require_point(division, access))
             return false;
     return is_useful;
 }
@@ -435,9 +505,14 @@ static Variable *split_once(Survey *survey, Variable *array)
     ExprList *requirements = &survey->graph->linkage->requirements;
     int required = requirements->count;
     for_each (stride, strides) {
+        Linkage *linkage = survey->graph->linkage, before = *linkage;
+        before.scans.items =
+            arena_copy(survey->arena, before.scans.items, (size_t)before.scans.count, sizeof(Scan));
+        before.scans.capacity = before.scans.count;
         Division division = {.survey = survey, .array = array, .stride = *stride};
         if (!all_agree(&division, accesses)) {
             requirements->count = required;
+            linkage->scans = before.scans;
             continue;
         }
         bool is_dissolved = dissolve_calls(survey, array);

@@ -136,6 +136,25 @@ typedef struct {
     Interval interval; /* holds the symbol */
 } Fact;
 
+enum { NO_BUFFER = -1 };
+
+/* A swapped pointer gets the buffer of `source` or, without one, that with a number. */
+typedef struct {
+    const CVariable *target, *source;
+    int buffer;
+    bool is_sure; /* no test or loop stands around it */
+} Move;
+
+typedef VECTOR(Move) MoveList;
+typedef VECTOR(const int *) HoldingList;
+
+/* Each case has a buffer for each pointer, or NO_BUFFER where that is not set. With no cases, any
+   pointer may have any buffer. */
+typedef struct {
+    VECTOR(const CVariable *) pointers;
+    HoldingList cases;
+} Holdings;
+
 /* Where a jump may go. */
 typedef struct Target Target;
 struct Target {
@@ -161,7 +180,11 @@ typedef struct {
     VECTOR(Fact) facts;
     const Target *targets;
     VECTOR(Pointer) buffers; /* that pointers swap */
+    MoveList set_up;         /* before the first loop that copies them, and their first use */
+    bool has_copied_in_loop;
+    bool has_loose_set_up; /* a buffer was added after that */
     bool has_versions;
+    Holdings holdings; /* that the current version stands for */
     int version_count; /* of the current statement */
     Variable *result;
     VariableList restricted;           /* the parameters declared `restrict` */
@@ -258,6 +281,13 @@ bool c_swaps(Lowering *lowering, const CVariable *variable);
 void c_add_buffer(Lowering *lowering, const CVariable *variable, Pointer pointer);
 bool c_copy_selector(Lowering *lowering, const CVariable *variable, const CExpr *value);
 bool c_lower_versions(Lowering *lowering, const CStatement *statement);
+
+/* ---- lower_holdings.c */
+
+Holdings c_holdings_find(Lowering *lowering);
+
+/* The pointer's place in each case, or -1. */
+int c_holdings_position(const Holdings *holdings, const CVariable *pointer);
 
 /* lower_memory.c */
 Variable *c_constant_array(Lowering *lowering, const CVariable *variable);

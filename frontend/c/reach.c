@@ -13,6 +13,7 @@ void reach_survey(Survey *survey)
     survey->bindings = (Rewriter){.arena = survey->arena, .scratch = scratch};
     Table seen = {0};
     Effects effects = region_effects(scratch, survey->graph->body);
+    survey->has_callback = effects.callback;
     for_each (access, effects.accesses) {
         AccessList *list = table_get(&survey->accesses, access->array);
         if (!list)
@@ -86,6 +87,8 @@ typedef struct {
     Survey *survey;
     const Node *node; /* at whose start the index is evaluated */
     bool may_scan, is_conditional;
+    bool wants_points;    /* scans only lists of points */
+    bool passes_branches; /* takes it that they go its way */
     int depth, forks;
 } Site;
 
@@ -178,7 +181,7 @@ static bool is_tight(Site site, const Index *index, const Expr **runs)
             return false;
         if (node == site.node)
             continue;
-        if (node->condition)
+        if (node->condition && !(site.passes_branches && node->kind == NODE_BRANCH))
             return false;
         for_each (original, node->ranges) {
             Range range = rewrite_range(&survey->bindings, *original);
@@ -216,6 +219,72 @@ static int unwritten_parameter(const Survey *survey, const Variable *array)
     return -1;
 }
 
+/* Fills in what a read at that subscript covers, if the branches around it go its way. */
+static bool describe_scan(Site site, const Index *subscript, Scan *scan)
+{
+    site.passes_branches = true;
+    if (subscript->has_value || !is_tight(site, subscript, &scan->condition))
+        return false;
+    scan->begin = bound_at(site, subscript, BOUND_LOWER);
+    scan->end = bound_at(site, index_offset(site.survey->arena, subscript, 1), BOUND_UPPER);
+    return scan->begin && scan->end;
+}
+
+static bool scans_equal(const Scan *one, const Scan *other)
+{
+    return one->parameter == other->parameter && index_equal(one->begin, other->begin) &&
+           index_equal(one->end, other->end) && expr_equal(one->condition, other->condition);
+}
+
+/* Whether every way through the region meets one of the nodes. */
+static bool always_meets(const Region *region, const Table *nodes)
+{
+    for_each_statement (node, region)
+        if (table_get(nodes, node) || (node->body && always_meets(node->body, nodes) &&
+                                       (!node->otherwise || always_meets(node->otherwise, nodes))))
+            return true;
+    return false;
+}
+
+/* Whether both sides of each branch around the site read the same, as the versions of a statement
+   for swapped pointers do. */
+static bool is_read_either_way(Site site, const Variable *array, const Scan *scan)
+{
+    Survey *survey = site.survey;
+    const Node *branch = NULL;
+    for (const Node *outer = node_parent(site.node); outer; outer = node_parent(outer))
+        branch = outer->kind == NODE_BRANCH ? outer : branch;
+    if (!branch)
+        return true;
+    Table readers = {0};
+    AccessList reads = reach_accesses(survey, array);
+    for_each (read, reads) {
+        Site there = {survey, read->node, .is_conditional = read->is_conditional};
+        Scan own = {.parameter = scan->parameter};
+        if (node_contains(branch, read->node) && describe_scan(there, read->subscripts[0], &own) &&
+            scans_equal(&own, scan))
+            table_put(survey->scratch, &readers, read->node, read);
+    }
+    return always_meets(branch->body, &readers) && always_meets(branch->otherwise, &readers);
+}
+
+/* Whether the subscript is the iterator of an inner loop over a fixed range. */
+static bool runs_over_points(Site site, const Index *subscript)
+{
+    Survey *survey = site.survey;
+    const Variable *iterator = index_as_symbol(rewrite_index(&survey->bindings, subscript));
+    bool is_found = false;
+    for (const Node *outer = site.node; outer; outer = node_parent(outer))
+        for_each (range, outer->ranges) {
+            if (is_found)
+                return true;
+            Range own = rewrite_range(&survey->bindings, *range);
+            is_found = own.iterator == iterator && index_is(own.step, 1) &&
+                       reach_is_fixed(survey, own.begin) && reach_is_fixed(survey, own.end);
+        }
+    return false;
+}
+
 /* A scan reads early, so it may read only what the function surely would. */
 static const Index *scanned_bound(Site site, const Expr *element, BoundSide side)
 {
@@ -224,17 +293,14 @@ static const Index *scanned_bound(Site site, const Expr *element, BoundSide side
     const Variable *array = element->variable;
     Scan scan = {.parameter = unwritten_parameter(survey, array)};
     if (!site.may_scan || ++site.depth > SCAN_DEPTH || scan.parameter < 0 || array->rank != 1 ||
-        !type_is(array->type, CLASS_INTEGER) || element->subscripts[0]->has_value ||
-        !is_tight(site, element->subscripts[0], &scan.condition))
-        return NULL;
-    scan.begin = bound_at(site, element->subscripts[0], BOUND_LOWER);
-    scan.end = bound_at(site, index_offset(arena, element->subscripts[0], 1), BOUND_UPPER);
-    if (!scan.begin || !scan.end)
+        !type_is(array->type, CLASS_INTEGER) ||
+        (site.wants_points && !runs_over_points(site, element->subscripts[0])) ||
+        !describe_scan(site, element->subscripts[0], &scan) ||
+        !is_read_either_way(site, array, &scan))
         return NULL;
     Linkage *linkage = survey->graph->linkage;
     for_each (known, linkage->scans)
-        if (known->parameter == scan.parameter && index_equal(known->begin, scan.begin) &&
-            index_equal(known->end, scan.end) && expr_equal(known->condition, scan.condition))
+        if (scans_equal(known, &scan))
             return index_symbol(arena, side == BOUND_LOWER ? known->least : known->greatest);
     scan.least = symbol_create(arena, arena_format(arena, "%s_least", array->name));
     scan.greatest = symbol_create(arena, arena_format(arena, "%s_greatest", array->name));
@@ -270,6 +336,25 @@ static bool require_nonnegative(Survey *survey, const Expr *remainder)
 
 static const Index *without_data(Site site, const Index *index, BoundSide side);
 
+/* For a scalar that only one assignment sets, as in `int x = xs[k]`. */
+static const Index *stored_bound(Site site, const Variable *scalar, BoundSide side)
+{
+    AccessList accesses = reach_accesses(site.survey, scalar);
+    const Access *store = NULL;
+    for_each (access, accesses) {
+        if (access_writes(access) && store)
+            return NULL;
+        store = access_writes(access) ? access : store;
+    }
+    if (!store || store->kind != ACCESS_WRITE || store->is_exposed || store->is_conditional ||
+        store->node->kind != NODE_TASKLET || scalar->kind != VARIABLE_TRANSIENT ||
+        !type_is(scalar->type, CLASS_INTEGER) || ++site.depth > SCAN_DEPTH)
+        return NULL;
+    site.node = store->node;
+    const Expr *value = store->node->assignments.items[store->position].value;
+    return bound_at(site, index_from_expr(site.survey->arena, value), side);
+}
+
 static const Index *value_bound(Site site, const Expr *value, BoundSide side)
 {
     Arena *arena = site.survey->arena;
@@ -296,6 +381,8 @@ static const Index *value_bound(Site site, const Expr *value, BoundSide side)
     }
     if (value->type == TYPE_BOOL || value->type == TYPE_U8)
         return index_constant(arena, !is_upper ? 0 : value->type == TYPE_BOOL ? 1 : UINT8_MAX);
+    if (value->kind == EXPR_ELEMENT && value->variable->rank == 0 && site.wants_points)
+        return stored_bound(site, value->variable, side);
     return value->kind == EXPR_ELEMENT ? scanned_bound(site, value, side) : NULL;
 }
 
@@ -440,4 +527,38 @@ const Index *reach_bound(Survey *survey, const Access *access, const Index *inde
     Site site = {survey, access->node, may_scan, .is_conditional = access->is_conditional};
     const Index *bound = bound_at(site, index, side);
     return bound ? index_copy(survey->arena, bound) : NULL;
+}
+
+/* A test may be what keeps the points outside the grid away, and they must not fail the guard. */
+static bool may_be_skipped(const Access *access)
+{
+    for (const Node *outer = node_parent(access->node); outer; outer = node_parent(outer))
+        if (outer->kind == NODE_BRANCH && !(outer->body->first && outer->otherwise->first))
+            return true;
+    return access->is_conditional;
+}
+
+bool reach_require_point(Survey *survey, const Access *access, const Index *index, const Index *end)
+{
+    Arena *arena = survey->arena;
+    Linkage *linkage = survey->graph->linkage;
+    if (survey->has_callback || may_be_skipped(access) || !reach_is_fixed(survey, end))
+        return false;
+    int known = linkage->scans.count;
+    Site site = {survey, access->node, .may_scan = true, .wants_points = true};
+    const Index *low = bound_at(site, index, BOUND_LOWER),
+                *high = bound_at(site, index, BOUND_UPPER);
+    for (int k = 0; low && high && k < linkage->scans.count; k++) {
+        Scan *scan = &linkage->scans.items[k];
+        const Index *from = index_subtract(arena, index_symbol(arena, scan->least), low);
+        const Index *below =
+            index_add(arena, end, index_subtract(arena, index_symbol(arena, scan->greatest), high));
+        if (!reach_is_fixed(survey, from) || !reach_is_fixed(survey, below))
+            continue;
+        scan->from = scan->from ? index_max(arena, scan->from, from) : from;
+        scan->below = scan->below ? index_min(arena, scan->below, below) : below;
+        return true;
+    }
+    linkage->scans.count = known;
+    return false;
 }

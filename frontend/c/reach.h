@@ -14,7 +14,7 @@ typedef struct {
     Table accesses;    /* array -> AccessList */
     Rewriter bindings; /* replaces each symbol that a scope binds to a value free of data */
     NodeList jumps;
-    bool has_nested_jump;
+    bool has_nested_jump, has_callback;
 } Survey;
 
 /* Looks at the graph again, after it has changed. */
@@ -28,6 +28,12 @@ bool reach_proves(Survey *survey, const Access *access, const Index *low, const 
    `may_scan` it may use the extremes of index arrays, whose scans are added to the linkage. */
 const Index *reach_bound(Survey *survey, const Access *access, const Index *index, BoundSide side,
                          bool may_scan);
+
+/* Requires `0 <= index < end` of an index that is the place of a point: an element of an index
+   array plus a bounded offset, for a list of points that an outer loop visits again and again.
+   False, with nothing required, if it is not one. */
+bool reach_require_point(Survey *survey, const Access *access, const Index *index,
+                         const Index *end);
 
 /* Whether the index takes both its bounds, provided that the loops around the access run at all. */
 bool reach_is_tight(Survey *survey, const Access *access, const Index *index);

@@ -96,19 +96,43 @@ static bool widen(Survey *survey, Hull *hull, const Access *access, int dimensio
     return !hull->begin->overflowed && !hull->end->overflowed;
 }
 
-/* Accesses that surely reach their bounds go first, since the others often stay within those. */
+/* The sources and receivers of a grid with no declared extent must lie in the rows that it has
+   anyway. */
+static bool confine_point(Survey *survey, const Hull *hull, const Access *access, int dimension)
+{
+    const Variable *array = access->array;
+    return dimension == 0 && array->rank > 1 && index_is(array->shape[0], 0) && hull->end &&
+           index_is(hull->begin, 0) && !index_is_constant(hull->end, NULL) &&
+           reach_require_point(survey, access, access->subscripts[0], hull->end);
+}
+
+/* Accesses that surely reach their bounds go first, since the others often stay within those. Those
+   that data steer go last. */
+static int turn_of(Survey *survey, const Access *access, int dimension)
+{
+    const Index *subscript = access->subscripts[dimension];
+    if (reach_is_tight(survey, access, subscript))
+        return 0;
+    return reach_bound(survey, access, subscript, BOUND_UPPER, false) ? 1 : 2;
+}
+
 static Hull find_hull(Survey *survey, const Variable *array, int dimension, bool may_scan)
 {
     Arena *arena = survey->arena;
     AccessList accesses = reach_accesses(survey, array);
     Hull hull = {index_constant(arena, 0), NULL, true};
-    for (int pass = 0; pass < 2; pass++)
+    int *turns = arena_array(survey->scratch, int, accesses.count);
+    for_each (access, accesses) {
+        if (access->is_exposed)
+            return (Hull){0};
+        turns[access - accesses.items] = turn_of(survey, access, dimension);
+    }
+    for (int pass = 0; pass < 3; pass++)
         for_each (access, accesses) {
-            if (access->is_exposed)
-                return (Hull){0};
-            if (reach_is_tight(survey, access, access->subscripts[dimension]) != (pass == 0) ||
-                (pass == 1 && hull.end && reach_is_fixed(survey, hull.end) &&
-                 is_within(survey, access, dimension, hull.begin, hull.end)))
+            if (turns[access - accesses.items] != pass ||
+                (pass > 0 && hull.end && reach_is_fixed(survey, hull.end) &&
+                 is_within(survey, access, dimension, hull.begin, hull.end)) ||
+                (pass == 2 && confine_point(survey, &hull, access, dimension)))
                 continue;
             if (!widen(survey, &hull, access, dimension, may_scan))
                 return (Hull){0};

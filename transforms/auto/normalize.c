@@ -487,6 +487,8 @@ void normalize(Planner *planner)
     has_changed |= plan_step(planner, "count all");
     if (has_changed)
         plan_step(planner, "simplify");
+    if (plan_step(planner, "unroll_cycle all"))
+        plan_step(planner, "simplify");
     merge_temporaries(planner);
     narrow_ranges(planner);
     plan_step(planner, "stride all");

@@ -1,4 +1,5 @@
 /* Tiling stencils in time, with tiles that fit the level 2 cache. */
+#include "analysis/cost.h"
 #include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 #include "transforms/order/sweeps.h"
@@ -102,6 +103,23 @@ static void prepare_sweeps(Planner *planner, const char *label)
         if (planner->graph->may_reassociate && plan_step(planner, "factor %s", *nest))
             plan_step(planner, "hoist %s", *nest);
         if (writes_two_edges(planner->arena, plan_find(planner, *nest)))
+            plan_step(planner, "fission %s", *nest);
+    }
+}
+
+/* One map may set two opposite edges of the grid, but a sweep lies in one place. */
+static void part_edges(Planner *planner, const char *label)
+{
+    StringList nests = {0};
+    list_nests(planner->arena, plan_find(planner, label)->body, &nests);
+    int rank = 0;
+    for_each (nest, nests)
+        if (plan_find(planner, *nest)->ranges.count > rank)
+            rank = plan_find(planner, *nest)->ranges.count;
+    for_each (nest, nests) {
+        const Node *map = plan_find(planner, *nest);
+        if (map->kind == NODE_MAP && map->ranges.count < rank && !map->body->transients.count &&
+            !region_has_iteration(map->body))
             plan_step(planner, "fission %s", *nest);
     }
 }
@@ -336,6 +354,7 @@ static void plan_time_loop(Planner *planner, const char *label)
     Location location = plan_find(planner, label)->location;
     Checkpoint checkpoint = plan_checkpoint(planner);
     prepare_sweeps(planner, label);
+    part_edges(planner, label);
     int depth = node_ancestors(arena, plan_find(planner, label)).count;
     Sweeps sweeps;
     const char *obstacle = NULL;

@@ -138,6 +138,22 @@ static void learn(Walk *walk, const Assignment *assignment)
     vector_push(walk->simplifier->scratch, &walk->learnt, scalar);
 }
 
+/* An update of a known integer by a constant is a store. */
+static void fold_update(Walk *walk, Assignment *assignment)
+{
+    const Expr *target = assignment->target;
+    if (assignment->update == OP_NONE || !type_is(target->type, CLASS_INTEGER | CLASS_BOOL))
+        return;
+    Value operands[2], result;
+    if (!expr_is_constant(assignment->value, &operands[1]) || target->variable->rank ||
+        !expr_is_constant(rewrite_expr(&walk->rewriter, target), &operands[0]) ||
+        !operator_apply(assignment->update, target->type, operands, &result))
+        return;
+    assignment->update = OP_NONE;
+    assignment->value = expr_literal(walk->simplifier->graph->arena, target->type, result);
+    walk->simplifier->changed = true;
+}
+
 /* Returns whether it still does anything. */
 static bool improve_assignment(Walk *walk, Assignment *assignment)
 {
@@ -151,6 +167,7 @@ static bool improve_assignment(Walk *walk, Assignment *assignment)
     }
     improve_expr(walk, &assignment->value);
     improve_place(walk, &assignment->target);
+    fold_update(walk, assignment);
     return assignment->update != OP_NONE || !expr_equal(assignment->target, assignment->value);
 }
 
