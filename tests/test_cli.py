@@ -173,7 +173,12 @@ class MainJobTest(WeirTest):
         self.assertIn("valid", done.stdout)
 
     def test_pictures(self):
-        for name, mark in [("g.dot", b"digraph"), ("g.svg", b"<svg"), ("g.png", b"\x89PNG")]:
+        for name, mark in [
+            ("g.dot", b"digraph"),
+            ("g.svg", b"<svg"),
+            ("g.png", b"\x89PNG"),
+            ("g.html", b"<svg"),
+        ]:
             self.weir("view", MATMUL, "-o", name)
             self.assertIn(mark, (self.folder / name).read_bytes())
         self.assertEqual(self.weir("view", MATMUL, "--format", "dot"), self.read("g.dot"))
