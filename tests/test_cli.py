@@ -177,7 +177,7 @@ class MainJobTest(WeirTest):
             ("g.dot", b"digraph"),
             ("g.svg", b"<svg"),
             ("g.png", b"\x89PNG"),
-            ("g.html", b"<svg"),
+            ("g.html", b"<html"),
         ]:
             self.weir("view", MATMUL, "-o", name)
             self.assertIn(mark, (self.folder / name).read_bytes())
