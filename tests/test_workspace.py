@@ -10,8 +10,6 @@ from harness import ROOT, WeirTest
 
 BYTES_A_THREAD = 6 << 20
 THREADS = (1, 2, 64)
-# Known faults: on 64 threads, with one size stretched, their slices exceed the limit.
-OVER_THE_LIMIT = {"attention", "k-means"}
 ELEMENT_BYTES = {"char": 1, "short": 2, "int": 4, "float": 4, "double": 8}
 
 FUNCTIONS = {
@@ -143,10 +141,7 @@ class Workspace(WeirTest):
         self.assertTrue(paths)
         for path in paths:
             with self.subTest(path.stem):
-                if path.stem in OVER_THE_LIMIT:
-                    self.assertRaisesRegex(AssertionError, "not less than", self.check, path)
-                else:
-                    self.check(path)
+                self.check(path)
 
     def test_polybench_stays_within_the_limit(self):
         self.check_all("polybench")

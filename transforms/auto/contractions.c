@@ -226,6 +226,19 @@ bool has_strip_product(Planner *planner, const Node *map)
 }
 
 /* Returns whether it tried. */
+/* The old map runs where its private rows are long. Merging the passes that the normal form parted
+   turns an expanded accumulator back into a scalar. */
+static void rejoin_passes(Planner *planner, const char *label)
+{
+    const Node *pass = region_first_statement(plan_find(planner, label)->body);
+    for (const Node *next; pass && (next = statement_next(pass));) {
+        const char *consumer = next->label;
+        bool is_merged = pass->ranges.count && next->ranges.count &&
+                         plan_step(planner, "fuse %s %s guard=false", pass->label, consumer);
+        pass = is_merged ? plan_find(planner, consumer) : next;
+    }
+}
+
 static bool plan_strips(Planner *planner, const char *label)
 {
     const Node *map = plan_find(planner, label);
@@ -235,7 +248,10 @@ static bool plan_strips(Planner *planner, const char *label)
     Location location = map->location;
     Checkpoint before = plan_checkpoint(planner);
     bool has_product = false;
+    const char *old = NULL;
     if (plan_step(planner, "strips %s size=%d", label, STRIP_ROWS)) {
+        const Node *fits = node_parent(node_parent(plan_find(planner, label)));
+        old = region_first_statement(fits->otherwise)->label;
         for_each (cut, cuts)
             plan_step(planner, "fission %s after=%s", label, *cut);
         StringList pieces = {0};
@@ -244,11 +260,13 @@ static bool plan_strips(Planner *planner, const char *label)
         for_each (piece, pieces)
             has_product |= *piece && plan_product(planner, *piece, true);
     }
-    if (has_product)
-        plan_remark(planner, location, "%d rows at a time, so that they share their matrices",
-                    STRIP_ROWS);
-    else
+    if (!has_product) {
         plan_restore(planner, before);
+        return true;
+    }
+    rejoin_passes(planner, old);
+    plan_remark(planner, location, "%d rows at a time, so that they share their matrices",
+                STRIP_ROWS);
     return true;
 }
 

@@ -319,6 +319,21 @@ static bool is_as_large(Arena *arena, const Access *access, const Node *nest,
     return true;
 }
 
+bool private_arrays_can_grow(Arena *arena, const Node *map)
+{
+    Effects effects = node_effects(arena, map);
+    for_each (transient, map->body->transients) {
+        bool is_matched = variable_constant_size(*transient) >= 0;
+        for_each (access, effects.accesses)
+            is_matched =
+                is_matched || (!access->is_exposed && !variable_is_inside(access->array, map) &&
+                               is_as_large(arena, access, map, *transient));
+        if (!is_matched)
+            return false;
+    }
+    return true;
+}
+
 static bool touches(const Effects *effects, const Variable *array)
 {
     return effects_read(effects, array) || effects_write(effects, array);

@@ -19,6 +19,10 @@ enum {
 /* normalize.c */
 void normalize(Planner *planner);
 
+/* Whether each private array of a map, with a copy for every iteration, would still be no larger
+   than some array that the map uses, unless its size is a constant. */
+bool private_arrays_can_grow(Arena *arena, const Node *map);
+
 /* temporaries.c: library nodes become maps, and a temporary of which each element is written once
    and read once becomes part of its reader's expression. `normalize` calls it. */
 void merge_temporaries(Planner *planner);

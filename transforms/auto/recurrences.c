@@ -274,7 +274,8 @@ static void plan_chains(Planner *planner, const char *label)
     Location location = map->location;
     const Range *chains = &map->ranges.items[map->ranges.count - 1];
     const char *name = chains->iterator->name;
-    if (is_short(arena, chains, LEAST_CHAINS) || !common_recurrence(arena, map))
+    if (is_short(arena, chains, LEAST_CHAINS) || !common_recurrence(arena, map) ||
+        !private_arrays_can_grow(arena, map))
         return;
     Checkpoint before = plan_checkpoint(planner);
     label = join_passes(planner, label);
