@@ -131,12 +131,15 @@ static bool is_background(const Stage *first, const Stage *second)
 static bool reads_neighbours(Arena *arena, const Stage *first, const Stage *second)
 {
     for_each (write, first->accesses) {
-        int axis = 0, rank = write->kind == ACCESS_WRITE && !write->is_exposed ? write->array->rank : 0;
-        while (axis < rank && !index_mentions(write->subscripts[axis], first->map->ranges.items->iterator))
+        int axis = 0,
+            rank = write->kind == ACCESS_WRITE && !write->is_exposed ? write->array->rank : 0;
+        while (axis < rank &&
+               !index_mentions(write->subscripts[axis], first->map->ranges.items->iterator))
             axis++;
         int64_t coefficient = 0, distance = 0;
         if (axis == rank ||
-            !index_is_linear_in(write->subscripts[axis], first->map->ranges.items->iterator, &coefficient) ||
+            !index_is_linear_in(write->subscripts[axis], first->map->ranges.items->iterator,
+                                &coefficient) ||
             coefficient != 1 || write->subscripts[axis]->term_count != 1)
             continue;
         const Index *earlier = NULL;
@@ -145,7 +148,8 @@ static bool reads_neighbours(Arena *arena, const Stage *first, const Stage *seco
                 !indices_equal(read->subscripts, write->subscripts, axis))
                 continue;
             earlier = earlier ? earlier : read->subscripts[axis];
-            if (index_is_constant(index_subtract(arena, read->subscripts[axis], earlier), &distance) &&
+            if (index_is_constant(index_subtract(arena, read->subscripts[axis], earlier),
+                                  &distance) &&
                 distance != 0)
                 return true;
         }

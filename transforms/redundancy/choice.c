@@ -56,7 +56,9 @@ static bool can_store(const Search *search, const Copy *copy)
     const Form *form = copy->form;
     return form->is_steady && form->axes && form->type != TYPE_BOOL &&
            (copy->operands.count || copy->expr->operand_count) &&
-           (search->purpose == STORE_INVARIANTS ? form->is_invariant && (search->grid->swept >> form->axes & 1) : is_whole(search->grid, form));
+           (search->purpose == STORE_INVARIANTS
+                ? form->is_invariant && (search->grid->swept >> form->axes & 1)
+                : is_whole(search->grid, form));
 }
 
 static int64_t price(const Search *search, const Form *form)

@@ -286,8 +286,8 @@ static int compare_addends(const void *left, const void *right)
     return order ? order : one->is_negative - other->is_negative;
 }
 
-/* A sum keeps the grouping that it was written in, since any group may be what is repeated. Only its
-   identity is that of the sorted addends. */
+/* A sum keeps the grouping that it was written in, since any group may be what is repeated. Only
+   its identity is that of the sorted addends. */
 static void list_addends(Arena *arena, Copy *sum)
 {
     for (int k = 0; k < 2; k++) {
@@ -310,7 +310,8 @@ static Copy *combine(Grid *grid, Copy copy, Type type)
     append_number(&key, type);
     append_number(&key, copy.addends.count ? OP_COUNT : copy.op);
     if (!copy.op)
-        append_number(&key, copy.expr->kind == EXPR_CALL ? (int64_t)copy.expr->function->serial : 0);
+        append_number(&key,
+                      copy.expr->kind == EXPR_CALL ? (int64_t)copy.expr->function->serial : 0);
     Form form = {.type = type, .is_steady = true, .is_invariant = true};
     for (int n = 0; n < (copy.addends.count ? copy.addends.count : copy.operands.count); n++) {
         const Copy *part = copy.addends.count ? copy.addends.items[n].copy : copy.operands.items[n];
@@ -483,8 +484,8 @@ static void note_sweep(Grid *grid, const Node *map, const Access *access)
     unsigned axes = 0;
     for (int d = 0; !access->is_exposed && d < access->array->rank; d++) {
         int k = 0;
-        while (k < grid->rank &&
-               (axes >> k & 1 || !index_mentions(access->subscripts[d], map->ranges.items[k].iterator)))
+        while (k < grid->rank && (axes >> k & 1 || !index_mentions(access->subscripts[d],
+                                                                   map->ranges.items[k].iterator)))
             k++;
         axes |= k < grid->rank && !access->subscripts[d]->has_value ? 1U << k : 0;
     }

@@ -35,8 +35,8 @@ typedef struct {
 struct Copy {
     Form *form;
     Shift shift;
-    /* An operation; else `expr` is a cast or a call to put the operands in, or a leaf. A steady leaf
-       is spelt in the iterators of the first map. */
+    /* An operation; else `expr` is a cast or a call to put the operands in, or a leaf. A steady
+       leaf is spelt in the iterators of the first map. */
     Operator op;
     const Expr *expr;
     CopyList operands;
