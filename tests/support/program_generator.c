@@ -359,6 +359,23 @@ static void generate_while(Surroundings *here)
     generate_statements(&inner, pick(here, 1, 2));
 }
 
+/* A loop that steps an integer through a short cycle, at the start or the end of its body. */
+static void generate_cycle(Surroundings *here)
+{
+    Arena *arena = here->arena;
+    Variable *phase =
+        declare_scalar(here, "phase", expr_integer(arena, TYPE_I32, pick(here, 0, 2)), USE_READ);
+    generate_loop(here);
+    Node *loop = region_last_statement(here->region);
+    if (loop->kind != NODE_LOOP || loop->body->is_machine)
+        return;
+    Assignment next = increment(here, phase);
+    next.value = expr_binary(arena, OP_REMAINDER, next.value,
+                             expr_integer(arena, TYPE_I32, pick(here, 2, 4)));
+    Node *turn = tasklet_create(here->graph, "turn", next);
+    (one_in(here, 2) ? region_append : region_prepend)(here->graph, loop->body, turn);
+}
+
 static void generate_branch(Surroundings *here)
 {
     Node *branch = branch_create(here->graph, "choose", NOWHERE, generate_condition(here, 1));
@@ -457,7 +474,7 @@ void generate_statements(Surroundings *here, int count)
         {generate_library, 3, true, true},    {generate_loop, 8, true, true},
         {generate_while, 2, true, false},     {generate_branch, 3, true, false},
         {generate_scope, 2, true, false},     {generate_machine, 4, true, false},
-        {generate_nested, 6, true, false},
+        {generate_nested, 6, true, false},    {generate_cycle, 2, true, true},
     };
     while (count > 0) {
         int k = pick(here, 0, COUNT_OF(kinds) - 1);
