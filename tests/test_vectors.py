@@ -97,7 +97,8 @@ class VectorTest(WeirTest):
 
     def test_aligned_vectors_cover_rows_of_every_length_and_alignment(self):
         head = "kernel k(u: {0}[3, 60, 67], c: {0}[60, 67], t: u8)"
-        apart = "u[(t + 1) % 3, i, j] = u[t % 3, i, j - 2] * c[i, j] - u[t % 3, i, j + 1] + u[t % 3, i, j]"
+        old = "u[t % 3, i, j"
+        apart = f"u[(t + 1) % 3, i, j] = {old} - 2] * c[i, j] - {old} + 1] + {old}]"
         for kind, width, body, is_aligned in (
             ("f32", 16, apart, True),
             ("f64", 8, "var d = c[i, j + 2] - c[i, j - 1]; u[0, i, j] += d; u[1, i, j] *= d", True),
