@@ -261,8 +261,13 @@ void dace_place_sized(Reader *reader);
 
 /* ---- ranges.c */
 
-/* DaCe saves an index beside slices, as in `A[i, :] += x`, as a range of one value. */
+/* DaCe saves an index beside slices, as in `A[i, :] += x`, as a range of one value. A loop
+   over one value becomes a scope. */
 void dace_drop_unit_ranges(Reader *reader);
+
+/* A library node over `A[i:]` counts from i, not from 0, so that its operands do not seem to move
+   with i and the loops around it can become one triangular product. */
+void dace_anchor_slices(Reader *reader);
 
 /* Binds each power in an index to a symbol, at the top of the outermost loop that settles it. */
 void dace_name_powers(Reader *reader);

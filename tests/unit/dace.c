@@ -256,24 +256,70 @@ static void reduces_from_a_bare_infinity(void **state)
     assert_string_equal(run(*state, graph), "-2 8 3 4 5 6");
 }
 
-#define MAP_OVER(range, nodes, edges) \
-    STATE("{'type':'MapEntry','attributes':{'label':'m','params':['i']" SUBSET("range", range) "}}," \
-          "{'type':'MapExit','scope_entry':'0'}," nodes, edges)
-#define INNER_TASKLET(text) "{'type':'Tasklet','scope_entry':'0','attributes':{'code':" CODE(text) "}}"
+/* clang-format off */
+#define LOOP(first, end, blocks, edges) \
+    "{'type':'LoopRegion','label':'rows','attributes':{'loop_variable':'i','init_statement':" \
+    CODE("i = " first) ",'loop_condition':" CODE("i < " end) ",'update_statement':" \
+    CODE("i = i + 1") "},'nodes':[" blocks "],'edges':[" edges "]}"
+#define DOT(left, right) SDFG("", X "," ARRAY("t", "Array", "'1'", TRANSIENT), LOOP("0", "3", \
+    STATE(ACCESS("x") ",{'type':'LibraryNode','classpath':'a.Dot','attributes':{}}," \
+          ACCESS("t") "," ACCESS("x"), \
+          EDGE(0, "", 1, "_x", "x", left, "") "," EDGE(0, "", 1, "_y", "x", right, "") "," \
+          EDGE(1, "_result", 2, "", "t", AT("0"), "") "," COPY(2, 3, "x", AT("i"), "")), ""), "")
+/* clang-format on */
+
+static void counts_a_shrinking_slice_from_its_start(void **state)
+{
+    static const char aligned[] = DOT(RANGE("i + 1", "4"), RANGE("i + 1", "4"));
+    static const char staggered[] = DOT(RANGE("i + 1", "4"), RANGE("i + 2", "5"));
+    assert_string_equal(run(*state, aligned), "54 50 41 4 5 6");
+    assert_contains(outline(*state, aligned), "x[i0] * x[i0]");
+    assert_string_equal(run(*state, staggered), "68 62 50 4 5 6");
+}
+
+static void drops_a_loop_over_one_value(void **state)
+{
+    static const char once[] = SDFG("", X, LOOP("2", "3", SET_X("i", "o = -i"), ""), "");
+    assert_string_equal(run(*state, once), "1 2 -2 4 5 6");
+    assert_contains(outline(*state, once), "rows: scope");
+}
+
+#define MAP_OVER(range, nodes, edges)                                           \
+    STATE("{'type':'MapEntry','attributes':{'label':'m','params':['i']" SUBSET( \
+              "range", range) "}},"                                             \
+                              "{'type':'MapExit','scope_entry':'0'}," nodes,    \
+          edges)
+#define INNER_TASKLET(text) \
+    "{'type':'Tasklet','scope_entry':'0','attributes':{'code':" CODE(text) "}}"
 
 static void finds_a_maximum_with_a_struct(void **state)
 {
-    static const char graph[] = SDFG("",
-        X "," ARRAY("p", "Array", "'1'", ",'dtype':{'type':'struct','data':[['at','int32'],"
-                                         "['top','float64']]}" TRANSIENT),
-        STATE(TASKLET("o = pair(top=-1.0, at=-1)") "," ACCESS("p"),
-              EDGE(0, "o", 1, "", "p", AT("0"), "")) ","
-        MAP_OVER(RANGE("0", "5"), INNER_TASKLET("o = pair(at=i, top=i % 3)") "," ACCESS("p"),
-                 EDGE(2, "o", 1, "IN_p", "p", AT("0"), ",'wcr':'lambda a, b: pair(top=max(a.top, "
-                      "b.top), at=b.at if a.top < b.top else a.at)'") ","
-                 EDGE(1, "OUT_p", 3, "", "p", AT("0"), "")) ","
-        STATE(ACCESS("p") "," TASKLET("o = 10 * a.at + a.top") "," ACCESS("x"),
-              EDGE(0, "", 1, "a", "p", AT("0"), "") "," EDGE(1, "o", 2, "", "x", AT("0"), "")),
+    static const char graph[] = SDFG(
+        "",
+        X "," ARRAY("p", "Array", "'1'",
+                    ",'dtype':{'type':'struct','data':[['at','int32'],"
+                    "['top','float64']]}" TRANSIENT),
+        STATE(TASKLET("o = pair(top=-1.0, at=-1)") "," ACCESS("p"), EDGE(0, "o", 1, "", "p", AT("0"), "")) "," MAP_OVER(
+            RANGE("0", "5"), INNER_TASKLET("o = pair(at=i, top=i % 3)") "," ACCESS("p"),
+            EDGE(
+                2, "o", 1, "IN_p", "p",
+                AT("0"),
+                ",'wcr':'lambda a, b: pair(top=max(a.top, "
+                "b.top), at=b.at if a.top < b.top else a.at)'") "," EDGE(1, "OUT_p", 3, "", "p",
+                                                                         AT("0"),
+                                                                         "")) "," STATE(ACCESS("p") "," TASKLET("o = 10 * a.at + a.top") "," ACCESS("x"),
+                                                                                        EDGE(
+                                                                                            0, "",
+                                                                                            1, "a",
+                                                                                            "p",
+                                                                                            AT("0"),
+                                                                                            "") "," EDGE(1,
+                                                                                                         "o",
+                                                                                                         2,
+                                                                                                         "",
+                                                                                                         "x",
+                                                                                                         AT("0"),
+                                                                                                         "")),
         GO(0, 1, "1", "") "," GO(1, 2, "1", ""));
     assert_string_equal(run(*state, graph), "22 2 3 4 5 6");
 }
@@ -281,11 +327,15 @@ static void finds_a_maximum_with_a_struct(void **state)
 static void runs_a_racing_map_in_order(void **state)
 {
     Fixture *fixture = *state;
-    Graph *graph = read_valid(fixture, SDFG("", X,
-        MAP_OVER(RANGE("0", "5"), INNER_TASKLET("o = i") "," ACCESS("x"),
-                 EDGE(2, "o", 1, "IN_x", "x", AT("0"), "") "," EDGE(1, "OUT_x", 3, "", "x", AT("0"), "")), ""));
+    Graph *graph =
+        read_valid(fixture, SDFG("", X,
+                                 MAP_OVER(RANGE("0", "5"), INNER_TASKLET("o = i") "," ACCESS("x"),
+                                          EDGE(2, "o", 1, "IN_x", "x", AT("0"),
+                                               "") "," EDGE(1, "OUT_x", 3, "", "x", AT("0"), "")),
+                                 ""));
     dace_order_racing_maps(graph, &fixture->diagnostics);
-    assert_contains(diagnostics_render(&fixture->diagnostics), "warning: the iterations of map 'm' race");
+    assert_contains(diagnostics_render(&fixture->diagnostics),
+                    "warning: the iterations of map 'm' race");
     assert_int_equal(fixture_node(graph, "m")->kind, NODE_LOOP);
 }
 
@@ -293,32 +343,42 @@ static void orders_parameters(void **state)
 {
     assert_contains(
         outline(*state, SDFG("'arg_names':['x','s'],'symbols':{'unused':'int64','n':'int64'},",
-                             ARRAY("__return_10", "Array", "'$n'", "") ","
-                             ARRAY("__return_2", "Array", "'symbol($M, dtype=dace.int32)'", "") ","
-                             ARRAY("s", "Scalar", "'1'", ",'dtype':'float32'") "," X,
+                             ARRAY("__return_10", "Array", "'$n'", "") "," ARRAY(
+                                 "__return_2", "Array", "'symbol($M, dtype=dace.int32)'",
+                                 "") "," ARRAY("s", "Scalar", "'1'", ",'dtype':'float32'") "," X,
                              SET_X("0", "o = k"), "")),
         "g(x: i32[6], s: f32, __return_2: i32[M], __return_10: i32[n], M: size, k: i32, n: size)");
 }
 
 static void refuses_everything_at_once(void **state)
 {
-    const char *messages = refusal(*state, SDFG(
-        "'init_code':{'frame':{'string_data':'#include <a.h>\\nstart();'}},",
-        X "," ARRAY("q", "Stream", "'1'", TRANSIENT) "," ARRAY("p", "Structure", "'1'", "") ","
-        ARRAY("d", "Array", "'1'", ",'storage':'GPU_Global'"),
-        STATE(ACCESS("q") ",{'type':'LibraryNode','label':'f','classpath':'my.FFT','attributes':{"
-              "'debuginfo':{'filename':'model.py','start_line':12}}},"
-              "{'type':'MapEntry','attributes':{'label':'m','schedule':'FPGA_Device'}},"
-              "{'type':'Tasklet','scope_entry':'2','attributes':{'label':'t','code':"
-              CODE("print(1)") "}}", ""), ""));
-    assert_contains(messages, "in graph 'g': weir cannot represent the C++ in its init_code, 'start();'");
+    const char *messages = refusal(
+        *state,
+        SDFG(
+            "'init_code':{'frame':{'string_data':'#include <a.h>\\nstart();'}},",
+            X "," ARRAY("q", "Stream", "'1'", TRANSIENT) "," ARRAY(
+                "p", "Structure", "'1'", "") "," ARRAY("d", "Array", "'1'",
+                                                       ",'storage':'GPU_Global'"),
+            STATE(
+                ACCESS(
+                    "q") ",{'type':'LibraryNode','label':'f','classpath':'my.FFT','attributes':{"
+                         "'debuginfo':{'filename':'model.py','start_line':12}}},"
+                         "{'type':'MapEntry','attributes':{'label':'m','schedule':'FPGA_Device'}},"
+                         "{'type':'Tasklet','scope_entry':'2','attributes':{'label':'t','code':" CODE(
+                             "print(1)") "}}",
+                ""),
+            ""));
+    assert_contains(messages,
+                    "in graph 'g': weir cannot represent the C++ in its init_code, 'start();'");
     assert_contains(messages, "in array 'q': weir cannot represent data of the kind 'Stream'");
     assert_contains(messages, "in array 'p': weir cannot represent data of the kind 'Structure'");
     assert_contains(messages, "in array 'd': weir cannot represent the storage 'GPU_Global'");
     assert_contains(messages, "model.py:12:1: error: in library node 'f' of state 's': weir cannot "
                               "represent the library node 'my.FFT'");
-    assert_contains(messages, "in map 'm' of state 's': weir cannot represent the schedule 'FPGA_Device'");
-    assert_contains(messages, "in tasklet 't' of state 's': weir cannot represent a call of 'print'");
+    assert_contains(messages,
+                    "in map 'm' of state 's': weir cannot represent the schedule 'FPGA_Device'");
+    assert_contains(messages,
+                    "in tasklet 't' of state 's': weir cannot represent a call of 'print'");
 }
 
 static void explains_malformed_graphs(void **state)
@@ -424,6 +484,8 @@ int main(void)
         FIXTURE_TEST(copies_within_one_array),
         FIXTURE_TEST(reads_before_it_overwrites),
         FIXTURE_TEST(reduces_from_a_bare_infinity),
+        FIXTURE_TEST(counts_a_shrinking_slice_from_its_start),
+        FIXTURE_TEST(drops_a_loop_over_one_value),
         FIXTURE_TEST(finds_a_maximum_with_a_struct),
         FIXTURE_TEST(runs_a_racing_map_in_order),
         FIXTURE_TEST(orders_parameters),
