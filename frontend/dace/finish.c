@@ -144,6 +144,7 @@ void dace_finish(Reader *reader)
     count_loops(reader);
     drop_unread_symbols(reader);
     dace_drop_unit_ranges(reader);
+    dace_floor_ends(reader);
     dace_anchor_slices(reader);
     dace_name_powers(reader);
     fuse_states(reader);

@@ -1,5 +1,5 @@
-/* Ranges of one value, slices that count from a moving start, and powers in extents, which would
-   hinder the optimizer and the compiler. */
+/* Forms of ranges that would hinder the optimizer and the compiler: single values, truncated
+   ends, slices that count from a moving start, and powers. */
 #include "frontend/dace/reader.h"
 
 #include "graph/access.h"
@@ -30,6 +30,38 @@ void dace_drop_unit_ranges(Reader *reader)
             if (nest->ranges.count == 0)
                 nest->kind = NODE_SCOPE;
             rewrite_node(&rewriter, nest);
+        }
+}
+
+/* ---- Truncated ends */
+
+/* The same number wherever either is above `least`, with a quotient rounded down instead. The two
+   roundings differ only for a negative dividend, where neither gives more than 0. */
+static const Index *floored_above(Arena *arena, const Index *index, int64_t least)
+{
+    if (index->term_count != 1 || index->terms->coefficient != 1 || index->constant > least)
+        return index;
+    const Atom *atom = index->terms->atom;
+    if (atom->kind != ATOM_VALUE || atom->value->kind != EXPR_OPERATION ||
+        atom->value->op != OP_QUOTIENT)
+        return index;
+    const Index *dividend = index_from_expr(arena, atom->value->operands[0]);
+    const Index *divisor = index_from_expr(arena, atom->value->operands[1]);
+    int64_t constant;
+    if (!index_is_constant(divisor, &constant) || constant < 1)
+        return index;
+    const Index *quotient = index_floor_divide(arena, floored_above(arena, dividend, 0), divisor);
+    const Index *floored = index_offset(arena, quotient, index->constant);
+    return floored->overflowed ? index : floored;
+}
+
+void dace_floor_ends(Reader *reader)
+{
+    for_each_node (node, reader->graph->body)
+        for_each (range, node->ranges) {
+            int64_t begin;
+            if (index_is_constant(range->begin, &begin) && index_is_nonnegative(range->step))
+                range->end = floored_above(reader->arena, range->end, begin);
         }
 }
 

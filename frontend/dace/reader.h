@@ -265,6 +265,10 @@ void dace_place_sized(Reader *reader);
    over one value becomes a scope. */
 void dace_drop_unit_ranges(Reader *reader);
 
+/* `range(n // 2)` truncates, while the shapes beside it round down. Makes a range round down too
+   where that gives it the same values. */
+void dace_floor_ends(Reader *reader);
+
 /* A library node over `A[i:]` counts from i, not from 0, so that its operands do not seem to move
    with i and the loops around it can become one triangular product. */
 void dace_anchor_slices(Reader *reader);

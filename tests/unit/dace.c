@@ -284,6 +284,17 @@ static void drops_a_loop_over_one_value(void **state)
     assert_contains(outline(*state, once), "rows: scope");
 }
 
+static void rounds_an_end_down_only_where_that_is_the_same(void **state)
+{
+    static const char nested[] =
+        SDFG("'symbols':{'n':'int64'},", X,
+             LOOP("0", "((n - 3) // 2 - 1) // 2", SET_X("0", "o = i"), ""), "");
+    static const char shifted[] = SDFG("'symbols':{'n':'int64'},", X,
+                                       LOOP("0", "(n - 3) // 2 + 1", SET_X("0", "o = i"), ""), "");
+    assert_null(strstr(outline(*state, nested), "quotient"));
+    assert_contains(outline(*state, shifted), "0:quotient(n - 3, 2) + 1");
+}
+
 #define MAP_OVER(range, nodes, edges)                                           \
     STATE("{'type':'MapEntry','attributes':{'label':'m','params':['i']" SUBSET( \
               "range", range) "}},"                                             \
@@ -486,6 +497,7 @@ int main(void)
         FIXTURE_TEST(reduces_from_a_bare_infinity),
         FIXTURE_TEST(counts_a_shrinking_slice_from_its_start),
         FIXTURE_TEST(drops_a_loop_over_one_value),
+        FIXTURE_TEST(rounds_an_end_down_only_where_that_is_the_same),
         FIXTURE_TEST(finds_a_maximum_with_a_struct),
         FIXTURE_TEST(runs_a_racing_map_in_order),
         FIXTURE_TEST(orders_parameters),
