@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-NEVER_REFUSED = {"simplify", "inline", "reassociate", "expand_library"}
+NEVER_REFUSED = {"simplify", "inline", "reassociate", "expand_library", "flush_denormals"}
 # The interpreter cannot make its call, so test_products.py applies it and runs the compiled code.
 APPLIED_ELSEWHERE = {"cblas"}
 

@@ -93,6 +93,13 @@ static void sources_and_receivers_go_with_their_tiles(void **state)
     fixture_apply(fixture, graph, "time_tile time steps=2 sizes=2,3");
 }
 
+static void flushing_denormals_leaves_ordinary_values_alone(void **state)
+{
+    Graph *graph = kernel(*state, "0:steps", lines[0]);
+    fixture_apply(*state, graph, "flush_denormals\ntime_tile time");
+    assert_true(graph->flushes_denormals);
+}
+
 static void lines_keep_their_bits(void **state)
 {
     for (int k = 0; k < COUNT_OF(lines); k++) {
@@ -131,6 +138,8 @@ static void far_dependences_are_refused(void **state)
     fixture_refuse(*state,
                    kernel(*state, "0:steps", "map i in 0:n, j in 0:n { A[i, 0] += B[i, j] }"),
                    "time_tile time", "updates A[");
+    fixture_refuse(*state, kernel(*state, "0:steps", "map i in 0:n { u[i] += 1; u[n - i] += 2 }"),
+                   "time_tile time", "keep no fixed distance");
     fixture_refuse(*state, kernel(*state, "0:steps", lines[0]), "time_tile time sizes=2,2",
                    "only 1 of its axes");
 }
@@ -182,6 +191,7 @@ int main(void)
         FIXTURE_TEST(planes_keep_their_bits),
         FIXTURE_TEST(volumes_keep_their_bits),
         FIXTURE_TEST(sources_and_receivers_go_with_their_tiles),
+        FIXTURE_TEST(flushing_denormals_leaves_ordinary_values_alone),
         FIXTURE_TEST(far_dependences_are_refused),
         FIXTURE_TEST(the_optimizer_tiles_stencils_in_time),
         FIXTURE_TEST(the_optimizer_tiles_plain_loops_too),

@@ -398,6 +398,10 @@ static const char *place_all(Arena *arena, const Sweeps *sweeps, Sweep *widest)
         if (place_by_ranges(arena, sweeps, sweep) && !learn_fields(sweeps, sweep))
             place_aside(arena, sweeps, sweep);
     }
+    for (int axis = 0; axis < sweeps->axis_count; axis++)
+        if (!widest->axes[axis].position)
+            return arena_format(arena, "the writes of '%s' keep no fixed distance from each other",
+                                widest->node->label);
     return NULL;
 }
 

@@ -58,7 +58,8 @@ static bool reduce_comparison(Arena *scratch, const Expr *expr, Value *operands)
     return !difference->overflowed && index_is_constant(difference, &operands[0].integer);
 }
 
-/* x ** -1.5 and the like, as a root and products. NULL for any other power. */
+/* x ** -1.5 and the like, as a root and products. NULL for any other power. They are taken in f64,
+   so that an f32 power is still rounded once. */
 static const Expr *power_by_root(Arena *arena, const Expr *power)
 {
     enum { BASE_DEPTH_LIMIT = 6 };
@@ -70,12 +71,14 @@ static const Expr *power_by_root(Arena *arena, const Expr *power)
     double size = fabs(exponent.real);
     if (size != 0.5 && size != 1.5)
         return NULL;
+    if (base->type != TYPE_F64)
+        base = expr_cast(arena, TYPE_F64, base);
     const Expr *value = expr_unary(arena, OP_SQRT, base);
     if (size == 1.5)
         value = expr_binary(arena, OP_MULTIPLY, base, value);
-    return exponent.real > 0
-               ? value
-               : expr_binary(arena, OP_DIVIDE, expr_integer(arena, power->type, 1), value);
+    if (exponent.real < 0)
+        value = expr_binary(arena, OP_DIVIDE, expr_integer(arena, TYPE_F64, 1), value);
+    return power->type == TYPE_F64 ? value : expr_cast(arena, power->type, value);
 }
 
 static const Expr *fold_operation(Folder *folder, const Expr *expr)
