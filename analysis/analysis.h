@@ -34,8 +34,9 @@ Analysis *analysis_create(Arena *arena);
    refutation may come back as unknown. Returns the old setting; they start on. */
 bool analysis_want_witnesses(Analysis *analysis, bool wanted);
 
-/* For questions that are many and optional: while this is set, each gets a small quota. */
-void analysis_hurry(Analysis *analysis, bool is_hurried);
+/* For questions that are many and optional: while this is set, each gets a small quota. Returns
+   the old setting. */
+bool analysis_hurry(Analysis *analysis, bool is_hurried);
 
 /* What has been asked of isl so far: a measure of work that needs no clock. */
 typedef struct {

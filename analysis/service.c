@@ -23,9 +23,11 @@ int64_t analysis_objection_count(const Analysis *analysis)
     return analysis->objection_count;
 }
 
-void analysis_hurry(Analysis *analysis, bool is_hurried)
+bool analysis_hurry(Analysis *analysis, bool is_hurried)
 {
+    bool was_hurried = analysis->is_hurried;
     analysis->is_hurried = is_hurried;
+    return was_hurried;
 }
 
 Variable *analysis_twin(Analysis *analysis, Variable *iterator)

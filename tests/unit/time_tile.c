@@ -23,8 +23,8 @@ static const char *const lines[] = {
     "u[0] = probe[t]; v[i + 1] = u[i] - u[i + 2]; u[n + 3] = v[n + 2]; u[i + 1] = 0.5 * v[i]; probe[t] = u[2]",
     "var gain = 1 / f64(t + 2); v[i + 1] = gain * (u[i] + u[i + 2]); if t % 2 == 0 { u = v } else { u[i] += v[i + 1] }",
     "map i in 0:n + 4 { v[i] = 0.5 * (u[max(i - 1, 0)] + u[min(i + 2, n + 3)]) }; u = v",
-    "v[i + 2] = u[i] - u[i + 4]; map k in 0:2 { v[1 - k] = v[2 + k] }; map k in 0:2 { u[n + 2 + k] = v[n + 1 - k] }\n"
-    "map i in 0:n + 2 { u[i] = 0.5 * v[i] }; probe[t] = f64(t)",
+    ("v[i + 2] = u[i] - u[i + 4]; map k in 0:2 { v[1 - k] = v[2 + k] }; map k in 0:2 { u[n + 2 + k] = v[n + 1 - k] }\n"
+     "map i in 0:n + 2 { u[i] = 0.5 * v[i] }; probe[t] = f64(t)"),
     "v[i + 1] = 0.5 * (u[i] + u[i + 2]); for s in 0:3 { v[(s * s * steps + t * t) % (n + 4)] += probe[t] }; u = v",
     "map i in 2:n + 2 { r[(t + 2) % 3, i] = 0.25 * (r[t % 3, i + 1] + r[(t + 1) % 3, i - 2]) }",
 };

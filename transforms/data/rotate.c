@@ -104,7 +104,11 @@ static bool is_enough(Step *step, const Expr *premise, const Index *lag, int64_t
         return false;
     const Expr *claim = expr_or(arena, expr_not(arena, premise),
                                 expr_relation(arena, lag, OP_LESS, index_constant(arena, size)));
-    return proved(analysis_holds_inside(step->analysis, step->transient->region, claim));
+    /* There are several questions for each pair of accesses. */
+    bool was_hurried = analysis_hurry(step->analysis, true);
+    bool holds = proved(analysis_holds_inside(step->analysis, step->transient->region, claim));
+    analysis_hurry(step->analysis, was_hurried);
+    return holds;
 }
 
 /* Raises the size until it is enough for this pair, or refuses. */
