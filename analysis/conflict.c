@@ -123,8 +123,7 @@ static bool evidently_apart(Search *search, NodeList owners, const Access *first
             return true;
     Equations equations = {.arena = arena_create(search->arena)};
     equate_owners(search, &equations, owners);
-    for (int d = 0; d < rank; d++)
-        equations_add(&equations, first->subscripts[d], second->twin_subscripts[d]);
+    equations_add_elements(&equations, first->subscripts, second->twin_subscripts, rank);
     bool apart = equations_exclude(&equations, search->question->when);
     arena_destroy(equations.arena);
     return apart;

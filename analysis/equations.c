@@ -96,6 +96,28 @@ void equations_add(Equations *equations, const Index *left, const Index *right)
         vector_push(equations->arena, &equations->rows, row);
 }
 
+/* The quotient, if two subscripts are the row and the column of a reshape: `q // n, q % n`. */
+static const Atom *reshaped(const Index *const *subscripts)
+{
+    const Atom *row = index_as_atom(subscripts[0]), *column = index_as_atom(subscripts[1]);
+    return row && column && row->kind == ATOM_QUOTIENT && column->kind == ATOM_MODULO &&
+                   !subscripts[0]->has_value && indices_equal(row->operands, column->operands, 2)
+               ? row
+               : NULL;
+}
+
+void equations_add_elements(Equations *equations, const Index *const *left,
+                            const Index *const *right, int rank)
+{
+    for (int d = 0; d < rank; d++) {
+        equations_add(equations, left[d], right[d]);
+        const Atom *one = d + 1 < rank ? reshaped(left + d) : NULL;
+        const Atom *other = one ? reshaped(right + d) : NULL;
+        if (other && index_equal(one->operands[1], other->operands[1]))
+            equations_add(equations, one->operands[0], other->operands[0]);
+    }
+}
+
 static bool compares_indices(const Expr *expr)
 {
     return expr->kind == EXPR_OPERATION && operator_is_comparison(expr->op) &&

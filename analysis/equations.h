@@ -14,6 +14,10 @@ typedef struct {
 /* An equation that reads data is left out. */
 void equations_add(Equations *equations, const Index *left, const Index *right);
 
+/* Adds that two elements with so many subscripts are the same. */
+void equations_add_elements(Equations *equations, const Index *const *left,
+                            const Index *const *right, int rank);
+
 /* Whether the equations and the condition (NULL always holds) are shown to have no solution. */
 bool equations_exclude(Equations *equations, const Expr *condition);
 

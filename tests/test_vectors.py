@@ -113,6 +113,12 @@ class VectorTest(WeirTest):
                 self.assertEqual("weir_misalignment" in source, is_aligned)
                 self.assertEqual("weir_slide" in source, is_aligned and width > 4)
 
+    def test_updates_through_a_reshape_keep_their_order(self):
+        kernel = """kernel k(n: size, m: size, a: f32[n * m], A: f32[n, m]) {
+          map i in 0:n * m { A[i // m, i % m] += a[i] / 3; A[i // m, i % m] += a[i] * 0.7 }
+        }"""
+        self.check(kernel, "")
+
     def test_strided_accesses_are_left_to_the_compiler(self):
         kernel = "kernel k(a: f64[8], b: f64[16]) { x: map i in 0:8 { a[i] = b[2 * i] } }"
         source = self.weir("emit", self.write("k.weir", kernel), "-e", "vectorize x width=4")
