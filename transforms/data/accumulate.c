@@ -37,9 +37,12 @@ static bool check(Step *step)
     plan->box = box_around(step, accesses);
     const Box *box = &plan->box;
     const Node *load = box_probe(step, box, false);
+    /* Sparing the load is not worth a long search. */
+    bool was_hurried = analysis_hurry(step->analysis, true);
     plan->loads = node_region(nest)->is_machine ||
                   !proved(analysis_node_defines(step->analysis, nest, array)) ||
                   !proved(analysis_covers_reads(step->analysis, nest, load, array));
+    analysis_hurry(step->analysis, was_hurried);
     if (plan->loads && !box_require_written(step, box, load))
         return false;
     return box_require_no_race(step, box, box_probe(step, box, true));
