@@ -1,6 +1,7 @@
 /* Nests whose sums read their own results: factorizations, solves and dynamic programs. */
 #include "analysis/cost.h"
 #include "transforms/auto/contractions.h"
+#include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 
 enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, JAMMED_TERMS = 4, PIVOT_BATCH = 64 };
@@ -165,6 +166,25 @@ static void widen_rows(Planner *planner, const char *label)
 
 /* ---- Tiles */
 
+/* Where sums may be reordered, the terms of each row of a solve go through vector lanes. */
+static void widen_terms(Planner *planner, const Node *product)
+{
+    const Node *terms = product ? region_only_statement(product->body) : NULL;
+    if (!planner->graph->may_reassociate || !terms || terms->ranges.count != 1)
+        return;
+    Effects effects = node_effects(planner->arena, terms);
+    for_each (access, effects.accesses)
+        if (cost_stride(access, terms->ranges.items) > STRIDE_UNIT)
+            return;
+    /* The sum is an element of the array that the terms read, which no lane could keep apart. */
+    const char *label = terms->label;
+    plan_step(planner, "scalarize %s", label);
+    if (plan_find(planner, label)->kind == NODE_MAP || plan_step(planner, "parallelize %s", label))
+        plan_step(planner, "vectorize %s width=%d", label,
+                  planner->target->vector_bytes /
+                      grids_element_bytes(planner->arena, plan_find(planner, label)));
+}
+
 static void finish_products(Planner *planner, const Recurrence *recurrence, const char *part)
 {
     StringList products = parts_of(planner, recurrence->nest, part);
@@ -172,6 +192,8 @@ static void finish_products(Planner *planner, const Recurrence *recurrence, cons
         if (recurrence->rank == 2 && plan_contraction(planner, *label))
             continue;
         const Node *product = plan_find(planner, *label);
+        if (recurrence->rank == 1)
+            widen_terms(planner, product);
         if (recurrence->rank == 1 || recurrence->crosses_rows)
             plan_step(planner, "jam %s factor=%d", *label, JAMMED_ROWS);
         else if (product && region_only_statement(product->body))
