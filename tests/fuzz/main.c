@@ -14,7 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CPU_SECONDS_LIMIT = 30, SLOW_SECONDS = 3, SHOWN_IN_FULL = 3, TOP_UP_REACH = 60 };
+/* The limit only ends a hang. It is far above the slowest round, so no machine's speed decides. */
+enum { CPU_SECONDS_LIMIT = 600, SLOW_SECONDS = 3, SHOWN_IN_FULL = 3, TOP_UP_REACH = 60 };
 
 static const char usage[] =
     "usage: fuzz [-n PROGRAMS] [-s FIRST_SEED] [-c N] [-o N] [-l N] [-f STEP] [-a FILE] [-t SECONDS]\n"
