@@ -8,6 +8,7 @@
 
    Where a row is read at several offsets, only the highest is loaded. The others are cut from that
    vector and the one before it. */
+#include "analysis/equations.h"
 #include "codegen/passes.h"
 #include "graph/rewrite.h"
 
@@ -48,33 +49,13 @@ static bool is_in_lanes(const Stream *stream, const Expr *expr)
 
 /* ---- Whether stores can wait */
 
-static bool always_differ(Arena *arena, const Index *one, const Index *other)
-{
-    int64_t gap, period = 0;
-    const Atom *left = index_as_atom(one), *right = index_as_atom(other);
-    if (left && right && left->kind == ATOM_MODULO && right->kind == ATOM_MODULO &&
-        index_equal(left->operands[1], right->operands[1]) &&
-        index_is_constant(left->operands[1], &period)) {
-        one = left->operands[0];
-        other = right->operands[0];
-    }
-    return !one->has_value && !other->has_value &&
-           index_is_constant(index_subtract(arena, one, other), &gap) &&
-           (period > 0 ? gap % period : gap) != 0;
-}
-
-typedef struct {
-    Arena *arena;
-    const Expr *stored;
-} Overlap;
-
 static bool may_be_stored(const Expr *expr, void *context)
 {
-    const Overlap *overlap = context;
-    if (expr->kind != EXPR_ELEMENT || expr->variable != overlap->stored->variable)
+    const Expr *stored = context;
+    if (expr->kind != EXPR_ELEMENT || expr->variable != stored->variable)
         return false;
     for (int d = 0; d < expr->variable->rank; d++)
-        if (always_differ(overlap->arena, expr->subscripts[d], overlap->stored->subscripts[d]))
+        if (equations_never_equal(expr->subscripts[d], stored->subscripts[d]))
             return false;
     return true;
 }
@@ -82,17 +63,17 @@ static bool may_be_stored(const Expr *expr, void *context)
 typedef enum { STORES_NONE, STORES_APART, STORES_IN_PLACE, STORES_READ_BACK } Stores;
 
 /* How an iteration's stores to arrays meet its own reads. */
-static Stores classify_stores(Arena *arena, StatementList body)
+static Stores classify_stores(StatementList body)
 {
     Stores kind = STORES_NONE;
     for_each (store, body) {
-        Overlap overlap = {arena, (*store)->target};
-        if (!overlap.stored || overlap.stored->variable->rank == 0)
+        const Expr *stored = (*store)->target;
+        if (!stored || stored->variable->rank == 0)
             continue;
         kind = kind == STORES_NONE ? STORES_APART : kind;
         for_each (reader, body) {
-            if (!expr_find((*reader)->value, may_be_stored, &overlap) &&
-                !((*reader)->update && expr_find((*reader)->target, may_be_stored, &overlap)))
+            if (!expr_find((*reader)->value, may_be_stored, (void *)stored) &&
+                !((*reader)->update && expr_find((*reader)->target, may_be_stored, (void *)stored)))
                 continue;
             if (reader > store)
                 return STORES_READ_BACK;
@@ -280,7 +261,7 @@ bool streams_expand(Program *program, Statement *loop)
     Arena *arena = program->arena;
     if (!loop->node || !loop->node->schedule.is_aligned || !vectors_fit(arena, loop))
         return false;
-    Stores stores = classify_stores(arena, loop->body);
+    Stores stores = classify_stores(loop->body);
     if (stores == STORES_NONE || stores == STORES_READ_BACK)
         return false;
     Statement *plain = arena_copy(arena, loop, 1, sizeof *loop);
