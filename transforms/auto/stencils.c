@@ -66,22 +66,6 @@ static bool visits_points(Arena *arena, const Node *nest, const Effects *writer)
     return false;
 }
 
-/* Whether a map writes one array at places far apart, as one that sets two edges of a grid does. */
-static bool writes_two_edges(Arena *arena, const Node *map)
-{
-    Effects effects = node_effects(arena, map);
-    for_each (one, effects.accesses)
-        for (const Access *other = effects.accesses.items; other < one; other++)
-            for (int d = 0;
-                 one->array == other->array && access_writes(one) && access_writes(other) &&
-                 !one->is_exposed && !other->is_exposed && d < one->array->rank;
-                 d++)
-                if (!index_is_constant(
-                        index_subtract(arena, one->subscripts[d], other->subscripts[d]), NULL))
-                    return true;
-    return false;
-}
-
 /* Makes each perfect nest in the loop one map, and sorts sources and receivers into cells. */
 static void prepare_sweeps(Planner *planner, const char *label)
 {
@@ -102,8 +86,6 @@ static void prepare_sweeps(Planner *planner, const char *label)
         grids_follow_memory(planner, *nest);
         if (planner->graph->may_reassociate && plan_step(planner, "factor %s", *nest))
             plan_step(planner, "hoist %s", *nest);
-        if (writes_two_edges(planner->arena, plan_find(planner, *nest)))
-            plan_step(planner, "fission %s", *nest);
     }
 }
 
