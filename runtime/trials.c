@@ -106,7 +106,7 @@ static bool check_interpreted(Series *series, const Trial *trial)
     Outcome outcome = interpret(trials->transformed, actual, &options, &trace, &faults);
     /* Tiles of tiles may be nearly all empty, which is slow at the larger sizes but not wrong. */
     if (outcome == OUTCOME_OVER_BUDGET && series->result->interpreted > 0 &&
-        always_ends(trial->arena, trials->transformed))
+        trial->calls.count == 0 && always_ends(trial->arena, trials->transformed))
         return true;
     if (outcome != OUTCOME_DONE)
         return pass_on(series, &faults,
@@ -159,9 +159,13 @@ static bool check_transformed(Series *series, Trial *trial)
                          : trace->coarsest_unordered;
     trial->tolerance.relative = fmax(series->result->tolerance, compare_tolerance(reordered));
     trial->tolerance.absolute = trace->has_flushed ? compare_flush_tolerance(trace->coarsest) : 0;
+    int interpreted = series->result->interpreted;
     bool is_cheap = trial->trace.steps <= INTERPRET_BOTH_BUDGET * trials->step_budget;
     if ((is_cheap || !trials->call || trial->calls.count > 0) && !check_interpreted(series, trial))
         return false;
+    /* A size at which nothing was compared is no evidence. */
+    if (!trials->call && series->result->interpreted == interpreted)
+        return true;
     if (trials->call && !check_compiled(series, trial))
         return false;
     vector_push(series->arena, &series->result->sizes, sizes);
