@@ -3,7 +3,6 @@
 
 #include "transforms/auto/passes.h"
 #include "transforms/product/ends.h"
-
 #include "transforms/uses.h"
 
 #include <inttypes.h>
@@ -31,19 +30,6 @@ static int64_t known_extent(Arena *arena, const Product *product, const Axis *ax
     if (!bounds.begin || !bounds.end || !index_is_constant(stretch_length(arena, bounds), &extent))
         return 0;
     return extent > 0 ? extent : 1;
-}
-
-static bool is_in_map(const Node *node)
-{
-    while ((node = node_parent(node)))
-        if (node->kind == NODE_MAP)
-            return true;
-    return false;
-}
-
-static int64_t clamp(int64_t value, int64_t least, int64_t most)
-{
-    return value < least ? least : value > most ? most : value;
 }
 
 /* The tile shares the registers with a row of each right operand, an element of each left one, and
@@ -148,7 +134,8 @@ static bool plan_product(Planner *planner, const char *label, bool takes_ends)
         return false;
     }
     Tiles tiles = {.least = updates > 0 ? 0 : LEAST_UPDATES};
-    tiles.parts = is_in_map(nest) ? 1 : (int)clamp(planner->target->threads, 1, PART_LIMIT);
+    tiles.parts =
+        survey_is_inside(nest, NODE_MAP) ? 1 : (int)clamp(planner->target->threads, 1, PART_LIMIT);
     choose_tile(planner, &product, &tiles);
     choose_blocks(planner->target, &product, extents[2], &tiles);
     if (takes_ends)
@@ -225,7 +212,6 @@ bool has_strip_product(Planner *planner, const Node *map)
     return find_cuts(planner, map).count > 0;
 }
 
-/* Returns whether it tried. */
 /* The old map runs where its private rows are long. Merging the passes that the normal form parted
    turns an expanded accumulator back into a scalar. */
 static void rejoin_passes(Planner *planner, const char *label)
@@ -239,6 +225,7 @@ static void rejoin_passes(Planner *planner, const char *label)
     }
 }
 
+/* Returns whether it tried. */
 static bool plan_strips(Planner *planner, const char *label)
 {
     const Node *map = plan_find(planner, label);

@@ -1,7 +1,5 @@
 /* Nests whose sums read their own results: factorizations, solves and dynamic programs. */
-#include "analysis/cost.h"
 #include "transforms/auto/contractions.h"
-#include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 
 enum { SMALLEST_TRIPS = 48, JAMMED_ROWS = 8, JAMMED_TERMS = 4, PIVOT_BATCH = 64 };
@@ -16,11 +14,6 @@ typedef struct {
     bool has_two_ends; /* the terms lie between the row and the column, as for intervals */
     bool has_pivots;   /* the terms are the outermost range, and every element gets them all */
 } Recurrence;
-
-static bool moves(const Access *access, const Range *range)
-{
-    return cost_stride(access, range) != STRIDE_NONE;
-}
 
 static bool is_moved(RangeList ranges, const Index *index)
 {
@@ -47,7 +40,7 @@ static const Node *nest_around(Arena *arena, const Access *write, const Effects 
             /* A loop that only repeats the nest, or picks its operands whole, stays outside. */
             is_whole = true;
             for_each (access, body->accesses)
-                is_whole &= !moves(access, outer->ranges.items);
+                is_whole &= !moves_with(access, outer->ranges.items);
         }
         if (is_whole)
             return nest;
@@ -63,9 +56,9 @@ static bool describe(Arena *arena, const Access *write, const Effects *body, Rec
     RangeList ranges = cost_ranges_around(arena, write->node, nest);
     const Range *term = NULL, *column = NULL;
     for_each (range, ranges) {
-        if (cost_trips(arena, range) < SMALLEST_TRIPS || (term && !moves(write, range)))
+        if (cost_trips(arena, range) < SMALLEST_TRIPS || (term && !moves_with(write, range)))
             return false;
-        if (!moves(write, range))
+        if (!moves_with(write, range))
             term = range;
         else if (cost_stride(write, range) == STRIDE_UNIT)
             column = range;
@@ -75,7 +68,7 @@ static bool describe(Arena *arena, const Access *write, const Effects *body, Rec
     Effects whole = node_effects(arena, nest);
     bool feeds_back = false;
     for_each (read, body->accesses) {
-        if (!term || access_writes(read) || !moves(read, term))
+        if (!term || access_writes(read) || !moves_with(read, term))
             continue;
         feeds_back |= effects_write(&whole, read->array) && !variable_is_inside(read->array, nest);
         found->reads_table |= read->array == write->array;
@@ -182,7 +175,7 @@ static void widen_terms(Planner *planner, const Node *product)
     if (plan_find(planner, label)->kind == NODE_MAP || plan_step(planner, "parallelize %s", label))
         plan_step(planner, "vectorize %s width=%d", label,
                   planner->target->vector_bytes /
-                      grids_element_bytes(planner->arena, plan_find(planner, label)));
+                      survey_narrowest_element(planner->arena, plan_find(planner, label)));
 }
 
 static void finish_products(Planner *planner, const Recurrence *recurrence, const char *part)

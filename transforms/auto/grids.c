@@ -1,16 +1,6 @@
 /* What the passes over stencils share. */
 #include "transforms/auto/grids.h"
 
-int grids_element_bytes(Arena *arena, const Node *map)
-{
-    int bytes = 8;
-    Effects effects = node_effects(arena, map);
-    for_each (access, effects.accesses)
-        if (access->array->rank && type_size(access->array->type) < bytes)
-            bytes = type_size(access->array->type);
-    return bytes;
-}
-
 void grids_follow_memory(Planner *planner, const char *label)
 {
     const Node *map = plan_find(planner, label);

@@ -4,9 +4,6 @@
 
 #include "transforms/auto/planner.h"
 
-/* Of the narrowest array that a map touches. */
-int grids_element_bytes(Arena *arena, const Node *map);
-
 /* Orders a map's ranges like the axes of its first result, so that the last gets the lanes. */
 void grids_follow_memory(Planner *planner, const char *label);
 

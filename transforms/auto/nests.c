@@ -3,29 +3,11 @@
 
 enum { SHORT_TRIPS = 16, UNROLL_ROUNDS = 4, EDGE_ROUNDS = 5, ACCESS_LIMIT = 128 };
 
-int nest_count_strides(const Nest *nest, const Range *range, Stride stride)
-{
-    int count = 0;
-    for_each (access, nest->accesses)
-        count += access->array->rank && cost_stride(access, range) == stride;
-    return count;
-}
-
-static bool is_private_along(const Variable *array, const Range *range)
-{
-    for (const Node *outer = array->region ? array->region->owner : NULL; outer;
-         outer = node_parent(outer))
-        for_each (own, outer->ranges)
-            if (own->iterator == range->iterator)
-                return true;
-    return false;
-}
-
 bool nest_reduces_along(const Nest *nest, const Range *range)
 {
     for_each (access, nest->accesses) {
         Stride stride = cost_stride(access, range);
-        if (access->kind == ACCESS_UPDATE && !is_private_along(access->array, range) &&
+        if (access->kind == ACCESS_UPDATE && !survey_is_private_along(access->array, range) &&
             (stride == STRIDE_NONE || stride == STRIDE_INDIRECT))
             return true;
     }
@@ -35,14 +17,6 @@ bool nest_reduces_along(const Nest *nest, const Range *range)
 bool nest_is_long(const Nest *nest, const Range *range)
 {
     return cost_trips(nest->arena, range) >= SHORT_TRIPS;
-}
-
-bool nest_holds_settled(const Nest *nest, const Node *node)
-{
-    for_each_node (inner, node->body)
-        if (inner->ranges.count && plan_is_settled(nest->planner, inner))
-            return true;
-    return false;
 }
 
 static bool is_iteration(const Node *node)

@@ -2,7 +2,6 @@
 #ifndef TRANSFORMS_AUTO_NESTS_H
 #define TRANSFORMS_AUTO_NESTS_H
 
-#include "analysis/cost.h"
 #include "transforms/auto/passes.h"
 #include "transforms/band.h"
 
@@ -20,17 +19,11 @@ static inline Dimension nest_last(const Nest *nest)
     return nest->band.items[nest->band.count - 1];
 }
 
-/* How many accesses to arrays move like that. */
-int nest_count_strides(const Nest *nest, const Range *range, Stride stride);
-
 /* Whether different values of the range may update one element. */
 bool nest_reduces_along(const Nest *nest, const Range *range);
 
 /* Whether a range is long enough for vectors or threads, as far as can be known. */
 bool nest_is_long(const Nest *nest, const Range *range);
-
-/* Whether something inside the node is settled. */
-bool nest_holds_settled(const Nest *nest, const Node *node);
 
 /* nests_order.c: unit strides innermost, a map outermost, and tiles where no order suits all. */
 void nest_choose_order(const Nest *nest);

@@ -170,12 +170,12 @@ void nest_jam(const Nest *nest)
         return;
     Dimension around = range_around(nest, is_worth_jamming);
     if (!around.node || !(index_is(around.range->step, 1) || index_is(around.range->step, -1)) ||
-        !copies_share_ranges(nest, around) || nest_holds_settled(nest, around.node) ||
+        !copies_share_ranges(nest, around) || plan_holds_settled(nest->planner, around.node) ||
         cost_of_region(nest->arena, around.node->body) >
             8 * cost_of_node(nest->arena, nest->innermost))
         return;
     bool is_sum = waits_for_sum(nest);
-    int streams = nest_count_strides(nest, around.range, STRIDE_LONG);
+    int streams = survey_count_strides(nest->accesses, around.range, STRIDE_LONG);
     int factor = is_sum && nest->innermost->kind == NODE_LOOP && streams <= 1 ? 8 : 4;
     Location location = around.node->location;
     const char *name = around.range->iterator->name;
@@ -289,8 +289,8 @@ void nest_vectorize(const Nest *nest)
     if (map->kind != NODE_MAP || map->schedule.is_vector || !nest_is_long(nest, range) ||
         scatters(nest))
         return;
-    int gathers = nest_count_strides(nest, range, STRIDE_INDIRECT) +
-                  nest_count_strides(nest, range, STRIDE_LONG);
+    int gathers = survey_count_strides(nest->accesses, range, STRIDE_INDIRECT) +
+                  survey_count_strides(nest->accesses, range, STRIDE_LONG);
     /* Lanes that are filled one by one pay only if there is much to do in them. */
     if (gathers * COSTLY > body_cost(nest))
         return;

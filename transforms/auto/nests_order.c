@@ -87,8 +87,8 @@ static int best_innermost(const Nest *nest, double least_allowed, double *cost)
         Dimension dimension = nest->band.items[k];
         double own = innermost_cost(nest, dimension);
         if (own < *cost && own > least_allowed &&
-            nest_count_strides(nest, dimension.range, STRIDE_UNIT) +
-                nest_count_strides(nest, dimension.range, STRIDE_SHORT)) {
+            survey_count_strides(nest->accesses, dimension.range, STRIDE_UNIT) +
+                survey_count_strides(nest->accesses, dimension.range, STRIDE_SHORT)) {
             best = k;
             *cost = own;
         }
@@ -120,14 +120,6 @@ static bool is_independent(const Nest *nest, Dimension dimension)
     return dimension.node->kind == NODE_MAP && !nest_reduces_along(nest, dimension.range);
 }
 
-static bool has_ancestor(const Node *node, NodeKind kind)
-{
-    while ((node = node_parent(node)))
-        if (node->kind == kind)
-            return true;
-    return false;
-}
-
 /* Threads that share a reduction each need a copy of its result, which is cheap for one row. */
 static bool copies_are_cheap(const Nest *nest)
 {
@@ -136,7 +128,7 @@ static bool copies_are_cheap(const Nest *nest)
         if (access->kind == ACCESS_UPDATE && (access->array->rank > 1 || access->array->is_open) &&
             cost_stride(access, nest->band.items[0].range) != STRIDE_LONG)
             return false;
-    return outermost->kind == NODE_MAP && !has_ancestor(outermost, NODE_LOOP);
+    return outermost->kind == NODE_MAP && !survey_is_inside(outermost, NODE_LOOP);
 }
 
 /* One team for the whole nest, whose threads share no result. */
@@ -144,7 +136,8 @@ void nest_place_threads(const Nest *nest)
 {
     Planner *planner = nest->planner;
     Dimension first = nest->band.items[0];
-    if (is_independent(nest, first) || has_ancestor(first.node, NODE_MAP) || copies_are_cheap(nest))
+    if (is_independent(nest, first) || survey_is_inside(first.node, NODE_MAP) ||
+        copies_are_cheap(nest))
         return;
     Location location = first.node->location;
     for (int k = 1; k < nest->band.count; k++) {

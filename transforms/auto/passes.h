@@ -12,12 +12,16 @@
 #include "transforms/auto/planner.h"
 
 enum {
-    UNROLL_TRIPS = 9,    /* the longest range that is unrolled */
-    UNROLLED_COST = 700, /* the most operations in a body that is unrolled or copied */
+    UNROLL_TRIPS = 9,        /* the longest range that is unrolled */
+    UNROLLED_COST = 700,     /* the most operations in a body that is unrolled or copied */
+    TRIAL_NODE_LIMIT = 1500, /* the largest graph on which a choice may copy or walk it all */
 };
 
 /* normalize.c */
 void normalize(Planner *planner);
+
+/* distribution.c: nests are parted as the normal form says. `normalize` calls it. */
+void distribute_nests(Planner *planner);
 
 /* Whether each private array of a map, with a copy for every iteration, would still be no larger
    than some array that the map uses, unless its size is a constant. */

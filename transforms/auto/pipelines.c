@@ -5,19 +5,16 @@
 #include "transforms/auto/pipelines.h"
 
 enum {
-    CHOICE_NODE_LIMIT = 1500, /* each choice walks the graph, so a larger one gets a plain sweep */
-    STREAM_LIMIT = 24,        /* arrays that one loop can run through at full speed */
+    STREAM_LIMIT = 24, /* arrays that one loop can run through at full speed */
     ATTEMPT_LIMIT = 3,
     WIDE_STAGE = 16, /* accesses, beyond which it takes long to refuse a fusion */
 };
 
 Stage stage_at(const Planner *planner, Arena *arena, Node *statement)
 {
-    if (!statement || statement->kind != NODE_MAP || plan_is_settled(planner, statement))
+    if (!statement || statement->kind != NODE_MAP || plan_is_settled(planner, statement) ||
+        plan_holds_settled(planner, statement))
         return (Stage){0};
-    for_each_node (inner, statement->body)
-        if (inner->ranges.count && plan_is_settled(planner, inner))
-            return (Stage){0};
     Stage stage = {statement, .is_flat = !region_has_iteration(statement->body)};
     Effects effects = node_effects(arena, statement);
     for_each (access, effects.accesses)
@@ -241,11 +238,11 @@ static void merge_within(Planner *planner, const Region *region, Round round)
 
 void plan_pipelines(Planner *planner)
 {
-    if (graph_census(planner->arena, planner->graph).nodes > CHOICE_NODE_LIMIT) {
+    if (graph_census(planner->arena, planner->graph).nodes > TRIAL_NODE_LIMIT) {
         if (planner->settled.count == 0 && plan_step(planner, "fuse all"))
             plan_remark(planner, planner->graph->location,
                         "fused only where points match, since the graph has over %d nodes",
-                        CHOICE_NODE_LIMIT);
+                        TRIAL_NODE_LIMIT);
         return;
     }
     bool wanted_witnesses = analysis_want_witnesses(planner->analysis, false);

@@ -92,6 +92,14 @@ bool plan_is_settled(const Planner *planner, const Node *node)
     return false;
 }
 
+bool plan_holds_settled(const Planner *planner, const Node *node)
+{
+    for_each_node (inner, node->body)
+        if (inner->ranges.count && plan_is_settled(planner, inner))
+            return true;
+    return false;
+}
+
 void plan_remark(Planner *planner, Location location, const char *format, ...)
 {
     Arena *arena = planner->graph->arena;

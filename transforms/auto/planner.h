@@ -5,6 +5,7 @@
 #ifndef TRANSFORMS_AUTO_PLANNER_H
 #define TRANSFORMS_AUTO_PLANNER_H
 
+#include "transforms/auto/survey.h"
 #include "transforms/script.h"
 
 typedef struct {
@@ -42,6 +43,9 @@ StringList plan_labels(Planner *planner, unsigned kinds);
 /* Tells later passes to leave a node, and all inside it, as it is. */
 void plan_settle(Planner *planner, const char *label);
 bool plan_is_settled(const Planner *planner, const Node *node);
+
+/* Whether a nest inside the node is settled. */
+bool plan_holds_settled(const Planner *planner, const Node *node);
 
 /* For `--explain`: what was done to the nest at that place, or which dependence stopped more. */
 void plan_remark(Planner *planner, Location location, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,5 +1,4 @@
 /* Work that a stencil repeats from step to step, or from point to point. */
-#include "analysis/cost.h"
 #include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 #include "transforms/redundancy/store.h"
@@ -15,16 +14,7 @@ enum {
     LINE_BYTES = 8192,
     TAP_LIMIT = 17, /* values of a range over the taps of a stencil */
     TAPS_COST = 4000,
-    TRIAL_NODE_LIMIT = 1500, /* a trial copies the graph */
 };
-
-static bool is_in_map(const Node *node)
-{
-    while ((node = node_parent(node)))
-        if (node->kind == NODE_MAP)
-            return true;
-    return false;
-}
 
 static bool is_heavy_stencil(Arena *arena, const Node *node)
 {
@@ -41,7 +31,8 @@ static void finish(Planner *planner, const char *label)
         if ((*node)->kind == NODE_MAP && region_only_statement((*node)->body) &&
             region_only_statement((*node)->body)->kind == NODE_TASKLET)
             plan_step(planner, "vectorize %s width=%d", (*node)->label,
-                      planner->target->vector_bytes / grids_element_bytes(planner->arena, *node));
+                      planner->target->vector_bytes /
+                          survey_narrowest_element(planner->arena, *node));
     plan_settle(planner, label);
 }
 
@@ -67,7 +58,7 @@ static int64_t swept_bytes(Arena *arena, const Node *loop)
 static void precompute(Planner *planner, const char *label)
 {
     const Node *loop = plan_find(planner, label), *before = statement_previous(loop);
-    if (loop->region->is_machine || is_in_map(loop) ||
+    if (loop->region->is_machine || survey_is_inside(loop, NODE_MAP) ||
         (loop->ranges.count && cost_trips(planner->arena, loop->ranges.items) < 3))
         return;
     int64_t bytes = swept_bytes(planner->arena, loop);
@@ -130,7 +121,7 @@ static const char *choose_sizes(Planner *planner, Arena *arena, const Node *map,
 {
     int rank = map->ranges.count;
     if (rank == 1)
-        return arena_format(arena, "%d", LINE_BYTES / grids_element_bytes(arena, map));
+        return arena_format(arena, "%d", LINE_BYTES / survey_narrowest_element(arena, map));
     int64_t rows = planner->target->cache_bytes[1] / window_bytes(arena, map, choice) / LIKELY_ROW;
     Text sizes = {.arena = arena};
     text_format(&sizes, "%d", BLOCK_PLANES);
@@ -157,7 +148,7 @@ static void share_shifts(Planner *planner, Arena *arena, const char *label)
     Location location = map->location;
     if (!plan_step(planner, "share_shifts %s sizes=%s gain=%d bytes=%d lanes=%d", label,
                    choose_sizes(planner, arena, map, choice), BUFFER_GAIN, BUFFER_BYTES,
-                   planner->target->vector_bytes / grids_element_bytes(arena, map)))
+                   planner->target->vector_bytes / survey_narrowest_element(arena, map)))
         return;
     do
         map = node_parent(map);
@@ -256,7 +247,7 @@ static StringList outermost_maps(Planner *planner)
     StringList maps = {0}, labels = plan_labels(planner, KIND(NODE_MAP));
     for_each (label, labels) {
         const Node *map = plan_find(planner, *label);
-        if (!is_in_map(map) && !node_region(map)->is_machine)
+        if (!survey_is_inside(map, NODE_MAP) && !node_region(map)->is_machine)
             vector_push(planner->arena, &maps, *label);
     }
     return maps;

@@ -1,5 +1,4 @@
 /* Tiling stencils in time, with tiles that fit the level 2 cache. */
-#include "analysis/cost.h"
 #include "transforms/auto/grids.h"
 #include "transforms/auto/passes.h"
 #include "transforms/order/sweeps.h"
@@ -126,11 +125,6 @@ static const Node *costly_scatter(Arena *arena, const Sweeps *sweeps)
     return NULL;
 }
 
-static int64_t clamp(int64_t value, int64_t least, int64_t most)
-{
-    return value < least ? least : value > most ? most : value;
-}
-
 /* Whether a small map of a plane or a volume reads one array at three or more values of its first
    range. */
 static bool gains_from_jam(Arena *arena, const Node *map)
@@ -228,25 +222,17 @@ static Shape choose_shape(Planner *planner, const Sweeps *sweeps, int64_t bytes)
                                 clamp(planner->target->cache_bytes[0] / 2 / bytes, 64, 8192))};
 }
 
-static bool is_innermost(const Node *map)
-{
-    for_each_node (inner, map->body)
-        if (inner->ranges.count || inner->kind == NODE_LOOP)
-            return false;
-    return true;
-}
-
 static void finish_sweeps(Planner *planner, const char *label)
 {
     StringList maps = {0};
     for_each_node (node, plan_find(planner, label)->body)
         if (node->kind == NODE_MAP && node_parent(node)->kind != NODE_MAP && node->is_disjoint &&
-            node->schedule.threading != THREADS_PARALLEL && is_innermost(node))
+            node->schedule.threading != THREADS_PARALLEL && !region_has_iteration(node->body))
             vector_push(planner->arena, &maps, node->label);
     for_each (map, maps) {
         const Node *node = plan_find(planner, *map);
         plan_step(planner, "vectorize %s width=%d aligned=true", *map,
-                  planner->target->vector_bytes / grids_element_bytes(planner->arena, node));
+                  planner->target->vector_bytes / survey_narrowest_element(planner->arena, node));
         if (gains_from_jam(planner->arena, node))
             plan_step(planner, "jam %s factor=%d", *map, JAMMED_ROWS);
     }
@@ -263,7 +249,7 @@ static void finish_plain(Planner *planner, const char *label, int rank)
         const Node *node = plan_find(planner, *nest);
         if (node->kind == NODE_MAP && visits_points(planner->arena, node, &effects))
             plan_step(planner, "threads %s mode=serial", *nest);
-        else if (rank == 1 && node->kind == NODE_MAP && is_innermost(node))
+        else if (rank == 1 && node->kind == NODE_MAP && !region_has_iteration(node->body))
             plan_step(planner, "vectorize %s", *nest);
         else
             continue;
@@ -274,11 +260,8 @@ static void finish_plain(Planner *planner, const char *label, int rank)
 /* Whether the loop visits the same points again, and its steps must run in order. */
 static bool is_time_loop(Arena *arena, const Graph *graph, const Node *loop)
 {
-    if (loop->ranges.count == 0)
+    if (loop->ranges.count == 0 || survey_is_inside(loop, NODE_MAP))
         return false;
-    for (const Node *outer = node_parent(loop); outer; outer = node_parent(outer))
-        if (outer->kind == NODE_MAP)
-            return false;
     int64_t count;
     if (index_is_constant(range_count(arena, &loop->ranges.items[0]), &count) && count < 3)
         return false;

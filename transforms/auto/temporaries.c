@@ -1,6 +1,5 @@
 /* Array code, such as NumPy's, gives each operation a map and a temporary of its own. Until those
    are one expression again, no later pass can see a product or a stencil in them. */
-#include "analysis/cost.h"
 #include "transforms/auto/passes.h"
 
 /* Planning a fusion looks at each statement in between. */
