@@ -1,0 +1,58 @@
+# The unit tests, the end-to-end tests and the random testers.
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+support_sources := $(wildcard tests/support/*.c)
+unit_sources := $(wildcard tests/unit/*.c)
+fuzz_sources := $(wildcard tests/fuzz/*.c)
+sources += $(support_sources) $(unit_sources) $(fuzz_sources)
+unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
+
+.PHONY: test test-unit test-command test-sanitized test-fuzz fuzz fuzz-c reference
+
+$(BUILD)/libsupport.a: $(call objects,$(support_sources))
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(internals)
+	@mkdir -p $(@D)
+	@$(call link,-lcmocka)
+
+test: $(BUILD)/weir test-unit test-sanitized
+	@$(MAKE) --no-print-directory test-command
+
+# `make test-command ONLY=kernels` runs the end-to-end tests whose names hold that word.
+test-command: $(BUILD)/weir | $(filter deps-test,$(MAKECMDGOALS))
+	@WEIR=$< $(PYTHON) tests/harness.py $(ONLY)
+
+test-unit: $(unit_tests:=.run) test-fuzz
+	@$(PYTHON) tests/step_coverage.py $(filter-out %/reference.steps,$(unit_tests:=.steps))
+
+$(BUILD)/fuzz: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(internals)
+	@$(call link,-lcmocka)
+
+test-fuzz: $(BUILD)/fuzz
+	@$< -n 200 -c 20 -l 1
+
+# Leak checking needs no other objects, only another link.
+$(BUILD)/fuzz-leaks: $(call objects,$(fuzz_sources)) $(BUILD)/libsupport.a $(internals)
+	@$(call link,-lcmocka -fsanitize=leak)
+
+FUZZ ?= -n 20000 -c 10 -l 200
+fuzz: $(BUILD)/fuzz-leaks
+	$< $(FUZZ)
+
+# The first seed, how many C functions to try, and any flags for the C compiler.
+FUZZ_C ?= 1000 5000 -O1
+fuzz-c: $(BUILD)/weir
+	WEIR=$< $(PYTHON) tests/test_c_random.py $(FUZZ_C)
+
+$(BUILD)/tests/%.run: $(BUILD)/tests/%
+	@: > $<.steps
+	@STEP_LOG=$<.steps $<
+
+test-sanitized: | $(after_deps)
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" \
+		test-unit test-command ONLY=test_cli
+
+reference: $(BUILD)/weir
+	$< help reference > $(BUILD)/steps.md
+	cp $(BUILD)/steps.md docs/steps.md
