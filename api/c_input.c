@@ -28,9 +28,13 @@ static CFile *parse(WeirSession *session, const char *path)
 {
     const char *name = session_add_source(session, path);
     const char *text = file_read_source(session->arena, name, &session->diagnostics);
-    return text
-               ? c_file_parse(session->arena, name, text, session->c_options, &session->diagnostics)
-               : NULL;
+    CFile *file =
+        text ? c_file_parse(session->arena, name, text, session->c_options, &session->diagnostics)
+             : NULL;
+    if (file)
+        for_each (header, file->headers)
+            session_add_source(session, *header);
+    return file;
 }
 
 static CFunction *function_named(WeirSession *session, const CFile *file, const char *name)

@@ -43,7 +43,9 @@ WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input)
 {
     WeirSession *session = inputs->session;
     SESSION_ENTER(session);
-    vector_push(session->arena, &inputs->link_inputs, session_add_source(session, input));
+    const char *copy =
+        input[0] == '-' ? arena_string(session->arena, input) : session_add_source(session, input);
+    vector_push(session->arena, &inputs->link_inputs, copy);
     return session_leave(session, true);
 }
 

@@ -25,7 +25,7 @@ static Graph *read_kernel(WeirSession *session, const char *path, const char *ke
 
 static Graph *read_saved(WeirSession *session, const char *path, const char *kernel)
 {
-    const char *file = arena_string(session->arena, path);
+    const char *file = session_add_file_read(session, path);
     Text contents = {.arena = session->arena};
     if (!file_read(file, SOURCE_SIZE_LIMIT, &contents, &session->diagnostics))
         return NULL;

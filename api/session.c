@@ -101,9 +101,26 @@ const char *weir_suggestion(WeirSession *session, const char *word, const char *
     return suggestion;
 }
 
+const char *session_add_file_read(WeirSession *session, const char *path)
+{
+    for_each (known, session->files_read)
+        if (strcmp(*known, path) == 0)
+            return *known;
+    const char *copy = arena_string(session->arena, path);
+    vector_push(session->arena, &session->files_read, copy);
+    return copy;
+}
+
+const char *weir_file_read(const WeirSession *session, int position)
+{
+    return position >= 0 && position < session->files_read.count
+               ? session->files_read.items[position]
+               : NULL;
+}
+
 const char *session_add_source(WeirSession *session, const char *path)
 {
-    const char *copy = arena_string(session->arena, path);
+    const char *copy = session_add_file_read(session, path);
     vector_push(session->arena, &session->sources, copy);
     return copy;
 }

@@ -9,9 +9,10 @@
 struct WeirSession {
     Arena *arena;
     Diagnostics diagnostics;
-    int first_unread;   /* diagnostic that `weir_messages` has not returned */
-    int first_of_call;  /* diagnostic of the call in progress */
-    StringList sources; /* files that have been read and must not be written */
+    int first_unread;      /* diagnostic that `weir_messages` has not returned */
+    int first_of_call;     /* diagnostic of the call in progress */
+    StringList sources;    /* files that have been read and must not be written */
+    StringList files_read; /* those and saved graphs, each once */
     StringList c_options;
     Target target;
     bool explains;
@@ -61,7 +62,10 @@ WeirStatus session_exhaust(WeirSession *session);
 /* A failure takes its status from the worst diagnostic of the call. */
 WeirStatus session_leave(WeirSession *session, bool succeeded);
 
-/* Protects a file from `weir_write`, and returns the session's copy of its path. */
+/* Lists a file for `weir_file_read`, and returns the session's copy of its path. */
+const char *session_add_file_read(WeirSession *session, const char *path);
+
+/* The same, and protects the file from `weir_write`. */
 const char *session_add_source(WeirSession *session, const char *path);
 
 /* An optimizer that carries on from the steps that `graph` has had, and running it there. */

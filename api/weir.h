@@ -68,6 +68,10 @@ WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count);
 /* Checks, ahead of long work, what can be known of whether `weir_write` will take a path. */
 WeirStatus weir_check_destination(WeirSession *session, const char *path);
 
+/* The path of each file that the session was given to read, from 0; then NULL. For C they include
+   its headers, but not the system's. A build must run weir again when one of them changes. */
+const char *weir_file_read(const WeirSession *session, int position);
+
 /* ---- Graphs */
 
 typedef struct WeirGraph WeirGraph;

@@ -144,6 +144,16 @@ static void list_function(CReader *reader, CFile *file, CXCursor cursor, Offsets
     vector_push(reader->arena, &file->functions, function);
 }
 
+static void list_header(CReader *reader, CFile *file, CXCursor directive)
+{
+    const Clang *clang = &reader->clang;
+    CXFile header = clang->getIncludedFile(directive);
+    if (header &&
+        !clang->Location_isInSystemHeader(clang->getLocationForOffset(reader->unit, header, 0)))
+        vector_push(reader->arena, &file->headers,
+                    reader_string(reader, clang->getFileName(header)));
+}
+
 CFile *c_file_parse(Arena *arena, const char *path, const char *text, StringList options,
                     Diagnostics *diagnostics)
 {
@@ -159,9 +169,11 @@ CFile *c_file_parse(Arena *arena, const char *path, const char *text, StringList
     const Clang *clang = &reader->clang;
     clang->visitChildren(clang->getTranslationUnitCursor(reader->unit), gather_top_level, reader);
     for_each (cursor, reader->top_level)
-        if (cursor->kind == CXCursor_FunctionDecl && clang->isCursorDefinition(*cursor) &&
-            clang->File_isEqual(reader_place(reader, clang->getCursorLocation(*cursor)).file,
-                                reader->main_file))
+        if (cursor->kind == CXCursor_InclusionDirective)
+            list_header(reader, file, *cursor);
+        else if (cursor->kind == CXCursor_FunctionDecl && clang->isCursorDefinition(*cursor) &&
+                 clang->File_isEqual(reader_place(reader, clang->getCursorLocation(*cursor)).file,
+                                     reader->main_file))
             list_function(reader, file, *cursor, scops);
     return file;
 }

@@ -184,6 +184,7 @@ typedef struct {
     const char *path;
     const char *text;              /* as on disk, with any byte-order mark */
     VECTOR(CFunction *) functions; /* those defined in the file itself, in order */
+    StringList headers;            /* those that it includes, at any depth, but not the system's */
     CReader *reader;
 } CFile;
 
