@@ -1,4 +1,4 @@
-/* What the commands share. Each is one file that exports one `Command`, listed in main.c. */
+/* What the commands share. Each is one file that exports one `Command`, listed in help.c. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -11,6 +11,7 @@ typedef enum {
     OPTION_WORD, /* not an option: the command, its input or a topic of help */
     OPTION_BINDING,
     OPTION_OUTPUT,
+    OPTION_DEPFILE,
     OPTION_FORMAT,
     OPTION_ONLY_STEP,
     OPTION_AT,
@@ -89,6 +90,18 @@ extern const Command check_command, view_command, match_command, opt_command, em
 
 /* ---- The command line (options.c) */
 
+typedef struct {
+    const char *name;  /* "--output", or NULL */
+    const char *value; /* what the help calls its value; NULL if it takes none */
+    const char *help;
+    const char *choices;  /* values to offer in a shell, with spaces between; or NULL */
+    uint64_t least, most; /* `most` is above 0 if the value is a number */
+    char letter;
+    bool may_repeat;
+} OptionInfo;
+
+extern const OptionInfo option_table[OPTION_COUNT];
+
 /* Fills `request->given`, which has room for `count` items. Splits NAME=VALUE words in place. */
 WeirStatus options_parse(Request *request, char **words, int count);
 
@@ -99,8 +112,31 @@ WeirStatus options_check(const Request *request);
 const Given *options_find(const Request *request, Option option);
 const char *options_value(const Request *request, Option option);
 
-/* Prints a line for each option in a mask of TAKES bits. */
-void options_print_help(uint64_t options);
+/* "-o, --output FILE" */
+typedef struct {
+    char text[48];
+} OptionText;
+
+OptionText option_text(Option option);
+
+/* ---- The list of commands, and help (help.c) */
+
+enum { COMMAND_COUNT = 8 };
+extern const Command *const command_table[COMMAND_COUNT];
+
+/* NULL if there is none. */
+const Command *command_named(const char *name);
+
+/* Complains that `word` is no command, and names the nearest. */
+WeirStatus help_unknown_command(const Request *request, const char *word);
+
+/* Describes a command or a step, or with NULL the whole program. */
+WeirStatus help_print(const Request *request, const char *topic);
+
+/* ---- Dependency files (depfile.c) */
+
+/* Writes `outputs`, which has room for one more, with the file of --depfile if that is given. */
+WeirStatus depfile_write_with(const Request *request, WeirFile *outputs, int count);
 
 /* ---- Work that commands have in common (request.c) */
 

@@ -8,22 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *name;  /* "--output", or NULL */
-    const char *value; /* what the help calls its value; NULL if it takes none */
-    const char *help;
-    uint64_t least, most; /* `most` is above 0 if the value is a number */
-    char letter;
-    bool may_repeat;
-} OptionInfo;
-
-static const OptionInfo table[OPTION_COUNT] = {
+const OptionInfo option_table[OPTION_COUNT] = {
     [OPTION_BINDING] = {NULL, "NAME=VALUE", "give a parameter a number or a .npy file",
                         .may_repeat = true},
     [OPTION_OUTPUT] = {"--output", "FILE", "write to FILE instead of standard output",
                        .letter = 'o'},
+    [OPTION_DEPFILE] = {"--depfile", "FILE",
+                        .help = "also write a Make rule with the files that were read"},
     [OPTION_FORMAT] = {"--format", "FORMAT",
-                       .help = "txt, dot, svg, png or html (default: FILE's extension)"},
+                       .help = "txt, dot, svg, png or html (default: FILE's extension)",
+                       .choices = "txt dot svg png html"},
     [OPTION_ONLY_STEP] = {"--step", "NAME", .help = "list only this step"},
     [OPTION_AT] = {"--at", "LABEL", .help = "list only this label, transient or glob"},
     [OPTION_JSON] = {"--json", NULL, .help = "print one JSON object"},
@@ -56,8 +50,9 @@ static const OptionInfo table[OPTION_COUNT] = {
     [OPTION_STEP] = {"--apply", "STEP", "apply one step, as in -e 'fuse all'", .letter = 'e',
                      .may_repeat = true},
     [OPTION_LEVEL] = {NULL, "LEVEL", "0 as written, 1 simplify, 2 optimize, 3 also reorder sums",
-                      .most = 3, .letter = 'O', .may_repeat = true},
-    [OPTION_TARGET] = {"--target", "MACHINE", .help = "such as avx2,threads=16 (default: native)"},
+                      .choices = "0 1 2 3", .most = 3, .letter = 'O', .may_repeat = true},
+    [OPTION_TARGET] = {"--target", "MACHINE", .help = "such as avx2,threads=16 (default: native)",
+                       .choices = "native generic sse avx2 avx512 neon"},
     [OPTION_EXPLAIN] = {"--explain", NULL,
                         .help = "say what -O2 or -O3 did to each loop nest, and why"},
     [OPTION_INCLUDE] = {NULL, "FOLDER", "for C: search FOLDER for headers", .letter = 'I',
@@ -97,7 +92,7 @@ static Option option_spelled(const Command *command, const char *spelling)
 {
     Option found = OPTION_WORD;
     for (Option option = OPTION_OUTPUT; option < OPTION_COUNT; option++) {
-        const OptionInfo *info = &table[option];
+        const OptionInfo *info = &option_table[option];
         bool is_spelled = (spelling[1] == info->letter && !spelling[2]) ||
                           (info->name && strcmp(spelling, info->name) == 0);
         if (is_spelled && (found == OPTION_WORD || (command && command->options & TAKES(option))))
@@ -111,8 +106,8 @@ static WeirStatus refuse_unknown(const Request *request, const char *word)
     const char *names[OPTION_COUNT + 1] = {0};
     int count = 0;
     for (Option option = OPTION_OUTPUT; option < OPTION_COUNT; option++)
-        if (table[option].name)
-            names[count++] = table[option].name;
+        if (option_table[option].name)
+            names[count++] = option_table[option].name;
     return request_misuse(request, "unknown option '%s'%s", word,
                           weir_suggestion(request->session, word, names));
 }
@@ -131,7 +126,7 @@ static WeirStatus parse_option(const Request *request, char **words, int count, 
     const char *spelling = is_long ? word : letter;
 
     given->option = option_spelled(request->command, spelling);
-    const OptionInfo *info = &table[given->option];
+    const OptionInfo *info = &option_table[given->option];
     if (given->option == OPTION_WORD || (!is_long && value && !info->value))
         return refuse_unknown(request, word);
     if (!info->value)
@@ -179,7 +174,7 @@ WeirStatus options_check(const Request *request)
     uint64_t taken = command->options | TAKEN_BY_ALL, seen = 0;
     for (int i = 0; i < request->given_count; i++) {
         const Given *given = &request->given[i];
-        const OptionInfo *info = &table[given->option];
+        const OptionInfo *info = &option_table[given->option];
         if (given->option == OPTION_WORD)
             continue;
         if (given->option == OPTION_BINDING && !(taken & TAKES(OPTION_BINDING)))
@@ -208,20 +203,14 @@ const char *options_value(const Request *request, Option option)
     return given ? given->value : NULL;
 }
 
-void options_print_help(uint64_t options)
+OptionText option_text(Option option)
 {
-    enum { HELP_COLUMN = 24 };
-    for (Option option = OPTION_BINDING; option < OPTION_COUNT; option++) {
-        const OptionInfo *info = &table[option];
-        if (!(options & TAKES(option)))
-            continue;
-        int width = printf("  ");
-        if (info->letter)
-            width += printf("-%c%s", info->letter, info->name ? ", " : "");
-        if (info->name)
-            width += printf("%s%c", info->name, option == OPTION_STANDARD ? '=' : ' ');
-        if (info->value)
-            width += printf("%s", info->value);
-        printf("%*s%s\n", HELP_COLUMN - width, "", info->help);
-    }
+    const OptionInfo *info = &option_table[option];
+    const char letter[] = {'-', info->letter, '\0'};
+    const char *gap = option == OPTION_STANDARD ? "=" : info->name && info->value ? " " : "";
+    OptionText spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%s%s%s%s%s", info->letter ? letter : "",
+             info->letter && info->name ? ", " : "", info->name ? info->name : "", gap,
+             info->value ? info->value : "");
+    return spelled;
 }

@@ -8,9 +8,11 @@ headers := $(wildcard $(FOLDERS:=/*.h) $(FOLDERS:=/*/*.h) cli/*.h tests/*.h test
 bench_kernels := $(wildcard bench/polybench/*.c bench/kernels/*.c bench/pde/*.c)
 samples := $(bench_kernels) $(wildcard bench/polybench/*.h tests/hazards/*.c)
 
-.PHONY: lint lint-python format
+scripts = $(shell grep -ls '^.!/bin/sh' .ci/* tools/* packaging/*)
 
-lint: lint-python $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
+.PHONY: lint lint-python lint-shell lint-includes format
+
+lint: lint-python lint-shell lint-includes $(patsubst %.c,$(BUILD)/lint/%.tidy,$(sources))
 	$(CLANG_FORMAT) --dry-run --Werror $(sources) $(headers) $(samples)
 	@$(CC) -std=c11 $(WARNINGS) -Werror -Wno-unknown-pragmas -Wno-missing-prototypes \
 		-fsyntax-only $(bench_kernels)
@@ -25,6 +27,12 @@ lint-python: $(VENV)/installed
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 	$(VENV)/bin/mypy --no-error-summary .
+
+lint-shell: $(BUILD)/weir.bash | $(filter deps-lint,$(MAKECMDGOALS))
+	shellcheck $(scripts) $<
+
+lint-includes:
+	$(PYTHON) tools/check_includes.py
 
 format: $(VENV)/installed
 	$(CLANG_FORMAT) -i $(sources) $(headers) $(samples)

@@ -1,5 +1,6 @@
 # The unit tests, the end-to-end tests and the random testers.
 
+CLANG ?= clang-19
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 support_sources := $(wildcard tests/support/*.c)
@@ -8,7 +9,7 @@ fuzz_sources := $(wildcard tests/fuzz/*.c)
 sources += $(support_sources) $(unit_sources) $(fuzz_sources)
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
-.PHONY: test test-unit test-command test-sanitized test-fuzz fuzz fuzz-c reference
+.PHONY: test-clang test-igraph test test-unit test-command test-sanitized test-fuzz fuzz fuzz-c reference
 
 $(BUILD)/libsupport.a: $(call objects,$(support_sources))
 
@@ -16,7 +17,7 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(intern
 	@mkdir -p $(@D)
 	@$(call link,-lcmocka)
 
-test: $(BUILD)/weir test-unit test-sanitized
+test: all test-unit test-sanitized
 	@$(MAKE) --no-print-directory test-command
 
 # `make test-command ONLY=kernels` runs the end-to-end tests whose names hold that word.
@@ -52,6 +53,22 @@ $(BUILD)/tests/%.run: $(BUILD)/tests/%
 test-sanitized: | $(after_deps)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" \
 		test-unit test-command ONLY=test_cli
+
+# The two below repeat the tests in other builds. CI leaves them out: `make lint` already has clang's
+# warnings as errors.
+test-clang:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/clang CC=$(CLANG) CI=1 all test-unit
+
+# `make test-igraph IGRAPH=PREFIX` uses the igraph that is installed there, and nothing else from there.
+test-igraph:
+	@test -e "$(IGRAPH)/lib/pkgconfig/igraph.pc" || \
+		{ echo "IGRAPH must name a prefix with lib/pkgconfig/igraph.pc." >&2; exit 2; }
+	@mkdir -p $(BUILD)/igraph/prefix
+	@ln -sf "$(realpath $(IGRAPH))"/lib/libigraph.* $(BUILD)/igraph/prefix
+	@sed 's|^libdir=.*|libdir=$(abspath $(BUILD))/igraph/prefix|' \
+		"$(IGRAPH)/lib/pkgconfig/igraph.pc" > $(BUILD)/igraph/prefix/igraph.pc
+	@PKG_CONFIG_PATH=$(BUILD)/igraph/prefix $(MAKE) --no-print-directory BUILD=$(BUILD)/igraph CI=1 \
+		LDFLAGS=-Wl,-rpath,$(abspath $(BUILD))/igraph/prefix all test-unit
 
 reference: $(BUILD)/weir
 	$< help reference > $(BUILD)/steps.md
