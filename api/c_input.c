@@ -24,13 +24,10 @@ WeirStatus weir_add_c_option(WeirSession *session, const char *option)
     return session_leave(session, add_option(session, option));
 }
 
-static CFile *parse(WeirSession *session, const char *path)
+static CFile *parse(WeirSession *session, const char *path, const char *text)
 {
-    const char *name = session_add_source(session, path);
-    const char *text = file_read_source(session->arena, name, &session->diagnostics);
     CFile *file =
-        text ? c_file_parse(session->arena, name, text, session->c_options, &session->diagnostics)
-             : NULL;
+        c_file_parse(session->arena, path, text, session->c_options, &session->diagnostics);
     if (file)
         for_each (header, file->headers)
             session_add_source(session, *header);
@@ -94,9 +91,9 @@ static CFunction *only_kernel(WeirSession *session, const CFile *file)
     return NULL;
 }
 
-Graph *session_read_c(WeirSession *session, const char *path, const char *kernel)
+Graph *session_read_c(WeirSession *session, const char *path, const char *text, const char *kernel)
 {
-    CFile *file = parse(session, path);
+    CFile *file = parse(session, path, text);
     CFunction *function = !file    ? NULL
                           : kernel ? function_named(session, file, kernel)
                                    : only_kernel(session, file);
@@ -210,8 +207,11 @@ WeirStatus weir_rewrite_c(WeirSession *session, const char *path, const char *co
                           const WeirSteps *steps, WeirBytes *source)
 {
     SESSION_ENTER(session);
-    Rewriting rewriting = {
-        .session = session, .file = parse(session, path), .are_named = kernels && kernels[0]};
+    const char *name = session_add_source(session, path);
+    const char *text = file_read_source(session->arena, name, &session->diagnostics);
+    Rewriting rewriting = {.session = session,
+                           .file = text ? parse(session, name, text) : NULL,
+                           .are_named = kernels && kernels[0]};
     Text out = {.arena = session->arena};
     if (!rewriting.file || !rewrite(&rewriting, kernels, steps, &out))
         return session_leave(session, false);

@@ -1,117 +1,19 @@
-/* Loading graphs, and turning them into summaries, pictures, saved graphs and C. */
+/* Copying graphs, and turning them into summaries, pictures, saved graphs and C. */
 #include "api/session.h"
 
-#include "analysis/analysis.h"
-#include "base/file.h"
-#include "frontend/dace.h"
-#include "frontend/kernel.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
-#include "graph/validate.h"
 #include "runtime/lower.h"
 #include "serialize/xml.h"
 #include "viewer/view.h"
-
-#include <strings.h>
-
-static Graph *read_kernel(WeirSession *session, const char *path, const char *kernel)
-{
-    Diagnostics *diagnostics = &session->diagnostics;
-    const char *file = session_add_source(session, path);
-    const char *text = file_read_source(session->arena, file, diagnostics);
-    Graph *graph = text ? kernel_read(session->arena, file, text, kernel, diagnostics) : NULL;
-    return graph && graph_validate(graph, diagnostics) ? graph : NULL;
-}
-
-static Graph *read_saved(WeirSession *session, const char *path, const char *kernel)
-{
-    const char *file = session_add_file_read(session, path);
-    Text contents = {.arena = session->arena};
-    if (!file_read(file, SOURCE_SIZE_LIMIT, &contents, &session->diagnostics))
-        return NULL;
-    return xml_read(session->arena, file, &contents, kernel, &session->diagnostics);
-}
-
-static Graph *read_dace(WeirSession *session, const char *path, const char *kernel)
-{
-    Diagnostics *diagnostics = &session->diagnostics;
-    const char *file = session_add_source(session, path);
-    Text contents = {.arena = arena_create(session->arena)};
-    Graph *graph = file_read(file, DACE_SIZE_LIMIT, &contents, diagnostics)
-                       ? dace_read(session->arena, file, &contents, diagnostics)
-                       : NULL;
-    arena_destroy(contents.arena);
-    if (graph && kernel && strcmp(kernel, graph->name) != 0) {
-        report_error(diagnostics, (Location){.file = file}, "this graph is '%s', not '%s'",
-                     graph->name, kernel);
-        return NULL;
-    }
-    return graph && graph_validate(graph, diagnostics) ? graph : NULL;
-}
-
-static bool is_dace(const char *path)
-{
-    const char *extension = path_extension(path);
-    return strcasecmp(extension, ".sdfg") == 0 || strcasecmp(extension, ".sdfgz") == 0;
-}
-
-static Graph *read_graph(WeirSession *session, const char *path, const char *kernel)
-{
-    const char *extension = path_extension(path);
-    if (strcasecmp(extension, ".weir") == 0)
-        return read_kernel(session, path, kernel);
-    if (strcasecmp(extension, ".xml") == 0)
-        return read_saved(session, path, kernel);
-    if (strcasecmp(extension, ".c") == 0)
-        return session_read_c(session, path, kernel);
-    if (is_dace(path))
-        return read_dace(session, path, kernel);
-    report_error(
-        &session->diagnostics, (Location){.file = arena_string(session->arena, path)},
-        "cannot tell from its name what this file holds; give a .c, .weir, .sdfg or .xml file");
-    return NULL;
-}
-
-static bool check_races_and_bounds(WeirSession *session, const char *path, Graph *graph)
-{
-    /* C has no parallel loops of its own, and says nothing of how far a pointer reaches. */
-    if (strcasecmp(path_extension(path), ".c") == 0)
-        return true;
-    BoundsRule rule =
-        strcasecmp(path_extension(path), ".weir") == 0 ? BOUNDS_OF_SOURCE : BOUNDS_OF_SAVED_GRAPH;
-    Arena *scratch = arena_create(session->arena);
-    bool is_valid = is_dace(path) && analysis_validate(analysis_create(scratch), graph, rule,
-                                                       &(Diagnostics){.arena = scratch});
-    if (!is_valid && is_dace(path))
-        dace_order_racing_maps(graph, &session->diagnostics);
-    is_valid =
-        is_valid || analysis_validate(analysis_create(scratch), graph, rule, &session->diagnostics);
-    arena_destroy(scratch);
-    return is_valid;
-}
-
-static WeirGraph *wrap(WeirSession *session, Graph *graph)
-{
-    WeirGraph *wrapped = arena_new(session->arena, WeirGraph);
-    *wrapped = (WeirGraph){.session = session, .graph = graph};
-    return wrapped;
-}
-
-WeirStatus weir_load(WeirSession *session, const char *path, const char *kernel, WeirGraph **graph)
-{
-    SESSION_ENTER(session);
-    Graph *loaded = read_graph(session, path, kernel);
-    if (!loaded || !check_races_and_bounds(session, path, loaded))
-        return session_leave(session, false);
-    *graph = wrap(session, loaded);
-    return session_leave(session, true);
-}
 
 WeirStatus weir_copy(const WeirGraph *graph, WeirGraph **copy)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
-    WeirGraph *made = wrap(session, graph_clone(session->arena, graph->graph));
+    WeirGraph *made =
+        session_keep(session, (WeirGraph){.session = session,
+                                          .graph = graph_clone(session->arena, graph->graph)});
     for_each (line, graph->applied)
         vector_push(session->arena, &made->applied, *line);
     *copy = made;
@@ -127,12 +29,12 @@ static const char *parameters_text(Arena *arena, const Graph *graph)
     return text_string(&text);
 }
 
-WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary)
+WeirStatus weir_summarize(const WeirGraph *graph, const WeirSummary **summary)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Census census = graph_census(session->arena, graph->graph);
-    *summary = (WeirSummary){
+    WeirSummary found = {
         .name = graph->graph->name,
         .parameters = parameters_text(session->arena, graph->graph),
         .states = census.states,
@@ -145,7 +47,8 @@ WeirStatus weir_summarize(const WeirGraph *graph, WeirSummary *summary)
         .transients = census.transients,
     };
     for_each (parameter, graph->graph->parameters)
-        summary->symbols += (*parameter)->kind == VARIABLE_SYMBOL;
+        found.symbols += (*parameter)->kind == VARIABLE_SYMBOL;
+    *summary = session_keep(session, found);
     return session_leave(session, true);
 }
 
@@ -173,18 +76,13 @@ static bool render(const WeirGraph *graph, WeirFormat format, const WeirViewOpti
     return report(diagnostics, SEVERITY_USAGE, NOWHERE, "there is no format %d", (int)format);
 }
 
-WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, WeirBytes *result)
-{
-    return weir_view(graph, format, &(WeirViewOptions){0}, result);
-}
-
-WeirStatus weir_view(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *options,
-                     WeirBytes *result)
+WeirStatus weir_render(const WeirGraph *graph, WeirFormat format, const WeirViewOptions *options,
+                       WeirBytes *result)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Text text = {.arena = session->arena};
-    if (!render(graph, format, options, &text))
+    if (!render(graph, format, options ? options : &(WeirViewOptions){0}, &text))
         return session_leave(session, false);
     *result = session_bytes(&text);
     return session_leave(session, true);

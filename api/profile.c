@@ -6,14 +6,15 @@
 #include "serialize/profile_json.h"
 #include "viewer/profile_table.h"
 
-static WeirFigure public_figure(Arena *arena, Figure figure, const char *unit)
+static const WeirFigure *public_figure(WeirSession *session, Figure figure, const char *unit)
 {
-    return (WeirFigure){
+    WeirFigure published = {
         figure.value, figure.certainty == CERTAINTY_EXACT ? NULL : certainty_name(figure.certainty),
-        profile_figure_text(arena, figure, unit)};
+        profile_figure_text(session->arena, figure, unit)};
+    return session_keep(session, published);
 }
 
-WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCounts *counts)
+WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, const WeirCounts **counts)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
@@ -32,35 +33,37 @@ WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, WeirCoun
     const Graph *flat = lower_flattened(arena, graph->graph);
     Accountant *accountant = profile_accountant(arena, flat, arguments);
     Counts found = count_graph(accountant);
-    *counts = (WeirCounts){
+    WeirCounts published = {
         .sizes = arguments_sizes_text(arena, arguments),
-        .flops = public_figure(arena, found.flops, ""),
-        .integer_operations = public_figure(arena, found.integer_operations, ""),
-        .loaded_bytes = public_figure(arena, found.loaded, "B"),
-        .stored_bytes = public_figure(arena, found.stored, "B"),
-        .distinct_bytes = public_figure(arena, found.distinct, "B"),
-        .temporary_bytes =
-            public_figure(arena, codegen_workspace(arena, flat, session->target, accountant), "B"),
+        .flops = public_figure(session, found.flops, ""),
+        .integer_operations = public_figure(session, found.integer_operations, ""),
+        .loaded_bytes = public_figure(session, found.loaded, "B"),
+        .stored_bytes = public_figure(session, found.stored, "B"),
+        .distinct_bytes = public_figure(session, found.distinct, "B"),
+        .temporary_bytes = public_figure(
+            session, codegen_workspace(arena, flat, session->target, accountant), "B"),
         .threads = session->target.threads,
     };
+    *counts = session_keep(session, published);
     return session_leave(session, true);
 }
 
-WeirStatus weir_call_profile(WeirCall *call, int repetitions, WeirTiming *timing, WeirBytes *table,
-                             WeirBytes *json)
+WeirStatus weir_trial_profile(WeirTrial *trial, int repetitions, const WeirTiming **timing,
+                              WeirBytes *table, WeirBytes *json)
 {
-    WeirSession *session = call->graph->session;
+    WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
-    ProfileOptions options = {session->target, call->link_inputs, repetitions};
+    ProfileOptions options = {session->target, trial->link_inputs, repetitions};
     Timing measured;
-    const Profile *profile = profile_measure(session->arena, call->graph->graph, call->arguments,
+    const Profile *profile = profile_measure(session->arena, trial->graph->graph, trial->arguments,
                                              &options, &measured, &session->diagnostics);
     if (!profile)
         return session_leave(session, false);
     Text as_table = {.arena = session->arena}, as_json = as_table;
     profile_write_table(profile, &as_table);
     profile_write_json(profile, &as_json);
-    *timing = (WeirTiming){profile->sizes, measured.repetitions, measured.best, measured.median};
+    *timing = session_keep(session, (WeirTiming){profile->sizes, measured.repetitions,
+                                                 measured.best, measured.median});
     *table = session_bytes(&as_table);
     *json = session_bytes(&as_json);
     return session_leave(session, true);

@@ -7,7 +7,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char out_of_memory[] = "weir: error: out of memory\n";
+static const WeirDiagnostic out_of_memory = {
+    .severity = WEIR_ERROR, .text = "out of memory", .rendered = "weir: error: out of memory\n"};
+
+const char *weir_version(void)
+{
+    return WEIR_VERSION;
+}
+
+static void release_locale(void *locale)
+{
+    freelocale(locale);
+}
 
 WeirSession *weir_session_create(void)
 {
@@ -22,6 +33,10 @@ WeirSession *weir_session_create(void)
     }
     WeirSession *session = arena_new(arena, WeirSession);
     session->arena = session->diagnostics.arena = arena;
+    session->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!session->locale)
+        arena_exhausted(arena);
+    arena_defer(arena, release_locale, session->locale);
     session->target = target_detect();
     arena_on_exhaustion(arena, &session->on_exhaustion);
     return session;
@@ -43,20 +58,30 @@ WeirStatus weir_set_target(WeirSession *session, const char *target)
 
 bool session_enter(WeirSession *session)
 {
+    if (session->is_exhausted)
+        return false;
     session->first_of_call = session->diagnostics.list.count;
-    return !session->is_exhausted;
+    session->host_locale = uselocale(session->locale);
+    fegetenv(&session->host_arithmetic);
+    fesetenv(FE_DFL_ENV);
+    return true;
+}
+
+static WeirStatus return_to_host(const WeirSession *session, WeirStatus status)
+{
+    fesetenv(&session->host_arithmetic);
+    uselocale(session->host_locale);
+    return status;
 }
 
 WeirStatus session_exhaust(WeirSession *session)
 {
     session->is_exhausted = true;
-    return WEIR_FAILED;
+    return return_to_host(session, WEIR_FAILED);
 }
 
-WeirStatus session_leave(WeirSession *session, bool succeeded)
+static WeirStatus status_of_failure(WeirSession *session)
 {
-    if (succeeded)
-        return WEIR_OK;
     Severity worst = SEVERITY_NOTE;
     for (int i = session->first_of_call; i < session->diagnostics.list.count; i++)
         if (session->diagnostics.list.items[i].severity > worst)
@@ -66,6 +91,48 @@ WeirStatus session_leave(WeirSession *session, bool succeeded)
     return worst == SEVERITY_ERROR   ? WEIR_REFUSED
            : worst == SEVERITY_USAGE ? WEIR_USAGE
                                      : WEIR_FAILED;
+}
+
+WeirStatus session_leave(WeirSession *session, bool succeeded)
+{
+    return return_to_host(session, succeeded ? WEIR_OK : status_of_failure(session));
+}
+
+bool session_owns(WeirSession *session, const WeirSession *owner)
+{
+    return owner == session || report(&session->diagnostics, SEVERITY_USAGE, NOWHERE,
+                                      "objects of two sessions cannot be used together");
+}
+
+static WeirStatus take_diagnostic(WeirSession *session, const WeirDiagnostic **taken)
+{
+    SESSION_ENTER(session);
+    if (session->first_unread == session->diagnostics.list.count)
+        return session_leave(session, true);
+    const Diagnostic *next = &session->diagnostics.list.items[session->first_unread++];
+    Text rendered = {.arena = session->arena};
+    diagnostic_render(&session->diagnostics, next, &rendered);
+    WeirDiagnostic published = {
+        .severity = next->severity == SEVERITY_NOTE      ? WEIR_NOTE
+                    : next->severity == SEVERITY_WARNING ? WEIR_WARNING
+                                                         : WEIR_ERROR,
+        .file = next->location.file,
+        .line = next->location.line,
+        .column = next->location.column,
+        .text = next->message,
+        .rendered = text_string(&rendered),
+    };
+    *taken = session_keep(session, published);
+    return session_leave(session, true);
+}
+
+const WeirDiagnostic *weir_next_diagnostic(WeirSession *session)
+{
+    const WeirDiagnostic *taken = NULL;
+    if (take_diagnostic(session, &taken) == WEIR_OK || session->has_told_exhaustion)
+        return taken;
+    session->has_told_exhaustion = true;
+    return &out_of_memory;
 }
 
 static WeirStatus render_messages(WeirSession *session, Text *out)
@@ -80,7 +147,7 @@ static WeirStatus render_messages(WeirSession *session, Text *out)
 const char *weir_messages(WeirSession *session)
 {
     Text text = {.arena = session->arena};
-    return render_messages(session, &text) == WEIR_OK ? text_string(&text) : out_of_memory;
+    return render_messages(session, &text) == WEIR_OK ? text_string(&text) : out_of_memory.rendered;
 }
 
 static WeirStatus find_suggestion(WeirSession *session, const char *word,
@@ -125,6 +192,11 @@ const char *session_add_source(WeirSession *session, const char *path)
     return copy;
 }
 
+const char *session_add_link(WeirSession *session, const char *link)
+{
+    return link[0] == '-' ? arena_string(session->arena, link) : session_add_source(session, link);
+}
+
 /* Whether writing to one path would destroy what is written to the other, by any spelling. */
 static bool is_same_file(const char *left, const char *right)
 {
@@ -148,23 +220,6 @@ static bool check_destination(WeirSession *session, const WeirFile *files, int p
     return true;
 }
 
-static bool write_files(WeirSession *session, const WeirFile *files, int count)
-{
-    OutputFile *outputs = arena_array(session->arena, OutputFile, count);
-    for (int i = 0; i < count; i++) {
-        if (!check_destination(session, files, i))
-            return false;
-        outputs[i] = (OutputFile){files[i].path, files[i].contents.bytes, files[i].contents.length};
-    }
-    return files_write(outputs, count, &session->diagnostics);
-}
-
-WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count)
-{
-    SESSION_ENTER(session);
-    return session_leave(session, write_files(session, files, count));
-}
-
 static bool check_writable(WeirSession *session, const char *path)
 {
     struct stat status;
@@ -178,9 +233,23 @@ static bool check_writable(WeirSession *session, const char *path)
                         strerror(errno));
 }
 
-WeirStatus weir_check_destination(WeirSession *session, const char *path)
+static bool write_files(WeirSession *session, const WeirFile *files, int count)
+{
+    VECTOR(OutputFile) outputs = {0};
+    for (int i = 0; i < count; i++) {
+        WeirBytes contents = files[i].contents;
+        if (!check_destination(session, files, i) ||
+            (!contents.bytes && !check_writable(session, files[i].path)))
+            return false;
+        if (contents.bytes)
+            vector_push(session->arena, &outputs,
+                        (OutputFile){files[i].path, contents.bytes, contents.length});
+    }
+    return files_write(outputs.items, outputs.count, &session->diagnostics);
+}
+
+WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count)
 {
     SESSION_ENTER(session);
-    return session_leave(session, check_destination(session, &(WeirFile){.path = path}, 0) &&
-                                      check_writable(session, path));
+    return session_leave(session, write_files(session, files, count));
 }

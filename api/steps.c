@@ -79,6 +79,8 @@ Optimizer session_optimizer(const WeirGraph *graph)
 
 bool session_apply(WeirGraph *graph, const WeirSteps *steps, Optimizer *optimizer)
 {
+    if (!session_owns(graph->session, steps->session))
+        return false;
     bool succeeded = true;
     for_each (stage, steps->stages)
         succeeded = succeeded && script_run(optimizer, stage->script) &&
@@ -149,53 +151,47 @@ const char *weir_step_name(int position)
 
 static bool describe(WeirSession *session, const char *name, Text *out)
 {
-    if (!name) {
+    if (strcmp(name, "steps") == 0) {
         reference_list(out);
         return true;
     }
+    if (strcmp(name, "reference") == 0)
+        return reference_page(out, &session->diagnostics);
     const Transform *transform = find_step(session, name);
     return transform && reference_step(transform, out, &session->diagnostics);
 }
 
-WeirStatus weir_steps_describe(WeirSession *session, const char *name, WeirBytes *text)
+WeirStatus weir_help(WeirSession *session, const char *topic, WeirBytes *text)
 {
     SESSION_ENTER(session);
     Text out = {.arena = session->arena};
-    if (!describe(session, name, &out))
+    if (!describe(session, topic, &out))
         return session_leave(session, false);
     *text = session_bytes(&out);
     return session_leave(session, true);
 }
 
-WeirStatus weir_steps_reference(WeirSession *session, WeirBytes *text)
+static bool match(const WeirGraph *graph, const char *step, const char *target, bool as_json,
+                  Text *out)
 {
-    SESSION_ENTER(session);
-    Text out = {.arena = session->arena};
-    if (!reference_page(&out, &session->diagnostics))
-        return session_leave(session, false);
-    *text = session_bytes(&out);
-    return session_leave(session, true);
-}
-
-static bool match(const WeirGraph *graph, const WeirMatchOptions *options, Text *out)
-{
-    MatchFilter filter = {.target = options->target};
-    if (options->step && !(filter.transform = find_step(graph->session, options->step)))
+    MatchFilter filter = {.target = target};
+    if (step && !(filter.transform = find_step(graph->session, step)))
         return false;
     Optimizer optimizer = session_optimizer(graph);
     MatchList matches = {0};
     if (!listing_find(out->arena, &optimizer, filter, &matches))
         return false;
-    (options->as_json ? listing_write_json : listing_write_script)(matches, out);
+    (as_json ? listing_write_json : listing_write_script)(matches, out);
     return true;
 }
 
-WeirStatus weir_match(const WeirGraph *graph, const WeirMatchOptions *options, WeirBytes *text)
+WeirStatus weir_match(const WeirGraph *graph, const char *step, const char *target, int as_json,
+                      WeirBytes *text)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
     Text out = {.arena = session->arena};
-    if (!match(graph, options, &out))
+    if (!match(graph, step, target, as_json != 0, &out))
         return session_leave(session, false);
     *text = session_bytes(&out);
     return session_leave(session, true);

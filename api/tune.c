@@ -1,4 +1,4 @@
-/* Tuning a call's graph by measurement. */
+/* Tuning a trial's graph by measurement. */
 #include "api/session.h"
 
 #include "runtime/tuner.h"
@@ -46,17 +46,17 @@ static void write_difference(StringList script, StringList other, char sign, Tex
     }
 }
 
-WeirStatus weir_tune(const WeirCall *call, const WeirSteps *steps, const WeirTuneOptions *options,
-                     WeirTuneProgress *outcome, WeirBytes *script, WeirBytes *changes)
+WeirStatus weir_tune(const WeirTrial *trial, const WeirSteps *steps, const WeirTuneOptions *options,
+                     const WeirTuneProgress **outcome, WeirBytes *script, WeirBytes *changes)
 {
-    WeirSession *session = call->graph->session;
+    WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
-    TuneProblem problem = {call->graph->graph, steps->stages, session->target, call->arguments,
-                           call->link_inputs};
+    TuneProblem problem = {trial->graph->graph, steps->stages, session->target, trial->arguments,
+                           trial->link_inputs};
     ScriptStage highest = {.level = PIPELINE_LEVEL_LIMIT};
     if (problem.stages.count == 0)
         problem.stages = (ScriptStages){.items = &highest, .count = 1};
-    Relay relay = {options, arguments_sizes_text(session->arena, call->arguments)};
+    Relay relay = {options, arguments_sizes_text(session->arena, trial->arguments)};
     TuneOptions search = {options->budget, options->restarts != 0, should_stop, &relay};
     TuneResult result;
     if (!tuner_run(session->arena, &problem, &search, &result, &session->diagnostics))
@@ -67,7 +67,7 @@ WeirStatus weir_tune(const WeirCall *call, const WeirSteps *steps, const WeirTun
         text_format(&lines, "%s\n", *line);
     write_difference(result.start, result.best, '-', &difference);
     write_difference(result.best, result.start, '+', &difference);
-    *outcome = published(&relay, &result.progress);
+    *outcome = session_keep(session, published(&relay, &result.progress));
     *script = session_bytes(&lines);
     *changes = session_bytes(&difference);
     return session_leave(session, true);

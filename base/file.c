@@ -46,21 +46,25 @@ bool file_read(const char *path, size_t limit, Text *contents, Diagnostics *diag
     return !error || report_errno(diagnostics, "read", path, error);
 }
 
-const char *file_read_source(Arena *arena, const char *path, Diagnostics *diagnostics)
+bool file_check_source(const char *path, const Text *contents, Diagnostics *diagnostics)
 {
-    Text contents = {.arena = arena};
-    if (!file_read(path, SOURCE_SIZE_LIMIT, &contents, diagnostics))
-        return NULL;
-    const char *text = text_string(&contents);
-    if (strlen(text) == contents.length)
-        return text;
+    const char *text = text_string(contents);
+    if (strlen(text) == contents->length)
+        return true;
     Location location = {path, 1, 1};
     for (const char *byte = text; *byte; byte++) {
         location.line += *byte == '\n';
         location.column = *byte == '\n' ? 1 : location.column + 1;
     }
-    report_error(diagnostics, location, "the file holds a NUL byte; save it as UTF-8 text");
-    return NULL;
+    return report_error(diagnostics, location, "the file holds a NUL byte; save it as UTF-8 text");
+}
+
+const char *file_read_source(Arena *arena, const char *path, Diagnostics *diagnostics)
+{
+    Text contents = {.arena = arena};
+    bool is_read = file_read(path, SOURCE_SIZE_LIMIT, &contents, diagnostics) &&
+                   file_check_source(path, &contents, diagnostics);
+    return is_read ? text_string(&contents) : NULL;
 }
 
 /* Returns 0 or an errno. Closes the descriptor. */

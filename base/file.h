@@ -10,7 +10,10 @@
 /* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
 bool file_read(const char *path, size_t limit, Text *contents, Diagnostics *diagnostics);
 
-/* Reads a source or a script, refusing NUL bytes. */
+/* Refuses a source or a script that holds a NUL byte. */
+bool file_check_source(const char *path, const Text *contents, Diagnostics *diagnostics);
+
+/* Reads such a file, and checks it. */
 const char *file_read_source(Arena *arena, const char *path, Diagnostics *diagnostics);
 
 typedef struct {

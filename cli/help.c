@@ -78,33 +78,22 @@ static WeirStatus print_command_help(const Command *command)
     return WEIR_OK;
 }
 
-static WeirStatus print_reference(const Request *request)
-{
-    WeirFile page = {0};
-    TRY(weir_steps_reference(request->session, &page.contents));
-    return request_write(request, &page, 1);
-}
-
 WeirStatus help_print(const Request *request, const char *topic)
 {
     if (!topic || strcmp(topic, "help") == 0)
         return print_overview();
     if (command_named(topic))
         return print_command_help(command_named(topic));
-    if (strcmp(topic, "reference") == 0)
-        return print_reference(request);
-    bool lists_steps = strcmp(topic, "steps") == 0;
-    WeirBytes text;
-    WeirStatus status = weir_steps_describe(request->session, lists_steps ? NULL : topic, &text);
+    WeirFile page = {0};
+    WeirStatus status = weir_help(request->session, topic, &page.contents);
     if (status == WEIR_USAGE && means_command(request, topic)) {
         weir_messages(request->session); /* dropped: a command was meant, not a step */
         return help_unknown_command(request, topic);
     }
     TRY(status);
-    if (lists_steps)
+    if (strcmp(topic, "steps") == 0)
         puts("A step is NAME [TARGET...] [key=value...]. A target is a label from 'weir view', a\n"
              "glob of labels, or 'all'. 'weir help NAME' describes a step, and\n"
              "'weir help reference' prints all that as Markdown.\n");
-    fputs(text.bytes, stdout);
-    return WEIR_OK;
+    return request_write(request, &page, 1);
 }

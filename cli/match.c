@@ -3,15 +3,12 @@
 
 static WeirStatus match(const Request *request)
 {
-    WeirMatchOptions options = {
-        .step = options_value(request, OPTION_ONLY_STEP),
-        .target = options_value(request, OPTION_AT),
-        .as_json = options_find(request, OPTION_JSON) != NULL,
-    };
     WeirGraph *graph;
     WeirFile listing = {0};
     TRY(request_graph(request, &graph));
-    TRY(weir_match(graph, &options, &listing.contents));
+    TRY(weir_match(graph, options_value(request, OPTION_ONLY_STEP),
+                   options_value(request, OPTION_AT), options_find(request, OPTION_JSON) != NULL,
+                   &listing.contents));
     return request_write(request, &listing, 1);
 }
 

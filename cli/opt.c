@@ -14,8 +14,8 @@ static WeirStatus opt(const Request *request)
         return request_misuse(request, "'opt' writes a .xml file, not '%s'", files[0].path);
     WeirGraph *graph;
     TRY(request_graph(request, &graph));
-    TRY(weir_render(graph, WEIR_FORMAT_XML, &files[0].contents));
-    TRY(weir_render(graph, WEIR_FORMAT_SCRIPT, &files[1].contents));
+    TRY(weir_render(graph, WEIR_FORMAT_XML, NULL, &files[0].contents));
+    TRY(weir_render(graph, WEIR_FORMAT_SCRIPT, NULL, &files[1].contents));
     return request_write(request, files, files[1].path ? 2 : 1);
 }
 

@@ -17,7 +17,7 @@ static void print_timing(const char *name, const WeirTiming *timing)
 }
 
 /* `files` has room for every --save. */
-static WeirStatus save_arrays(const Request *request, const WeirCall *call, WeirFile *files)
+static WeirStatus save_arrays(const Request *request, const WeirTrial *trial, WeirFile *files)
 {
     int count = 0;
     for (int i = 0; i < request->given_count; i++) {
@@ -25,26 +25,26 @@ static WeirStatus save_arrays(const Request *request, const WeirCall *call, Weir
         if (given->option != OPTION_SAVE)
             continue;
         files[count].path = given->value;
-        TRY(weir_call_get(call, given->name, &files[count++].contents));
+        TRY(weir_trial_get(trial, given->name, &files[count++].contents));
     }
     return weir_write(request->session, files, count);
 }
 
-static WeirStatus time_call(const Request *request, const char *name, WeirCall *call,
+static WeirStatus time_call(const Request *request, const char *name, WeirTrial *trial,
                             int repetitions)
 {
-    WeirTiming timing;
+    const WeirTiming *timing;
     if (!options_find(request, OPTION_PROFILE)) {
-        TRY(weir_call_run(call, repetitions, &timing));
-        print_timing(name, &timing);
+        TRY(weir_trial_run(trial, repetitions, &timing));
+        print_timing(name, timing);
         return WEIR_OK;
     }
     WeirBytes table, json;
-    TRY(weir_call_profile(call, repetitions, &timing, &table, &json));
+    TRY(weir_trial_profile(trial, repetitions, &timing, &table, &json));
     if (options_find(request, OPTION_JSON)) {
         fputs(json.bytes, stdout);
     } else {
-        print_timing(name, &timing);
+        print_timing(name, timing);
         printf("\n%s", table.bytes);
     }
     return WEIR_OK;
@@ -55,23 +55,23 @@ static WeirStatus run(const Request *request)
     if (options_find(request, OPTION_JSON) && !options_find(request, OPTION_PROFILE))
         return request_misuse(request, "--json needs --profile");
     WeirGraph *graph;
-    WeirSummary summary;
+    const WeirSummary *summary;
     WeirInputs *inputs;
-    WeirCall *call;
+    WeirTrial *trial;
     TRY(request_graph(request, &graph));
     TRY(weir_summarize(graph, &summary));
     TRY(request_inputs(request, &inputs));
-    TRY(weir_call_create(graph, inputs, &call));
+    TRY(weir_trial_create(graph, inputs, &trial));
     /* A misspelt name should not cost a long run. */
     for (int i = 0; i < request->given_count; i++)
         if (request->given[i].option == OPTION_SAVE)
-            TRY(weir_call_get(call, request->given[i].name, NULL));
+            TRY(weir_trial_get(trial, request->given[i].name, NULL));
 
     const Given *repeat = options_find(request, OPTION_REPEAT);
-    TRY(time_call(request, summary.name, call, repeat ? (int)repeat->number : 0));
+    TRY(time_call(request, summary->name, trial, repeat ? (int)repeat->number : 0));
 
     WeirFile *files = calloc(request->given_count, sizeof *files);
-    WeirStatus status = files ? save_arrays(request, call, files) : request_out_of_memory();
+    WeirStatus status = files ? save_arrays(request, trial, files) : request_out_of_memory();
     free(files);
     return status;
 }

@@ -93,18 +93,18 @@ static WeirStatus tune(const Request *request)
 {
     WeirSteps *steps;
     WeirGraph *graph;
-    WeirSummary summary;
+    const WeirSummary *summary;
     WeirInputs *inputs;
-    WeirCall *call;
+    WeirTrial *trial;
     WeirFile script = {.path = request_output(request)};
     if (options_find(request, OPTION_EXPLAIN))
         return request_misuse(request, "'tune' has no --explain; -v lists what it tries");
     TRY(request_load(request, &steps, &graph));
     TRY(weir_summarize(graph, &summary));
     TRY(request_inputs(request, &inputs));
-    if (script.path)
-        TRY(weir_check_destination(request->session, script.path));
-    TRY(weir_call_create(graph, inputs, &call));
+    if (script.path) /* With no contents yet, this only checks the path. */
+        TRY(weir_write(request->session, &script, 1));
+    TRY(weir_trial_create(graph, inputs, &trial));
     request_report(request);
 
     const Given *budget = options_find(request, OPTION_BUDGET);
@@ -112,17 +112,17 @@ static WeirStatus tune(const Request *request)
                        options_find(request, OPTION_VERBOSE) != NULL};
     WeirTuneOptions options = {display.budget, options_find(request, OPTION_RESTART) != NULL, watch,
                                &display};
-    WeirTuneProgress outcome;
+    const WeirTuneProgress *outcome;
     WeirBytes changes;
     catch_signal(SIGINT);
     catch_signal(SIGTERM);
-    WeirStatus status = weir_tune(call, steps, &options, &outcome, &script.contents, &changes);
+    WeirStatus status = weir_tune(trial, steps, &options, &outcome, &script.contents, &changes);
     if (display.has_bar)
         fputs(ERASE_LINE, stderr);
     TRY(status);
     request_report(request);
     TRY(request_write(request, &script, 1));
-    print_outcome(script.path ? stdout : stderr, summary.name, &outcome, changes.bytes);
+    print_outcome(script.path ? stdout : stderr, summary->name, outcome, changes.bytes);
     return WEIR_OK;
 }
 

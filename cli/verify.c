@@ -22,9 +22,9 @@ static void print_verdict(const char *name, const WeirVerdict *verdict)
 static WeirStatus verify(const Request *request)
 {
     WeirGraph *original, *transformed;
-    WeirSummary summary;
+    const WeirSummary *summary;
     WeirInputs *inputs;
-    WeirVerdict verdict;
+    const WeirVerdict *verdict;
     WeirSteps *steps;
     int verified = 0;
     TRY(request_load(request, &steps, &original));
@@ -37,8 +37,8 @@ static WeirStatus verify(const Request *request)
     request_report(request);
     TRY(weir_verify(original, transformed, inputs, &verdict));
     if (options_find(request, OPTION_VERBOSE))
-        fputs(verdict.sizes, stdout);
-    print_verdict(summary.name, &verdict);
+        fputs(verdict->sizes, stdout);
+    print_verdict(summary->name, verdict);
     if (verified > 1)
         printf("  and so they do after each of the %d steps\n", verified);
     return WEIR_OK;

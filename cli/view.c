@@ -70,7 +70,7 @@ static WeirStatus draw(const Request *request, WeirFormat format, WeirBytes *con
                                .sizes = sizes,
                                .profile = options_value(request, OPTION_PROFILE_FILE),
                                .original = original};
-    WeirStatus status = weir_view(graph, format, &options, contents);
+    WeirStatus status = weir_render(graph, format, &options, contents);
     free(sizes);
     return status;
 }

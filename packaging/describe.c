@@ -87,7 +87,7 @@ static void man_steps(void)
 {
     WeirSession *session = weir_session_create();
     WeirBytes list;
-    if (!session || weir_steps_describe(session, NULL, &list) != WEIR_OK)
+    if (!session || weir_help(session, "steps", &list) != WEIR_OK)
         exit(request_out_of_memory());
     for (const char *line = list.bytes; *line; line = next_line(line)) {
         const char *name = line + strspn(line, " ");

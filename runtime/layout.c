@@ -79,7 +79,6 @@ static bool take_given(Layout *layout, const Given *given)
         return false;
     ptrdiff_t position = found - layout->arguments->buffers;
     const Variable *parameter = found->parameter;
-    const char *type = variable_type_text(layout->arena, NULL, parameter);
     if (found->data || layout->tensors[position])
         return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE, "'%s' is given twice",
                       given->name);
@@ -87,14 +86,15 @@ static bool take_given(Layout *layout, const Given *given)
     const Tensor *tensor = given->tensor;
     if (tensor && (tensor->type != parameter->type || tensor->rank != parameter->rank))
         return report_error(layout->diagnostics, parameter->location,
-                            "'%s' is %s, but the array given for it is %s%s", given->name, type,
+                            "'%s' is %s, but the array given for it is %s%s", given->name,
+                            variable_type_text(layout->arena, NULL, parameter),
                             type_name(tensor->type),
                             bracketed_text(layout->arena, tensor->shape, tensor->rank));
     if (parameter->rank > 0) {
         layout->tensors[position] = tensor;
         return tensor || report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
                                 "'%s' is %s, so it takes a .npy file and not '%s'", given->name,
-                                type, given->text);
+                                variable_type_text(layout->arena, NULL, parameter), given->text);
     }
     Value value;
     if (tensor)
@@ -102,7 +102,7 @@ static bool take_given(Layout *layout, const Given *given)
     else if (!read_number(given->text, parameter->type, &value))
         return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
                       "'%s' is not a value for '%s', whose type is %s", given->text, given->name,
-                      type);
+                      variable_type_text(layout->arena, NULL, parameter));
     if (parameter->is_size && value.integer < 0)
         return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
                       "'%s' is a size, and cannot be %lld", given->name, (long long)value.integer);
@@ -300,9 +300,11 @@ static bool check_requirements(Layout *layout)
     const Linkage *linkage = layout->graph->linkage;
     for (int k = 0; linkage && k < linkage->requirements.count; k++) {
         const Expr *requirement = linkage->requirements.items[k];
-        const Index *slack = linkage_slack(layout->arena, requirement);
-        int64_t value;
-        if (slack && known_value(layout, slack, &value) && value < 0)
+        Rewriter folder = {.arena = layout->arena, .on_value = computed, .context = layout->arena};
+        Value holds;
+        if (expr_is_constant(rewrite_expr(&folder, rewrite_expr(&layout->known, requirement)),
+                             &holds) &&
+            !holds.integer)
             return report_error(layout->diagnostics, layout->graph->location,
                                 "'%s' requires %s, which fails with %s", layout->graph->name,
                                 expr_text(layout->arena, NULL, requirement),

@@ -30,6 +30,7 @@ static Program *build(Arena *arena, const char *prelude, const Graph *graph, Tar
         return NULL;
     program->graph = graph;
     program->entry = (int (*)(void **))dlsym(library, CODEGEN_ENTRY);
+    program->function = (void (*)(void))dlsym(library, graph->name);
     program->parallel_work = dlsym(library, PARALLEL_WORK_VARIABLE);
     if (!program->entry) {
         report(diagnostics, SEVERITY_MACHINE, NOWHERE, "the compiler did not export '%s'",

@@ -8,6 +8,7 @@
 typedef struct {
     const Graph *graph;
     int (*entry)(void **arguments);
+    void (*function)(void); /* the kernel itself, which `entry` calls */
     bool was_cached;
     double *parallel_work; /* if adjustable: loops with less work than this stay on one thread */
 } Program;

@@ -221,6 +221,26 @@ static Argument *bind_arguments(Formula *formula, const Instance *callee, const 
     return arguments;
 }
 
+/* A graph that was built elsewhere counts on what its own callers promise. */
+static void check_promises(const Builder *builder, const Instance *callee, const Given *given,
+                           const Argument *arguments, const char *overlaps)
+{
+    VariableList parameters = callee->graph->parameters;
+    for (int p = 0; p < parameters.count; p++) {
+        const Variable *parameter = parameters.items[p];
+        Location location = given[p].syntax->location;
+        if (parameter->is_size && !proof_nonnegative(builder, arguments[p].index))
+            builder_fail(builder, location,
+                         "argument '%s' is a size, but this may be negative\nwrite 'max(%s, 0)'",
+                         parameter->name, index_text(builder->arena, NULL, arguments[p].index));
+        for (int q = 0; overlaps && q < parameters.count; q++)
+            if (overlaps[p * parameters.count + q] == '1' && table_get(&callee->written, parameter))
+                builder_fail(builder, location,
+                             "'%s' writes its parameter '%s', which therefore may not overlap '%s'",
+                             callee->graph->name, parameter->name, parameters.items[q]->name);
+    }
+}
+
 static Nest plan(Formula *formula, Location location, bool is_sequential)
 {
     Nest nest = {.counters = formula_outer_counters(formula, location),
@@ -241,8 +261,8 @@ static void call_kernel(Builder *builder, const Statement *statement, const Stat
         given[p] = read_argument(&formula, call->children.items[p], &kernel->parameters.items[p]);
     box_infer(&formula);
 
-    const Instance *callee =
-        kernel_instantiate(builder, kernel, find_overlaps(&formula, kernel, given), call->location);
+    const char *overlaps = find_overlaps(&formula, kernel, given);
+    const Instance *callee = kernel_instantiate(builder, kernel, overlaps, call->location);
     if (callee->has_callback && builder->place.is_parallel)
         builder_fail(builder, call->location,
                      "'%s' makes callbacks, so it cannot be called in a map\n"
@@ -252,6 +272,8 @@ static void call_kernel(Builder *builder, const Statement *statement, const Stat
     Node *node = node_create(builder->graph, NODE_NESTED, NULL, statement->location);
     node->callee = callee->graph;
     node->arguments = bind_arguments(&formula, callee, given);
+    if (kernel->graph)
+        check_promises(builder, callee, given, node->arguments, overlaps);
 
     Nest nest = plan(&formula, statement->location, callee->has_callback);
     Label *label = label_for_statement(builder, statement, LABEL_MAP, kernel->name);

@@ -2,6 +2,7 @@
 #include "frontend/kernel.h"
 
 #include "frontend/kernel/builder.h"
+#include "graph/access.h"
 
 /* How many expression nodes a file may expand to, beyond a few for each of its bytes. */
 #define EXPANSION_LIMIT 500000
@@ -99,9 +100,24 @@ static void declare_parameters(Builder *builder, const Statement *kernel, bool i
         vector_push(builder->arena, &builder->graph->parameters, variables[p]);
 }
 
+static Instance *adopt_instance(Arena *arena, const Statement *kernel)
+{
+    Instance *instance = arena_new(arena, Instance);
+    Effects effects = region_effects(arena, kernel->graph->body);
+    *instance = (Instance){
+        .kernel = kernel, .graph = kernel->graph, .has_callback = effects.callback != NULL};
+    for_each (access, effects.accesses)
+        if (access_writes(access))
+            table_put(arena, &instance->written, access->array, access->array);
+    return instance;
+}
+
 static Instance *build_instance(Reader *reader, const Statement *kernel, const char *overlaps)
 {
     Arena *arena = reader->arena;
+    table_put(arena, &reader->built, kernel, kernel);
+    if (kernel->graph)
+        return adopt_instance(arena, kernel);
     Graph *graph = graph_create(arena, kernel->name);
     graph->location = kernel->location;
     Instance *instance = arena_new(arena, Instance);
@@ -117,7 +133,6 @@ static Instance *build_instance(Reader *reader, const Statement *kernel, const c
     Table labels = {0};
     survey(&builder, kernel->body, &labels);
     declare_parameters(&builder, kernel, reader->active.count == 0);
-    table_put(arena, &reader->built, kernel, kernel);
     vector_push(arena, &reader->active, kernel);
     statement_build_block(&builder, kernel->body);
     reader->active.count--;
@@ -213,6 +228,18 @@ static Graph *build_file(Reader *reader, StatementList declarations, const char 
     return graph;
 }
 
+Graph *source_build(Arena *arena, StatementList declarations, const char *entry, Location start,
+                    size_t length, Diagnostics *diagnostics)
+{
+    Reader *reader = arena_new(arena, Reader);
+    reader->arena = arena;
+    reader->diagnostics = diagnostics;
+    reader->work_left = EXPANSION_LIMIT + 2 * (int64_t)length;
+    if (setjmp(reader->failure))
+        return NULL;
+    return build_file(reader, declarations, entry, start);
+}
+
 Graph *kernel_read(Arena *arena, const char *file, const char *text, const char *entry,
                    Diagnostics *diagnostics)
 {
@@ -221,11 +248,5 @@ Graph *kernel_read(Arena *arena, const char *file, const char *text, const char 
     StatementList declarations = {0};
     if (!source_parse(arena, start.file, text, &declarations, diagnostics))
         return NULL;
-    Reader *reader = arena_new(arena, Reader);
-    reader->arena = arena;
-    reader->diagnostics = diagnostics;
-    reader->work_left = EXPANSION_LIMIT + 2 * (int64_t)strlen(text);
-    if (setjmp(reader->failure))
-        return NULL;
-    return build_file(reader, declarations, entry, start);
+    return source_build(arena, declarations, entry, start, strlen(text), diagnostics);
 }

@@ -63,21 +63,25 @@ static TypeSyntax parse_type(SourceParser *parser)
     return type;
 }
 
-static void parse_parameters(SourceParser *parser, Statement *owner)
+static Parameter parse_parameter(SourceParser *parser, StatementKind owner)
 {
     Lexer *lexer = &parser->lexer;
-    lexer_expect(lexer, "(");
-    while (list_continues(lexer, owner->parameters.count, ")")) {
-        Parameter parameter = {.location = lexer->token.location};
-        if (owner->kind != STATEMENT_EXTERN || is_ahead(lexer, ":"))
-            parameter.name = parse_name(parser, "a parameter");
-        if (!parameter.name || lexer_accept(lexer, ":"))
-            parameter.type = parse_type(parser);
-        else if (owner->kind == STATEMENT_KERNEL)
-            lexer_fail(lexer, parameter.location, "parameter '%s' needs a type, as in '%s: f64[n]'",
-                       parameter.name, parameter.name);
-        vector_push(parser->arena, &owner->parameters, parameter);
-    }
+    Parameter parameter = {.location = lexer->token.location};
+    if (owner != STATEMENT_EXTERN || is_ahead(lexer, ":"))
+        parameter.name = parse_name(parser, "a parameter");
+    if (!parameter.name || lexer_accept(lexer, ":"))
+        parameter.type = parse_type(parser);
+    else if (owner == STATEMENT_KERNEL)
+        lexer_fail(lexer, parameter.location, "parameter '%s' needs a type, as in '%s: f64[n]'",
+                   parameter.name, parameter.name);
+    return parameter;
+}
+
+static void parse_parameters(SourceParser *parser, Statement *owner)
+{
+    lexer_expect(&parser->lexer, "(");
+    while (list_continues(&parser->lexer, owner->parameters.count, ")"))
+        vector_push(parser->arena, &owner->parameters, parse_parameter(parser, owner->kind));
 }
 
 static const Syntax *parse_value(SourceParser *parser)
@@ -353,4 +357,41 @@ bool source_parse(Arena *arena, const char *file, const char *text, StatementLis
         expect_separator(&parser.lexer, declaration);
     }
     return !parser.lexer.failed;
+}
+
+/* ---- Single lines */
+
+static bool expect_end(Lexer *lexer)
+{
+    return lexer->token.kind == TOKEN_END ? !lexer->failed
+                                          : lexer_fail_expected(lexer, "nothing more");
+}
+
+bool source_parse_parameter(Arena *arena, Location start, const char *line, Parameter *parameter,
+                            Diagnostics *diagnostics)
+{
+    SourceParser parser = {.lexer = lexer_start(arena, line, start, diagnostics), .arena = arena};
+    *parameter = parse_parameter(&parser, STATEMENT_KERNEL);
+    return expect_end(&parser.lexer);
+}
+
+Statement *source_parse_declaration(Arena *arena, Location start, const char *line,
+                                    Diagnostics *diagnostics)
+{
+    SourceParser parser = {.lexer = lexer_start(arena, line, start, diagnostics), .arena = arena};
+    Statement *declaration = arena_new(arena, Statement);
+    parse_declaration(&parser, declaration);
+    return expect_end(&parser.lexer) ? declaration : NULL;
+}
+
+Statement *source_parse_statement(Arena *arena, Location start, const char *line, SourcePlace place,
+                                  Diagnostics *diagnostics)
+{
+    SourceParser parser = {.lexer = lexer_start(arena, line, start, diagnostics),
+                           .arena = arena,
+                           .loop = place.loop,
+                           .map_depth = place.map_depth};
+    Statement *statement = arena_new(arena, Statement);
+    parse_statement(&parser, statement);
+    return expect_end(&parser.lexer) ? statement : NULL;
 }

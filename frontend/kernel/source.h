@@ -55,10 +55,29 @@ struct Statement {
     JumpKind jump;
     bool is_pure;      /* extern */
     bool has_continue; /* map */
+    Graph *graph;      /* of a kernel that was built elsewhere, and so has no body */
 };
 
 /* Gives the declarations of a file in order. Jumps are known to have a place to go. */
 bool source_parse(Arena *arena, const char *file, const char *text, StatementList *declarations,
                   Diagnostics *diagnostics);
+
+/* What lies around a statement. */
+typedef struct {
+    Statement *loop; /* the innermost loop or map */
+    int map_depth;
+} SourcePlace;
+
+/* For a `line` that holds just one such thing. */
+bool source_parse_parameter(Arena *arena, Location start, const char *line, Parameter *parameter,
+                            Diagnostics *diagnostics);
+Statement *source_parse_declaration(Arena *arena, Location start, const char *line,
+                                    Diagnostics *diagnostics);
+Statement *source_parse_statement(Arena *arena, Location start, const char *line, SourcePlace place,
+                                  Diagnostics *diagnostics);
+
+/* The second half of `kernel_read`, for declarations whose text had `length` bytes. */
+Graph *source_build(Arena *arena, StatementList declarations, const char *entry, Location start,
+                    size_t length, Diagnostics *diagnostics);
 
 #endif

@@ -11,8 +11,7 @@
 WeirStatus weir_inputs_create(WeirSession *session, uint64_t seed, WeirInputs **inputs)
 {
     SESSION_ENTER(session);
-    *inputs = arena_new(session->arena, WeirInputs);
-    **inputs = (WeirInputs){.session = session, .seed = seed};
+    *inputs = session_keep(session, (WeirInputs){.session = session, .seed = seed});
     return session_leave(session, true);
 }
 
@@ -39,13 +38,11 @@ WeirStatus weir_inputs_set(WeirInputs *inputs, const char *name, const char *val
     return session_leave(inputs->session, set_input(inputs, name, value));
 }
 
-WeirStatus weir_inputs_link(WeirInputs *inputs, const char *input)
+WeirStatus weir_inputs_link(WeirInputs *inputs, const char *link)
 {
     WeirSession *session = inputs->session;
     SESSION_ENTER(session);
-    const char *copy =
-        input[0] == '-' ? arena_string(session->arena, input) : session_add_source(session, input);
-    vector_push(session->arena, &inputs->link_inputs, copy);
+    vector_push(session->arena, &inputs->link_inputs, session_add_link(session, link));
     return session_leave(session, true);
 }
 
@@ -66,7 +63,7 @@ static bool check_lengths_known(WeirSession *session, const Graph *graph, GivenL
     return true;
 }
 
-WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, WeirCall **call)
+WeirStatus weir_trial_create(const WeirGraph *graph, const WeirInputs *inputs, WeirTrial **trial)
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
@@ -74,31 +71,31 @@ WeirStatus weir_call_create(const WeirGraph *graph, const WeirInputs *inputs, We
                                             inputs->seed, &session->diagnostics);
     if (!arguments || !check_lengths_known(session, graph->graph, inputs->given))
         return session_leave(session, false);
-    *call = arena_new(session->arena, WeirCall);
-    **call = (WeirCall){graph, inputs->link_inputs, arguments};
+    *trial = session_keep(session, (WeirTrial){graph, inputs->link_inputs, arguments});
     return session_leave(session, true);
 }
 
-WeirStatus weir_call_run(WeirCall *call, int repetitions, WeirTiming *timing)
+WeirStatus weir_trial_run(WeirTrial *trial, int repetitions, const WeirTiming **timing)
 {
-    WeirSession *session = call->graph->session;
+    WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
     Diagnostics *diagnostics = &session->diagnostics;
-    Program *program = program_build(session->arena, call->graph->graph, session->target,
-                                     call->link_inputs, diagnostics);
+    Program *program = program_build(session->arena, trial->graph->graph, session->target,
+                                     trial->link_inputs, diagnostics);
     Timing measured;
-    if (!program || !program_time(program, call->arguments, repetitions, &measured, diagnostics))
+    if (!program || !program_time(program, trial->arguments, repetitions, &measured, diagnostics))
         return session_leave(session, false);
-    *timing = (WeirTiming){arguments_sizes_text(session->arena, call->arguments),
-                           measured.repetitions, measured.best, measured.median};
+    *timing =
+        session_keep(session, (WeirTiming){arguments_sizes_text(session->arena, trial->arguments),
+                                           measured.repetitions, measured.best, measured.median});
     return session_leave(session, true);
 }
 
-WeirStatus weir_call_get(const WeirCall *call, const char *name, WeirBytes *npy)
+WeirStatus weir_trial_get(const WeirTrial *trial, const char *name, WeirBytes *npy)
 {
-    WeirSession *session = call->graph->session;
+    WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
-    const Buffer *buffer = arguments_find(call->arguments, name, &session->diagnostics);
+    const Buffer *buffer = arguments_find(trial->arguments, name, &session->diagnostics);
     if (buffer && npy) {
         Tensor tensor = buffer_tensor(session->arena, buffer);
         Text out = {.arena = session->arena};
@@ -128,19 +125,20 @@ WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const 
 }
 
 WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
-                       const WeirInputs *inputs, WeirVerdict *verdict)
+                       const WeirInputs *inputs, const WeirVerdict **verdict)
 {
     WeirSession *session = original->session;
     SESSION_ENTER(session);
     VerifyOptions options = verify_options(inputs);
     VerifyReport result = {0};
-    if (!verify_graphs(session->arena, original->graph, transformed->graph, &options, &result,
+    if (!session_owns(session, transformed->session) ||
+        !verify_graphs(session->arena, original->graph, transformed->graph, &options, &result,
                        &session->diagnostics))
         return session_leave(session, false);
     Text sizes = {.arena = session->arena};
     for_each (line, result.sizes)
         text_format(&sizes, "%s\n", *line);
-    *verdict = (WeirVerdict){
+    WeirVerdict published = {
         .compared = result.sizes.count,
         .sizes = text_string(&sizes),
         .faulty = result.faulty,
@@ -148,5 +146,6 @@ WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
         .first_fault = result.first_fault,
         .tolerance = result.tolerance,
     };
+    *verdict = session_keep(session, published);
     return session_leave(session, true);
 }
