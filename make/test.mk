@@ -9,7 +9,8 @@ fuzz_sources := $(wildcard tests/fuzz/*.c)
 sources += $(support_sources) $(unit_sources) $(fuzz_sources)
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 
-.PHONY: test-clang test-igraph test test-unit test-command test-sanitized test-fuzz fuzz fuzz-c reference
+.PHONY: test test-unit test-command test-sanitized test-fuzz test-clang test-igraph fuzz fuzz-c \
+	coverage reference
 
 $(BUILD)/libsupport.a: $(call objects,$(support_sources))
 
@@ -69,6 +70,14 @@ test-igraph:
 		"$(IGRAPH)/lib/pkgconfig/igraph.pc" > $(BUILD)/igraph/prefix/igraph.pc
 	@PKG_CONFIG_PATH=$(BUILD)/igraph/prefix $(MAKE) --no-print-directory BUILD=$(BUILD)/igraph CI=1 \
 		LDFLAGS=-Wl,-rpath,$(abspath $(BUILD))/igraph/prefix all test-unit
+
+# GCOV names the gcov that goes with CC.
+coverage: | $(after_deps)
+	@mkdir -p $(BUILD)/coverage
+	@find $(BUILD)/coverage -name '*.gcda' -delete
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/coverage CFLAGS="-O0 --coverage" \
+		test-unit test-command
+	@tools/coverage $(BUILD)/coverage $(sort $(library_sources) $(cli_sources))
 
 reference: $(BUILD)/weir
 	$< help reference > $(BUILD)/steps.md
