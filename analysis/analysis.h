@@ -90,7 +90,10 @@ typedef struct {
 Variable *analysis_twin(Analysis *analysis, Variable *iterator);
 Answer analysis_no_conflict(Analysis *analysis, const Conflicts *question);
 
-/* The condition, for `when`, that the first side's value of the range comes before the second's. */
+/* Conditions for `when`: that the first side's value of the range compares like that with the
+   second's; and that it comes before the second's. */
+const Expr *analysis_compare_sides(Analysis *analysis, Arena *arena, const Range *range,
+                                   Operator op);
 const Expr *analysis_runs_before(Analysis *analysis, Arena *arena, const Range *range);
 
 /* Whether no two iterations of a loop or map conflict that agree on the ranges before `dimension`

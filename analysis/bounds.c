@@ -5,6 +5,8 @@
    iterators, and whatever the rest implies is then dropped. */
 #include "analysis/bounds.h"
 
+#include "analysis/faults.h"
+#include "analysis/interval.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
 
@@ -38,65 +40,6 @@ typedef struct {
     Arena *lasting; /* for the guard */
 } Scan;
 
-static bool is_positive(const Index *index)
-{
-    const Atom *atom = index_as_atom(index);
-    for (int k = 0; atom && atom->kind == ATOM_MAX && k < atom->operand_count; k++)
-        if (is_positive(atom->operands[k]))
-            return true;
-    return index->constant > 0 && index_is_nonnegative(index);
-}
-
-static bool is_scalar_parameter(const Expr *expr)
-{
-    while (expr->kind == EXPR_CAST && type_is(expr->operands[0]->type, CLASS_INTEGER))
-        expr = expr->operands[0];
-    return expr->kind == EXPR_ELEMENT && expr->variable->kind == VARIABLE_VALUE;
-}
-
-static bool reads_more_than_parameters(const Index *index)
-{
-    for (int t = 0; t < index->term_count; t++) {
-        const Atom *atom = index->terms[t].atom;
-        if (atom->kind == ATOM_VALUE && !is_scalar_parameter(atom->value))
-            return true;
-        for (int k = 0; k < atom->operand_count; k++)
-            if (reads_more_than_parameters(atom->operands[k]))
-                return true;
-    }
-    return false;
-}
-
-static bool may_be_zero(const Index *divisor)
-{
-    return index_is_constant(divisor, NULL) ? divisor->constant == 0 : !is_positive(divisor);
-}
-
-bool bounds_may_divide_by_zero(const Index *index)
-{
-    for (int t = 0; t < index->term_count; t++) {
-        const Atom *atom = index->terms[t].atom;
-        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
-            may_be_zero(atom->operands[1]))
-            return true;
-        for (int k = 0; k < atom->operand_count; k++)
-            if (bounds_may_divide_by_zero(atom->operands[k]))
-                return true;
-    }
-    return false;
-}
-
-bool bounds_may_fault(const Index *index)
-{
-    return reads_more_than_parameters(index) || bounds_may_divide_by_zero(index);
-}
-
-bool bounds_range_may_fault(const Range *range)
-{
-    return bounds_may_fault(range->begin) || bounds_may_fault(range->end) ||
-           bounds_may_fault(range->step);
-}
-
 /* The deepest level whose iterator occurs, or -1. */
 static int level_of(const Scan *scan, const Index *index)
 {
@@ -126,15 +69,14 @@ static bool impose_in_parts(Scan *scan, const Index *slack, int level, int sourc
         if (!index_mentions(whole, scan->levels[level].range->iterator))
             continue;
         int64_t factor = term->coefficient, divisor;
-        const Index *rest = index_subtract(arena, slack, index_scale(arena, whole, factor));
-        if (atom->kind == (factor > 0 ? ATOM_MIN : ATOM_MAX)) {
+        if (interval_needs_all(term)) {
             for (int k = 0; k < atom->operand_count && !scan->failure; k++)
-                impose(scan, index_add(arena, rest, index_scale(arena, atom->operands[k], factor)),
-                       source);
+                impose(scan, index_replace_term(arena, slack, term, atom->operands[k]), source);
             return true;
         }
         if (atom->kind == ATOM_QUOTIENT && (factor == 1 || factor == -1) &&
             index_is_constant(atom->operands[1], &divisor) && divisor > 0) {
+            const Index *rest = index_subtract(arena, slack, index_scale(arena, whole, factor));
             const Index *scaled = index_add(arena, index_scale(arena, rest, divisor),
                                             index_scale(arena, atom->operands[0], factor));
             impose(scan, index_offset(arena, scaled, factor < 0 ? divisor - 1 : 0), source);
@@ -182,8 +124,8 @@ static bool guard_against_empty(Scan *scan, const Range *range)
 {
     const Permutation *permutation = scan->permutation;
     int64_t step;
-    if (!permutation->guard || bounds_range_may_fault(range) ||
-        !index_is_constant(range->step, &step) || step == 0)
+    if (!permutation->guard || range_may_fault(range) || !index_is_constant(range->step, &step) ||
+        step == 0)
         return false;
     for (int k = 0; k < permutation->count; k++)
         if (range_mentions(range, permutation->ranges[k].iterator))
@@ -200,7 +142,7 @@ static void classify(Scan *scan, int position)
     const Permutation *permutation = scan->permutation;
     Level *level = &scan->levels[position];
     const Range *range = level->range;
-    bool may_fault = bounds_range_may_fault(range);
+    bool may_fault = range_may_fault(range);
     level->is_fixed = may_fault || !index_is_constant(range->step, NULL) || !range->step->constant;
     for (int inner = position + 1; level->is_fixed && inner < permutation->count; inner++) {
         const Variable *iterator = scan->levels[inner].range->iterator;

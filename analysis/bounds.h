@@ -19,12 +19,4 @@ typedef struct {
 const char *bounds_permute(Analysis *analysis, Arena *arena, Arena *scratch,
                            const Permutation *permutation, Range *result);
 
-/* Whether evaluating it where the program did not might read outside an array, read an undefined
-   value or divide by zero. */
-bool bounds_may_fault(const Index *index);
-bool bounds_range_may_fault(const Range *range);
-
-/* The last of those alone, in the index's own arithmetic. */
-bool bounds_may_divide_by_zero(const Index *index);
-
 #endif

@@ -278,13 +278,6 @@ Answer analysis_no_conflict(Analysis *analysis, const Conflicts *question)
     return search_finish(&search);
 }
 
-static const Expr *compare_twins(Search *search, const Range *range, Operator op)
-{
-    Arena *arena = search->arena;
-    return expr_relation(arena, index_symbol(arena, range->iterator), op,
-                         twin_of(search, arena, range->iterator));
-}
-
 Answer analysis_parallel(Analysis *analysis, const Node *node, int dimension, UpdateRule updates,
                          VariableList ignored)
 {
@@ -296,8 +289,9 @@ Answer analysis_parallel(Analysis *analysis, const Node *node, int dimension, Up
     search.settled_ranges = dimension + 1;
     question.when = analysis_runs_before(analysis, search.arena, &node->ranges.items[dimension]);
     for (int r = 0; r < dimension; r++)
-        question.when = expr_and(search.arena, question.when,
-                                 compare_twins(&search, &node->ranges.items[r], OP_EQUAL));
+        question.when = expr_and(
+            search.arena, question.when,
+            analysis_compare_sides(analysis, search.arena, &node->ranges.items[r], OP_EQUAL));
     return search_finish(&search);
 }
 
@@ -313,8 +307,10 @@ Answer conflict_find_race(Analysis *analysis, const Node *map, Location *culprit
     for (int r = map->ranges.count - 1; r >= 0; r--) {
         const Range *range = &map->ranges.items[r];
         const Expr *inner =
-            expr_and(search.arena, compare_twins(&search, range, OP_EQUAL), question.when);
-        question.when = expr_or(search.arena, compare_twins(&search, range, OP_LESS), inner);
+            expr_and(search.arena, analysis_compare_sides(analysis, search.arena, range, OP_EQUAL),
+                     question.when);
+        question.when = expr_or(
+            search.arena, analysis_compare_sides(analysis, search.arena, range, OP_LESS), inner);
     }
     Answer answer = search_finish(&search);
     *culprit = search.culprit;

@@ -1,6 +1,9 @@
 /* Strides, trip counts and work, from the structure of a graph alone. */
 #include "analysis/cost.h"
 
+#include "analysis/interval.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 enum { CACHE_LINE = 64, DIVISION_COST = 8, FUNCTION_COST = 40, EXTERNAL_COST = 100 };
@@ -67,11 +70,6 @@ static double dimension_pitch(const Variable *array, int dimension)
     return pitch;
 }
 
-static double magnitude(double number)
-{
-    return number < 0 ? -number : number;
-}
-
 Stride cost_stride(const Access *access, const Range *range)
 {
     const Variable *array = access->array;
@@ -85,10 +83,10 @@ Stride cost_stride(const Access *access, const Range *range)
             return STRIDE_INDIRECT;
         if (!index_is_linear_in(subscript, range->iterator, &coefficient))
             coefficient = follows_closely(subscript, range->iterator) ? 2 : CACHE_LINE;
-        elements += magnitude((double)coefficient * dimension_pitch(array, k));
+        elements += fabs((double)coefficient * dimension_pitch(array, k));
     }
     int64_t step;
-    elements *= index_is_constant(range->step, &step) ? magnitude((double)step) : CACHE_LINE;
+    elements *= index_is_constant(range->step, &step) ? fabs((double)step) : CACHE_LINE;
     if (elements <= 1)
         return elements == 0 ? STRIDE_NONE : STRIDE_UNIT;
     return elements * type_size(array->type) < CACHE_LINE ? STRIDE_SHORT : STRIDE_LONG;
@@ -116,13 +114,11 @@ static double constant_limit(Arena *arena, const Index *index, int depth)
     double least = -1;
     for (int t = 0; depth > 0 && t < index->term_count; t++) {
         const Term *term = &index->terms[t];
-        if (term->atom->kind != (term->coefficient > 0 ? ATOM_MIN : ATOM_MAX))
+        if (!interval_needs_all(term))
             continue;
-        const Index *rest = index_subtract(
-            arena, index, index_scale(arena, index_of_atom(arena, term->atom), term->coefficient));
         for (int k = 0; k < term->atom->operand_count; k++) {
-            const Index *choice = index_scale(arena, term->atom->operands[k], term->coefficient);
-            double limit = constant_limit(arena, index_add(arena, rest, choice), depth - 1);
+            const Index *choice = index_replace_term(arena, index, term, term->atom->operands[k]);
+            double limit = constant_limit(arena, choice, depth - 1);
             if (limit >= 0 && (least < 0 || limit < least))
                 least = limit;
         }
@@ -139,7 +135,7 @@ double cost_trips(Arena *arena, const Range *range)
     double length = constant_limit(arena, span, 2);
     if (length < 0)
         length = span->has_value ? TRIPS_OF_DATA : TRIPS_OF_SIZE;
-    double trips = step ? length / magnitude((double)step) : 0;
+    double trips = step ? length / fabs((double)step) : 0;
     return trips > 0 && trips < 1 ? 1 : trips;
 }
 

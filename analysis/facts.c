@@ -97,10 +97,15 @@ const Expr *range_membership(Arena *arena, const Range *range, const Index *valu
                     expr_relation(arena, offset, OP_EQUAL, index_constant(arena, 0)));
 }
 
+const Expr *analysis_compare_sides(Analysis *analysis, Arena *arena, const Range *range,
+                                   Operator op)
+{
+    return expr_relation(arena, index_symbol(arena, range->iterator), op,
+                         index_symbol(arena, analysis_twin(analysis, range->iterator)));
+}
+
 const Expr *analysis_runs_before(Analysis *analysis, Arena *arena, const Range *range)
 {
-    const Index *first = index_symbol(arena, range->iterator);
-    const Index *second = index_symbol(arena, analysis_twin(analysis, range->iterator));
-    return by_direction(arena, range->step, expr_relation(arena, first, OP_LESS, second),
-                        expr_relation(arena, first, OP_GREATER, second));
+    return by_direction(arena, range->step, analysis_compare_sides(analysis, arena, range, OP_LESS),
+                        analysis_compare_sides(analysis, arena, range, OP_GREATER));
 }

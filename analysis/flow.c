@@ -1,5 +1,5 @@
 /* Questions about the flow of values. Boxes settle the plain cases; summaries settle the rest. */
-#include "analysis/interval.h"
+#include "analysis/box.h"
 #include "analysis/summary.h"
 
 /* ---- Without isl */
@@ -16,12 +16,12 @@ static bool reads_array(Effects effects, const Variable *array)
 }
 
 /* Whether every read of the array lies in the box. */
-static bool reads_within(Arena *arena, Effects effects, const Variable *array, const Intervals *box)
+static bool reads_within(Arena *arena, Effects effects, const Variable *array, const Box *box)
 {
-    if (intervals_are_whole(arena, box, array))
+    if (box_is_whole(arena, box))
         return true;
     for_each (access, effects.accesses)
-        if (access->array == array && access_reads(access) && !intervals_hold(arena, box, access))
+        if (access->array == array && access_reads(access) && !box_holds(arena, box, access))
             return false;
     return true;
 }
@@ -52,10 +52,9 @@ static Use use_by_node(Arena *arena, const Node *node, const Variable *array)
         use_by_region(arena, node->body, array) == USE_UNSURE ||
         (node->otherwise && use_by_region(arena, node->otherwise, array) == USE_UNSURE))
         return USE_UNSURE;
-    Intervals box;
-    return intervals_written(arena, node, array, &box) && intervals_are_whole(arena, &box, array)
-               ? USE_KILLS
-               : USE_NONE;
+    Box box;
+    return box_written(arena, node, array, &box) && box_is_whole(arena, &box) ? USE_KILLS
+                                                                              : USE_NONE;
 }
 
 /* Killing here says nothing about a jump that leaves earlier. */
@@ -63,7 +62,7 @@ static Use use_by_region(Arena *arena, const Region *region, const Variable *arr
 {
     if (region->is_machine)
         return reads_array(region_effects(arena, region), array) ? USE_UNSURE : USE_NONE;
-    Intervals box;
+    Box box;
     bool has_box = false;
     for_each_statement (statement, region) {
         Use use = use_by_node(arena, statement, array);
@@ -72,8 +71,8 @@ static Use use_by_region(Arena *arena, const Region *region, const Variable *arr
             use = USE_NONE;
         if (use != USE_NONE)
             return use;
-        Intervals written;
-        if (intervals_written(arena, statement, array, &written)) {
+        Box written;
+        if (box_written(arena, statement, array, &written)) {
             box = written;
             has_box = true;
         }
@@ -245,9 +244,9 @@ static Answer covers_reads(Analysis *analysis, Arena *arena, const Node *writer,
                            const Variable *array)
 {
     Effects effects = node_effects(arena, reader);
-    Intervals box;
-    if (!effects_read(&effects, array) || (intervals_written(arena, writer, array, &box) &&
-                                           reads_within(arena, effects, array, &box)))
+    Box box;
+    if (!effects_read(&effects, array) ||
+        (box_written(arena, writer, array, &box) && reads_within(arena, effects, array, &box)))
         return ANSWER_PROVED;
     Model *model = model_open(analysis, arena, stretch_between(writer, reader), QUESTION_QUOTA);
     Flow flow = {model, array};
@@ -390,9 +389,9 @@ static Answer dead_after(Analysis *analysis, Arena *arena, const Node *node, con
         (array->kind == VARIABLE_TRANSIENT && variable_is_inside(array, node)) ||
         evidently_dead(arena, node, array, &reader))
         return ANSWER_PROVED;
-    Intervals box;
+    Box box;
     if (!analysis->wants_witnesses && reader && reader == statement_next(node) &&
-        intervals_written(arena, node, array, &box) && intervals_are_whole(arena, &box, array)) {
+        box_written(arena, node, array, &box) && box_is_whole(arena, &box)) {
         Effects next = node_effects(arena, reader);
         if (!effects_write(&next, array) && reader->kind != NODE_BRANCH)
             return analysis_answer(analysis, VERDICT_UNKNOWN, array, "'%s' may be read later",

@@ -228,7 +228,8 @@ static isl_set *translate_nonnegative(Model *model, Place place, const Index *in
             continue;
         isl_set *all = model_all(model);
         for (int k = 0; all && k < term->atom->operand_count; k++) {
-            const Index *choice = interval_choose(model->arena, index, term, k);
+            const Index *choice =
+                index_replace_term(model->arena, index, term, term->atom->operands[k]);
             all = isl_set_intersect(all, translate_nonnegative(model, place, choice));
         }
         return all;

@@ -1,5 +1,5 @@
 /* The errors that need analysis: maps that provably race, and accesses provably out of bounds. */
-#include "analysis/interval.h"
+#include "analysis/box.h"
 #include "analysis/model.h"
 #include "graph/instance.h"
 #include "graph/print.h"
@@ -104,10 +104,10 @@ static bool evidently_inside(Arena *arena, const Access *access)
 {
     if (access->is_exposed)
         return true;
-    Intervals whole = intervals_of_array(arena, access->array);
+    Box whole = box_whole(arena, access->array);
     for (int d = 0; d < access->array->rank; d++)
         if (!access->subscripts[d]->has_value && !variable_is_open_in(access->array, d) &&
-            !intervals_hold_subscript(arena, &whole, access, d))
+            !box_holds_subscript(arena, &whole, access, d))
             return false;
     return true;
 }

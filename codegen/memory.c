@@ -1,5 +1,5 @@
 /* Where variables are declared, and where arrays live. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "codegen/passes.h"
 
 enum {
@@ -285,7 +285,7 @@ static bool may_change_or_fault(const Expr *expr, void *context)
 {
     (void)context;
     if (expr->kind == EXPR_INDEX)
-        return bounds_may_divide_by_zero(expr->index);
+        return index_may_divide_by_zero(expr->index);
     if (expr->kind == EXPR_CAST)
         return !type_is(expr->type, CLASS_REAL);
     if (expr->kind == EXPR_OPERATION)

@@ -79,13 +79,10 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
             return true;
 
     const Expr *when = NULL;
-    for (int i = 0; i <= loop->dimension; i++) {
-        Variable *iterator = loop->node->ranges.items[i].iterator;
+    for (int i = 0; i <= loop->dimension; i++)
         when = expr_and(arena, when,
-                        expr_relation(arena, index_symbol(arena, iterator),
-                                      i < loop->dimension ? OP_EQUAL : OP_LESS,
-                                      index_symbol(arena, analysis_twin(analysis, iterator))));
-    }
+                        analysis_compare_sides(analysis, arena, &loop->node->ranges.items[i],
+                                               i < loop->dimension ? OP_EQUAL : OP_LESS));
     Conflicts question = {.first = loop->node,
                           .second = loop->node,
                           .around = loop->node,

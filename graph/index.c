@@ -206,6 +206,13 @@ static const Index *multiply_atoms(Arena *arena, const Atom *left, const Atom *r
     return make_atom(arena, ATOM_PRODUCT, factors.items, factors.count);
 }
 
+const Index *index_replace_term(Arena *arena, const Index *index, const Term *term,
+                                const Index *value)
+{
+    const Index *change = index_subtract(arena, value, index_of_atom(arena, term->atom));
+    return index_add(arena, index, index_scale(arena, change, term->coefficient));
+}
+
 const Index *index_multiply(Arena *arena, const Index *left, const Index *right)
 {
     if (right->overflowed || (int64_t)left->term_count * right->term_count > PRODUCT_TERM_LIMIT)

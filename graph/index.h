@@ -65,6 +65,10 @@ const Index *index_ceiling_divide(Arena *arena, const Index *dividend, const Ind
 /* Applies the operation of an atom with operands to two indices. */
 const Index *index_combine(Arena *arena, AtomKind kind, const Index *left, const Index *right);
 
+/* The index with `value` in the place of the atom of `term`, which is one of its terms. */
+const Index *index_replace_term(Arena *arena, const Index *index, const Term *term,
+                                const Index *value);
+
 /* A total order on structure. */
 int index_compare(const Index *left, const Index *right);
 bool index_equal(const Index *left, const Index *right);

@@ -60,9 +60,8 @@ bool require_counted(Step *step, const Node *node)
         return true;
     static const char *const words[] = {
         [JUMP_BREAK] = "break", [JUMP_CONTINUE] = "continue", [JUMP_RETURN] = "return"};
-    const char *where = location_brief(step->scratch, jump->location);
-    return refuse(step, "a %s%s%s may cut '%s' short", words[jump->jump], where ? " at " : "",
-                  where ? where : "", node->label);
+    return refuse(step, "a %s%s may cut '%s' short", words[jump->jump],
+                  at_line(step->scratch, jump->location), node->label);
 }
 
 bool require_steady(Step *step, Band band, int count)
@@ -110,24 +109,19 @@ void band_replace(Graph *graph, Band band, int count, Node *nest, Region *body)
     node_replace(graph, band.items[0].node, nest);
 }
 
-static const Expr *compare_sides(Step *step, Dimension dimension, Operator op)
-{
-    Variable *iterator = dimension.range->iterator;
-    return expr_relation(step->scratch, index_symbol(step->scratch, iterator), op,
-                         index_symbol(step->scratch, analysis_twin(step->analysis, iterator)));
-}
-
 const Expr *band_same_prefix(Step *step, Band band, int count)
 {
     const Expr *same = NULL;
     for (int k = 0; k < count; k++)
-        same = expr_and(step->scratch, same, compare_sides(step, band.items[k], OP_EQUAL));
+        same = expr_and(
+            step->scratch, same,
+            analysis_compare_sides(step->analysis, step->scratch, band.items[k].range, OP_EQUAL));
     return same;
 }
 
 const Expr *dimension_differs(Step *step, Dimension dimension)
 {
-    return compare_sides(step, dimension, OP_NOT_EQUAL);
+    return analysis_compare_sides(step->analysis, step->scratch, dimension.range, OP_NOT_EQUAL);
 }
 
 const Expr *band_carries(Step *step, Band band, int position)

@@ -1,7 +1,7 @@
 /* Expanding a private transient along the ranges of its loop or map. */
 #include "transforms/expansion.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/print.h"
 
 struct Expansion {
@@ -18,8 +18,7 @@ static const Index *largest_extent(Arena *arena, const Node *node, const Index *
         extent = index_bound(arena, extent, BOUND_UPPER, range->iterator,
                              range_lowest(arena, range), range_highest(arena, range));
     }
-    return extent && !extent->has_value && !extent->overflowed && !bounds_may_fault(extent) ? extent
-                                                                                            : NULL;
+    return extent && index_is_pure(extent) ? extent : NULL;
 }
 
 static bool require_plain_uses(Step *step, const Node *node, const Variable *transient)

@@ -1,7 +1,7 @@
 /* Giving each iteration its own, smaller copy of a transient. */
 #include "transforms/private.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 
 static bool node_binds(const Node *node, int range_count, const Variable *symbol)
 {
@@ -120,7 +120,7 @@ static bool index_can_leave(const Index *index, const Node *owner)
     for_each (binding, owner->bindings)
         if (index_mentions(index, binding->symbol))
             return false;
-    return !bounds_may_fault(index);
+    return !index_may_fault(index);
 }
 
 bool layout_can_leave(const Variable *array, const Node *owner)

@@ -29,6 +29,12 @@ UpdateRule step_update_rule(const Step *step)
     return step->graph->may_reassociate ? UPDATES_COMMUTE : UPDATES_COMMUTE_EXACT;
 }
 
+const char *at_line(Arena *arena, Location location)
+{
+    const char *where = location_brief(arena, location);
+    return where ? arena_format(arena, " at %s", where) : "";
+}
+
 const char *derived_label(const Step *step, const Node *node, const char *suffix)
 {
     return arena_format(step->scratch, "%s.%s", node->label, suffix);

@@ -139,6 +139,9 @@ bool require(Step *step, Answer answer);
 /* How freely the user lets a step reorder updates. */
 UpdateRule step_update_rule(const Step *step);
 
+/* " at solve.weir:7", or "" if the line is not known. */
+const char *at_line(Arena *arena, Location location);
+
 /* "<the node's label>.<suffix>" */
 const char *derived_label(const Step *step, const Node *node, const char *suffix);
 

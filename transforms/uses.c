@@ -118,6 +118,20 @@ bool uses_read_outside(Uses *uses, const Variable *array, const Node *first, con
     return is_used_outside(uses, array, first, second, false);
 }
 
+const Node *uses_call_naming(Arena *arena, const Node *root, const Variable *array)
+{
+    NodeList nodes = node_subtree(arena, root);
+    for_each (node, nodes)
+        for (int k = 0; (*node)->callee && k < (*node)->callee->parameters.count; k++) {
+            const Argument *argument = &(*node)->arguments[k];
+            if (expr_mentions(argument->window.element, array) ||
+                expr_mentions(argument->value, array) ||
+                (argument->index && index_mentions(argument->index, array)))
+                return *node;
+        }
+    return NULL;
+}
+
 void uses_note(Uses *uses, const Node *node)
 {
     if (!uses->arena)

@@ -19,6 +19,10 @@ bool uses_confined(Uses *uses, const Variable *array, const Node *first, const N
 /* Whether something outside the two (the second may be NULL) may read it. */
 bool uses_read_outside(Uses *uses, const Variable *array, const Node *first, const Node *second);
 
+/* A nested graph in `root` whose arguments name the array, even if it never touches that; or NULL.
+ */
+const Node *uses_call_naming(Arena *arena, const Node *root, const Variable *array);
+
 /* After a change: look again at one node and all inside it, or at everything. */
 void uses_note(Uses *uses, const Node *node);
 void uses_forget(Uses *uses);

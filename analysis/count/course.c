@@ -1,6 +1,7 @@
 /* From a graph and its sizes to a course. */
 #include "analysis/count/course.h"
 
+#include "analysis/interval.h"
 #include "graph/instance.h"
 
 /* Bindings that use each other could double an index at every step. */
@@ -61,7 +62,7 @@ static const Index *known_limit(const Planner *planner, const Index *index)
     for (int t = 0; t < index->term_count; t++) {
         const Term *term = &index->terms[t];
         const Index *part = index_of_atom(arena, term->atom);
-        bool may_choose = term->atom->kind == (term->coefficient > 0 ? ATOM_MIN : ATOM_MAX);
+        bool may_choose = interval_needs_all(term);
         for (int k = 0; !index_is_known(planner, part); k++) {
             if (!may_choose || k == term->atom->operand_count)
                 return NULL;

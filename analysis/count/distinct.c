@@ -97,7 +97,7 @@ static isl_set *ordered(Arena *arena, isl_set *domain, const Index *low, const I
             continue;
         for (int k = 0; k < term->atom->operand_count; k++)
             domain = ordered(arena, domain, index_constant(arena, 0),
-                             interval_choose(arena, lead, term, k));
+                             index_replace_term(arena, lead, term, term->atom->operands[k]));
         return domain;
     }
     isl_set *holds = isl_pw_aff_nonneg_set(value_on(domain, lead));

@@ -1,5 +1,5 @@
 /* Making an innermost loop fast: unrolling, edges, jamming, arithmetic and vector lanes. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/auto/nests.h"
 
 enum {
@@ -257,7 +257,7 @@ void nest_bind_rows(const Nest *nest)
     for_each (access, nest->accesses)
         for (int k = 0; !access->is_exposed && k < access->array->rank; k++)
             has_chosen_row |= (access->subscripts[k]->has_value ||
-                               bounds_may_divide_by_zero(access->subscripts[k])) &&
+                               index_may_divide_by_zero(access->subscripts[k])) &&
                               cost_stride(access, range) == STRIDE_UNIT;
     if (has_chosen_row && nest->innermost->kind == NODE_MAP && nest_is_long(nest, range))
         plan_step(nest->planner, "bind %s", nest->innermost->label);

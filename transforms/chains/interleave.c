@@ -2,8 +2,8 @@
 
    While the nest is rebuilt, the chains' iterator stands for "this lane's chain". Each map over the
    lanes then replaces it. */
-#include "analysis/bounds.h"
 #include "analysis/cost.h"
+#include "analysis/faults.h"
 #include "transforms/band.h"
 #include "transforms/chains/strips.h"
 #include "transforms/control/pieces.h"
@@ -53,7 +53,7 @@ static bool reads_data(const Range *range)
 /* Whether the range can be evaluated before the nest, even if there are no chains. */
 static bool is_known_early(const Range *range)
 {
-    return !reads_data(range) && !bounds_range_may_fault(range);
+    return !reads_data(range) && !range_may_fault(range);
 }
 
 static Passage *add_passage(Plan *plan, Node *node, int64_t lag)

@@ -242,7 +242,6 @@ static Box box_of(Arena *arena, const Passage *passage, const Strip *strip, Hull
     Box box = {.array = strip->array};
     int last = strip->array->rank - 1;
     for (int axis = 0; axis <= last; axis++) {
-        box.names[axis] = "at";
         box.begin[axis] = strip->anchor[axis];
         box.end[axis] = index_offset(arena, strip->anchor[axis], 1);
     }

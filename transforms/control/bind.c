@@ -1,5 +1,5 @@
 /* bind: read the integers that steer a range once, before it. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/data/elements.h"
 #include "transforms/data/prologue.h"
 #include "transforms/private.h"
@@ -74,7 +74,7 @@ static void find_wraps(Step *step, Plan *plan, const Index *subscript)
         for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
             find_wraps(step, plan, atom->operands[k]);
         if (atom->kind != ATOM_MODULO || !index_as_symbol(atom->operands[1]) ||
-            bounds_may_fault(atom->operands[0]))
+            index_may_fault(atom->operands[0]))
             continue;
         const Index *wrap = index_of_atom(step->graph->arena, atom);
         const Expr *is_safe = expr_relation(step->scratch, atom->operands[1], OP_GREATER,
@@ -139,10 +139,8 @@ static const Index *replace_wraps(const Index *index, void *context)
         const Index *wrap =
             term->atom->kind == ATOM_MODULO ? index_of_atom(arena, term->atom) : NULL;
         int position = wrap ? position_of_wrap(plan, wrap) : -1;
-        if (position < 0)
-            continue;
-        const Index *change = index_subtract(arena, plan->symbols.items[position], wrap);
-        result = index_add(arena, result, index_scale(arena, change, term->coefficient));
+        if (position >= 0)
+            result = index_replace_term(arena, result, term, plan->symbols.items[position]);
     }
     return result;
 }

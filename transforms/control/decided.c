@@ -1,13 +1,7 @@
 /* Removing what known conditions settle. */
 #include "transforms/control/decided.h"
 
-#include "analysis/bounds.h"
 #include "transforms/control/pieces.h"
-
-bool index_never_faults(const Index *index)
-{
-    return !index->has_value && !index->overflowed && !bounds_may_fault(index);
-}
 
 static bool is_known(const Expr *condition)
 {

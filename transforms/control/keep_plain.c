@@ -1,5 +1,5 @@
 /* keep_plain: keep a copy of a nest for small sizes, out of reach of the steps that follow. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/print.h"
 #include "transforms/control/pieces.h"
 #include "transforms/private.h"
@@ -25,8 +25,8 @@ static bool check(Step *step)
     if (!inner->ranges.count)
         return refuse(step, "'%s' does not run over a range", inner->label);
     Range *range = step->plan = &inner->ranges.items[inner->ranges.count - 1];
-    if (!index_is_constant(range->step, NULL) || !range->step->constant ||
-        bounds_range_may_fault(range) || index_varies_inside(step, range->begin, nest, 0) ||
+    if (!index_is_constant(range->step, NULL) || !range->step->constant || range_may_fault(range) ||
+        index_varies_inside(step, range->begin, nest, 0) ||
         index_varies_inside(step, range->end, nest, 0))
         return refuse(step, "the length of %s is not known before '%s' starts",
                       range_text(step->scratch, NULL, range), nest->label);

@@ -26,10 +26,9 @@ static bool check(Step *step)
         return refuse(step, "'%s' is not a later statement of the same chain", last->label);
     for (const Node *node = first; node; node = node == last ? NULL : statement_next(node)) {
         const Node *jump = node_escaping_jump(node);
-        const char *where = jump ? location_brief(step->scratch, jump->location) : NULL;
         if (jump)
-            return refuse(step, "a jump%s%s would leave the nested graph", where ? " at " : "",
-                          where ? where : "");
+            return refuse(step, "a jump%s would leave the nested graph",
+                          at_line(step->scratch, jump->location));
         if (!require_room(step, node, 0, 1))
             return false;
     }

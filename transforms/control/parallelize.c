@@ -29,12 +29,6 @@ typedef struct {
     bool keeps_last; /* a private array is read afterwards */
 } Plan;
 
-static const char *at_line(Step *step, Location location)
-{
-    const char *where = location_brief(step->scratch, location);
-    return where ? arena_format(step->scratch, " at %s", where) : "";
-}
-
 static Answer never_meet(Step *step, const Node *loop, const Variable *array, UpdateRule updates)
 {
     const Expr *ordered =
@@ -58,10 +52,8 @@ static void find_kept_dimensions(Step *step, const Plan *plan, Private *private)
                                index_varies_inside(step, first->subscripts[k], plan->loop, 1);
     }
     /* A window may be passed on as an address, which needs the layout. */
-    for_each_node (node, plan->loop->body)
-        for (int p = 0; node->callee && p < node->callee->parameters.count; p++)
-            if (expr_mentions(node->arguments[p].window.element, private->array))
-                memset(private->is_kept, true, sizeof private->is_kept);
+    if (uses_call_naming(step->scratch, plan->loop, private->array))
+        memset(private->is_kept, true, sizeof private->is_kept);
 }
 
 /* Whether an iteration has a write that runs over about as much as the whole array. */
@@ -328,7 +320,8 @@ static const char *near_miss(Step *step, const Node *loop, const Variable *array
             if (is_least || value->op == OP_MAX || value->op == OP_FMAX)
                 return arena_format(step->scratch, "'%s'%s does not treat NaN as '%s=' would",
                                     operator_info(value->op)->name,
-                                    at_line(step, assignment->location), is_least ? "min" : "max");
+                                    at_line(step->scratch, assignment->location),
+                                    is_least ? "min" : "max");
         }
     return NULL;
 }
@@ -380,13 +373,13 @@ static bool require_orderless(Step *step, const Plan *plan)
         return refuse(step,
                       "it is a while loop%s, whose iterations are not known when it starts; if it "
                       "has a counter, 'count %s' first",
-                      at_line(step, loop->location), loop->label);
+                      at_line(step->scratch, loop->location), loop->label);
     if (!require_unbroken(step, loop) || (node_escaping_jump(loop) && !require_counted(step, loop)))
         return false;
     const Node *callback = plan->effects.callback;
-    return !callback ||
-           refuse(step, "the callback in %s%s must keep the order of its calls",
-                  node_describe(step->scratch, callback), at_line(step, callback->location));
+    return !callback || refuse(step, "the callback in %s%s must keep the order of its calls",
+                               node_describe(step->scratch, callback),
+                               at_line(step->scratch, callback->location));
 }
 
 static bool has_epilogue(const Plan *plan)

@@ -19,11 +19,9 @@ bool require_unbroken(Step *step, const Node *node)
         return refuse(step, "'%s' runs while a condition holds, not over a range; try 'count %s'",
                       node->label, node->label);
     for_each_node (jump, node->body)
-        if (jump->target == node && jump->jump == JUMP_BREAK) {
-            const char *where = location_brief(step->scratch, jump->location);
-            return refuse(step, "a break%s%s may cut '%s' short", where ? " at " : "",
-                          where ? where : "", node->label);
-        }
+        if (jump->target == node && jump->jump == JUMP_BREAK)
+            return refuse(step, "a break%s may cut '%s' short",
+                          at_line(step->scratch, jump->location), node->label);
     return true;
 }
 

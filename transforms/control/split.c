@@ -1,4 +1,5 @@
 /* split: cut a range into consecutive parts, and drop from each the tests that it decides. */
+#include "analysis/faults.h"
 #include "graph/parse.h"
 #include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
@@ -132,7 +133,7 @@ static void consider(Plan *plan, Test test)
     const Part *whole = &plan->whole;
     Arena *arena = whole->step->scratch;
     int64_t slope;
-    if (plan->tests.count > SWEEP_TEST_LIMIT || !index_never_faults(test.margin) ||
+    if (plan->tests.count > SWEEP_TEST_LIMIT || !index_is_pure(test.margin) ||
         !index_is_linear_in(test.margin, part_range(whole)->iterator, &slope) || slope == 0 ||
         index_scale(arena, test.margin, 16)->overflowed ||
         index_varies_inside(whole->step, test.margin, whole->node, whole->dimension + 1))
@@ -197,7 +198,7 @@ static const Index *notice_wrap(const Index *index, void *context)
         bool is_near = index_mentions(atom->operands[0], part_range(&plan->whole)->iterator);
         for (int k = 0; is_near && k < COUNT_OF(tests); k++)
             is_near =
-                index_never_faults(tests[k].margin) &&
+                index_is_pure(tests[k].margin) &&
                 never_negative(&plan->whole, index_offset(arena, tests[k].margin, WIDEST_HALO));
         for (int k = 0; is_near && k < COUNT_OF(tests); k++)
             consider(plan, tests[k]);
@@ -245,7 +246,7 @@ static bool read_point(Step *step, Plan *plan)
         return refuse(step, "in at=%s: %s", text, faults.list.items[0].message);
     Range before = *part_range(&plan->whole);
     before.end = plan->at;
-    return index_never_faults(plan->at)
+    return index_is_pure(plan->at)
                ? require_modest(step, &before, 1)
                : refuse(step, "at=%s must read no data, and divide only by constants", text);
 }
@@ -295,10 +296,7 @@ static const Index *settle_choice(const Index *index, void *context)
                                                                  other)) == VERDICT_PROVED;
             if (!wins)
                 continue;
-            const Index *change =
-                index_subtract(arena, atom->operands[k], index_of_atom(arena, atom));
-            result =
-                index_add(arena, result, index_scale(arena, change, index->terms[t].coefficient));
+            result = index_replace_term(arena, result, &index->terms[t], atom->operands[k]);
             break;
         }
     }
@@ -316,8 +314,7 @@ static const Index *settle_wrap(const Index *index, void *context)
             decide(part, test_of_wrap(scratch, atom, BOUND_LOWER)) != VERDICT_PROVED ||
             decide(part, test_of_wrap(scratch, atom, BOUND_UPPER)) != VERDICT_PROVED)
             continue;
-        const Index *change = index_subtract(arena, atom->operands[0], index_of_atom(arena, atom));
-        result = index_add(arena, result, index_scale(arena, change, index->terms[t].coefficient));
+        result = index_replace_term(arena, result, &index->terms[t], atom->operands[0]);
     }
     return result;
 }

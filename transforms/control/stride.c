@@ -1,4 +1,5 @@
 /* stride: step over the iterations that a test of parity skips. */
+#include "analysis/faults.h"
 #include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
 #include "transforms/private.h"
@@ -34,7 +35,7 @@ static const Index *symbolic_operand(Arena *arena, const Expr *test, int side)
     if (!type_is(operand->type, CLASS_SIGNED))
         return NULL;
     const Index *index = index_from_expr(arena, operand);
-    return index_never_faults(index) ? index : NULL;
+    return index_is_pure(index) ? index : NULL;
 }
 
 /* For `(iterator + offset) % period == residue`, with the modulo on that side. */
@@ -74,7 +75,7 @@ static bool check(Step *step)
     if (!nest->ranges.count)
         return refuse(step, "it does not run over a range");
     const Range *range = &nest->ranges.items[nest->ranges.count - 1];
-    if (!index_is(range->step, 1) || !index_never_faults(range->begin))
+    if (!index_is(range->step, 1) || !index_is_pure(range->begin))
         return refuse(step, "'%s' must count up by 1, from a start that reads no data",
                       range->iterator->name);
     find_test(nest, plan);

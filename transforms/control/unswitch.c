@@ -1,4 +1,5 @@
 /* unswitch: test an invariant condition once, around two copies of a loop or map. */
+#include "analysis/faults.h"
 #include "transforms/arithmetic/values.h"
 #include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
@@ -21,7 +22,7 @@ static bool may_fault(const Expr *expr, void *context)
     (void)context;
     switch (expr->kind) {
     case EXPR_INDEX:
-        return !index_never_faults(expr->index);
+        return !index_is_pure(expr->index);
     case EXPR_ELEMENT:
         /* A transient may not have been written where the nest would not have read it. */
         return expr->variable->rank > 0 || expr->variable->kind == VARIABLE_TRANSIENT;

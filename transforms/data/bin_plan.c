@@ -1,10 +1,9 @@
 /* Finding the cells of the points that `bin` sorts. */
 #include "transforms/data/bin_plan.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/linkage.h"
 #include "graph/print.h"
-#include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
 
 /* ---- Positions */
@@ -54,7 +53,7 @@ static const Index *position_in(const Binning *plan, const Index *subscript)
 
 static bool is_steady_index(const Binning *plan, const Index *index)
 {
-    return index && index_never_faults(index) && !index_mentions(index, plan->points.iterator) &&
+    return index && index_is_pure(index) && !index_mentions(index, plan->points.iterator) &&
            !trace_unsteady(&plan->trace, expr_from_index(plan->arena, index));
 }
 
@@ -303,7 +302,7 @@ static bool prepare_sort(Step *step, Binning *plan)
             expr_element(arena, bin_array_over_points(plan, "place", early->type), &number));
     }
     for_each (axis, plan->axes) {
-        if (bounds_may_divide_by_zero(axis->position))
+        if (index_may_divide_by_zero(axis->position))
             return refuse(step, "%s may divide by zero", index_text(arena, NULL, axis->position));
         if (!(axis->early = early_index(step, plan, axis->position)))
             return false;

@@ -1,7 +1,7 @@
 /* The box of an array that a node touches, and a local copy of it. */
 #include "transforms/data/box.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/uses.h"
 
 static bool is_written(AccessList accesses, const Variable *array)
@@ -25,17 +25,9 @@ static bool require_plain_accesses(Step *step, AccessList accesses, const Variab
     for_each (access, accesses)
         if (access->array == array && access->is_exposed)
             return refuse(step, "it gives the address of '%s' to a function", array->name);
-    NodeList nodes = node_subtree(step->scratch, step->nodes[0]);
-    for_each (node, nodes)
-        for (int k = 0; (*node)->callee && k < (*node)->callee->parameters.count; k++) {
-            const Argument *argument = &(*node)->arguments[k];
-            if (expr_mentions(argument->window.element, array) ||
-                expr_mentions(argument->value, array) ||
-                (argument->index && index_mentions(argument->index, array)))
-                return refuse(step, "it passes '%s' to %s; inline that first", array->name,
-                              node_describe(step->scratch, *node));
-        }
-    return true;
+    const Node *call = uses_call_naming(step->scratch, step->nodes[0], array);
+    return !call || refuse(step, "it passes '%s' to %s; inline that first", array->name,
+                           node_describe(step->scratch, call));
 }
 
 bool box_require_extent(Step *step, const Variable *array)
@@ -95,8 +87,7 @@ static const Index *bound_over(Arena *arena, const Index *index, BoundSide side,
         if (index && !index->has_value)
             index = index_bound(arena, index, side, range->iterator, range_lowest(arena, range),
                                 range_highest(arena, range));
-    return index && !index->has_value && !index->overflowed && !bounds_may_fault(index) ? index
-                                                                                        : NULL;
+    return index && index_is_pure(index) ? index : NULL;
 }
 
 static bool is_ordered(Step *step, const Index *low, const Index *high)
@@ -106,12 +97,12 @@ static bool is_ordered(Step *step, const Index *low, const Index *high)
                                  expr_relation(step->scratch, low, OP_LESS_EQUAL, high)));
 }
 
-static const char *axis_name(const Index *subscript, RangeList ranges)
+static const Variable *iterator_along(const Index *subscript, RangeList ranges)
 {
     for_each (range, ranges)
         if (index_mentions(subscript, range->iterator))
-            return range->iterator->name;
-    return "at";
+            return range->iterator;
+    return NULL;
 }
 
 static void bound_axis(Step *step, Box *box, AccessList accesses, int axis)
@@ -127,7 +118,7 @@ static void bound_axis(Step *step, Box *box, AccessList accesses, int axis)
         high = high ? index_offset(arena, high, 1) : extent;
         begin = begin ? index_min(arena, begin, low) : low;
         end = end ? index_max(arena, end, high) : high;
-        box->names[axis] = axis_name(access->subscripts[axis], ranges);
+        box->iterators[axis] = iterator_along(access->subscripts[axis], ranges);
     }
     begin = is_ordered(step, zero, begin) ? begin : index_max(arena, begin, zero);
     end = is_ordered(step, end, extent) ? end : index_min(arena, end, extent);
@@ -170,7 +161,8 @@ Node *box_copy(Graph *graph, const char *label, Location location, const Box *bo
     Range ranges[RANK_LIMIT];
     const Index *outer[RANK_LIMIT], *inner[RANK_LIMIT];
     for (int axis = 0; axis < box->array->rank; axis++) {
-        ranges[axis] = range_create(arena, box->names[axis], box->begin[axis], box->end[axis]);
+        ranges[axis] =
+            range_create(arena, box_axis_name(box, axis), box->begin[axis], box->end[axis]);
         outer[axis] = index_symbol(arena, ranges[axis].iterator);
         inner[axis] = index_subtract(arena, outer[axis], box->begin[axis]);
     }
@@ -225,12 +217,9 @@ static const Expr *iterations_differ(Step *step, const Node *map)
 {
     Arena *arena = step->scratch;
     const Expr *differ = NULL;
-    for_each (range, map->ranges) {
-        const Index *twin = index_symbol(arena, analysis_twin(step->analysis, range->iterator));
-        differ =
-            expr_or(arena, differ,
-                    expr_relation(arena, index_symbol(arena, range->iterator), OP_NOT_EQUAL, twin));
-    }
+    for_each (range, map->ranges)
+        differ = expr_or(arena, differ,
+                         analysis_compare_sides(step->analysis, arena, range, OP_NOT_EQUAL));
     return differ;
 }
 

@@ -3,14 +3,8 @@
 #ifndef TRANSFORMS_DATA_BOX_H
 #define TRANSFORMS_DATA_BOX_H
 
+#include "analysis/box.h"
 #include "transforms/transform.h"
-
-/* It lies inside its array, and its corners read no data. It may be empty. */
-typedef struct {
-    Variable *array;
-    const Index *begin[RANK_LIMIT], *end[RANK_LIMIT];
-    const char *names[RANK_LIMIT]; /* for the iterators of a copy */
-} Box;
 
 /* Refuses an open array. Its shape is only nominal, so no box can be cut to fit it. */
 bool box_require_extent(Step *step, const Variable *array);
@@ -23,7 +17,8 @@ Variable *box_choose_array(Step *step, AccessList accesses, const char *name, bo
 /* The ranges that the step's node and those inside it put around an access, innermost first. */
 RangeList box_ranges_around(const Step *step, const Access *access);
 
-/* Around accesses to one array. Where a subscript has no bound, it takes the whole dimension. */
+/* Around accesses to one array. It lies inside that, and its corners read no data. Where a
+   subscript has no bound, it takes the whole dimension. */
 Box box_around(Step *step, AccessList accesses);
 
 /* Whether some range repeats an access without moving it, so that a copy may pay. */

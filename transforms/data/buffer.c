@@ -4,7 +4,6 @@
    accesses. So each step loads the one level that is new to it, but for what it is sure to
    overwrite first, and ends by storing what it wrote. */
 #include "transforms/band.h"
-#include "transforms/control/decided.h"
 #include "transforms/control/pieces.h"
 #include "transforms/data/box.h"
 #include "transforms/data/elements.h"
@@ -12,7 +11,8 @@
 #include "transforms/data/storage.h"
 #include "transforms/private.h"
 
-#include "analysis/interval.h"
+#include "analysis/box.h"
+#include "analysis/faults.h"
 
 enum { ARRAY };
 enum { LEVEL_LIMIT = 16 };
@@ -61,7 +61,7 @@ static bool find_levels(Step *step, Plan *plan)
                       time->iterator->name);
     plan->newest = first->subscripts[plan->dimension];
     if (!index_is_linear_in(plan->newest, time->iterator, &plan->direction) ||
-        (plan->direction != 1 && plan->direction != -1) || !index_never_faults(plan->newest) ||
+        (plan->direction != 1 && plan->direction != -1) || !index_is_pure(plan->newest) ||
         index_varies_inside(step, plan->newest, loop, 1))
         return refuse(step, "%s, which does not move by one level a step",
                       access_describe(arena, first));
@@ -94,21 +94,21 @@ static AccessList accesses_at(Arena *arena, const Plan *plan, int64_t wanted, bo
 }
 
 /* Finds a part of the newest level that each step writes before anything reads that level. */
-static bool find_overwritten(Step *step, const Plan *plan, Intervals *written)
+static bool find_overwritten(Step *step, const Plan *plan, Box *written)
 {
     const Region *body = step->nodes[0]->body;
     AccessList accesses = accesses_at(step->scratch, plan, 0, false);
     const Node *first = region_statement_around(body, accesses.items->node);
-    if (!first || !intervals_written(step->graph->arena, first, plan->box.array, written))
+    if (!first || !box_written(step->graph->arena, first, plan->box.array, written))
         return false;
     for_each (access, accesses)
         if (access_reads(access) && node_contains(first, access->node))
             return false;
     for (int k = 0; k < plan->box.array->rank; k++)
-        if (!index_never_faults(written->low[k]) || !index_never_faults(written->high[k]))
+        if (!index_is_pure(written->begin[k]) || !index_is_pure(written->end[k]))
             return false;
-    return index_equal(written->low[plan->dimension], plan->newest) &&
-           index_equal(written->high[plan->dimension], plan->newest);
+    return index_equal(written->begin[plan->dimension], plan->newest) &&
+           index_equal(written->end[plan->dimension], index_offset(step->scratch, plan->newest, 1));
 }
 
 static bool holds_in_each_step(Step *step, const Expr *claim)
@@ -123,7 +123,7 @@ static bool holds_in_each_step(Step *step, const Expr *claim)
 static void plan_loads(Step *step, Plan *plan)
 {
     Arena *arena = step->graph->arena;
-    Intervals written;
+    Box written;
     if (!find_overwritten(step, plan, &written)) {
         vector_push(step->scratch, &plan->loads, plan->box);
         return;
@@ -132,10 +132,9 @@ static void plan_loads(Step *step, Plan *plan)
         for (int is_upper = 0; is_upper < 2 && k != plan->dimension; is_upper++) {
             Box face = plan->box;
             if (is_upper)
-                face.begin[k] =
-                    index_max(arena, face.begin[k], index_offset(arena, written.high[k], 1));
+                face.begin[k] = index_max(arena, face.begin[k], written.end[k]);
             else
-                face.end[k] = index_min(arena, face.end[k], written.low[k]);
+                face.end[k] = index_min(arena, face.end[k], written.begin[k]);
             if (!holds_in_each_step(
                     step, expr_relation(arena, face.end[k], OP_LESS_EQUAL, face.begin[k])))
                 vector_push(step->scratch, &plan->loads, face);
@@ -194,8 +193,8 @@ static bool check(Step *step)
     const Range *time = loop->ranges.items;
     if (loop->body->is_machine)
         return refuse(step, "its body is a state machine; try 'structure all'");
-    if (!(index_is(time->step, 1) || index_is(time->step, -1)) ||
-        !index_never_faults(time->begin) || !index_never_faults(time->end))
+    if (!(index_is(time->step, 1) || index_is(time->step, -1)) || !index_is_pure(time->begin) ||
+        !index_is_pure(time->end))
         return refuse(step, "it must count by 1 or -1, between ends that read no data");
     AccessList accesses = node_effects(step->scratch, loop).accesses;
     if (step->settings[ARRAY].is_set)
@@ -213,7 +212,7 @@ static bool check(Step *step)
 
 static bool is_known_in_loop(Step *step, const Index *index)
 {
-    return index_never_faults(index) && !index_varies_inside(step, index, step->nodes[0], 0);
+    return index_is_pure(index) && !index_varies_inside(step, index, step->nodes[0], 0);
 }
 
 /* A condition that holds if the access may read the level; NULL if there is no useful one. */
@@ -278,9 +277,9 @@ static bool is_read_later(Step *step, const Plan *plan, const Index *level, cons
 /* The one assignment of a statement that fills all of the history with a constant, or NULL. */
 static Assignment *as_fill(Arena *arena, Node *statement, const Variable *array)
 {
-    Intervals written;
-    if (statement->kind != NODE_MAP || !intervals_written(arena, statement, array, &written) ||
-        !intervals_are_whole(arena, &written, array))
+    Box written;
+    if (statement->kind != NODE_MAP || !box_written(arena, statement, array, &written) ||
+        !box_is_whole(arena, &written))
         return NULL;
     while (statement && statement->kind == NODE_MAP)
         statement = region_only_statement(statement->body);
@@ -361,7 +360,7 @@ static Node *build_transfer(Step *step, const Plan *plan, const Window *ring, Tr
     RangeList ranges = {0};
     const Index *subscripts[RANK_LIMIT];
     for (int k = 0; k < box->array->rank; k++) {
-        Range range = range_create(arena, box->names[k], box->begin[k], box->end[k]);
+        Range range = range_create(arena, box_axis_name(box, k), box->begin[k], box->end[k]);
         subscripts[k] = k == plan->dimension ? transfer.level : index_symbol(arena, range.iterator);
         if (k != plan->dimension)
             vector_push(step->scratch, &ranges, range);

@@ -29,13 +29,12 @@ Answer access_misses(Step *step, const Access *access, const Expr *element)
 
 const char *access_describe(Arena *arena, const Access *access)
 {
-    const char *where = location_brief(arena, access->location);
     const char *touched =
         access->is_exposed
             ? arena_format(arena, "any element of '%s'", access->array->name)
             : expr_text(arena, NULL, expr_element(arena, access->array, access->subscripts));
-    return arena_format(arena, "%s%s%s %s %s", node_describe(arena, access->node),
-                        where ? " at " : "", where ? where : "",
+    return arena_format(arena, "%s%s %s %s", node_describe(arena, access->node),
+                        at_line(arena, access->location),
                         access_writes(access) ? "writes" : "reads", touched);
 }
 

@@ -193,7 +193,8 @@ static void insert_fill(Step *step, const Plan *plan, bool is_padding)
     const Index *source[RANK_LIMIT], *target[RANK_LIMIT + 1];
     for (int k = 0; k < rank; k++) {
         int axis = plan->order[k];
-        ranges[k + 1] = range_create(arena, box->names[axis], box->begin[axis], box->end[axis]);
+        ranges[k + 1] =
+            range_create(arena, box_axis_name(box, axis), box->begin[axis], box->end[axis]);
         source[axis] = index_symbol(arena, ranges[k + 1].iterator);
         target[k + 1] = index_subtract(arena, source[axis], box->begin[axis]);
     }

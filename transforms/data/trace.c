@@ -1,7 +1,7 @@
 /* Running a statement on expressions instead of values. */
 #include "transforms/data/trace.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/arithmetic/values.h"
 
 #include <math.h>
@@ -323,7 +323,7 @@ static bool is_safe_read(const Trace *trace, const Expr *element)
     const Expr *claim = NULL, *outside = NULL;
     for (int k = 0; k < array->rank; k++) {
         const Index *subscript = element->subscripts[k];
-        if (subscript->has_value || bounds_may_fault(subscript))
+        if (subscript->has_value || index_may_fault(subscript))
             return false;
         Range extent = range_create(arena, "i", index_constant(arena, 0), array->shape[k]);
         claim = expr_and(arena, claim, range_membership(arena, &extent, subscript));
@@ -370,7 +370,7 @@ static const Expr *make_total(Early *early, const Expr *expr)
 {
     Arena *arena = early->trace->resolver.arena;
     if (expr->kind == EXPR_INDEX)
-        return bounds_may_fault(expr->index) ? NULL : expr;
+        return index_may_fault(expr->index) ? NULL : expr;
     if (expr->kind == EXPR_ELEMENT)
         return is_safe_read(early->trace, expr) ? expr : NULL;
     if (expr->kind == EXPR_LITERAL)

@@ -1,5 +1,5 @@
 /* Fusing by merging bodies: each iteration of the consumer takes one of the producer with it. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/print.h"
 #include "transforms/disjoint.h"
 #include "transforms/fuse/fuse.h"
@@ -216,7 +216,7 @@ static bool take_hull(Step *step, const Pair *pair, Merge *merge)
             other->end->has_value)
             return false;
         /* One side's range is now evaluated at the other side's points too. */
-        if (merge->depth > 1 && (bounds_range_may_fault(own) || bounds_range_may_fault(other)))
+        if (merge->depth > 1 && (range_may_fault(own) || range_may_fault(other)))
             return false;
         for (int later = k; later < merge->depth; later++)
             if (range_mentions(own, pair->consumer->ranges.items[later].iterator))

@@ -4,7 +4,7 @@
    other, and go first. Any other row then needs each of them as it was at its step: before that
    step changed it if the row comes earlier, and afterwards if it comes later. Where the same holds
    of the columns within a row, all that is left reads only copies, and is a product. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/band.h"
 #include "transforms/data/box.h"
 
@@ -54,8 +54,8 @@ static bool require_cuttable(Step *step, Band band, int position)
         if (range_mentions(range, band.items[outer].range->iterator))
             return refuse(step, "the range of '%s' depends on '%s'; try block", name,
                           band.items[outer].range->iterator->name);
-    if (node_own_effects(step->scratch, node).accesses.count || bounds_may_fault(range->begin) ||
-        bounds_may_fault(range->end))
+    if (node_own_effects(step->scratch, node).accesses.count || index_may_fault(range->begin) ||
+        index_may_fault(range->end))
         return refuse(step, "the range of '%s' reads data or divides", name);
     return (!node_own_jump(node) && !node_escaping_jump(node)) ||
            refuse(step, "a jump cuts the iterations of '%s' short", name);
@@ -181,7 +181,7 @@ static Node *save_line(const Site *site, const Saved *saved, int moment)
     Range ranges[RANK_LIMIT];
     const Index *subscripts[RANK_LIMIT];
     for (int d = 0; d < box->array->rank; d++) {
-        ranges[d] = range_create(arena, box->names[d], box->begin[d], box->end[d]);
+        ranges[d] = range_create(arena, box_axis_name(box, d), box->begin[d], box->end[d]);
         subscripts[d] = index_symbol(arena, ranges[d].iterator);
         if (d > saved->axis)
             continue;

@@ -1,5 +1,5 @@
 /* compute_at: compute, in each tile of a consumer, the part of an array that the tile reads. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/band.h"
 #include "transforms/data/box.h"
 #include "transforms/private.h"
@@ -134,7 +134,7 @@ static const Index *offset_along(Step *step, const Plan *plan, const Output *out
         if (!index_equal(access->subscripts[axis], subscript))
             return NULL;
     const Index *offset = index_subtract(arena, subscript, index_symbol(arena, range->iterator));
-    bool is_plain = index_is(range->step, 1) && !offset->overflowed && !bounds_may_fault(offset) &&
+    bool is_plain = index_is(range->step, 1) && !offset->overflowed && !index_may_fault(offset) &&
                     !index_varies_inside(step, offset, plan->producer, 0);
     return is_plain ? offset : NULL;
 }
@@ -151,7 +151,7 @@ static int axis_of(const Output *output, int position)
 static void match_axes(Step *step, const Plan *plan, Output *output)
 {
     for (int axis = 0; axis < output->array->rank; axis++) {
-        if (bounds_may_fault(output->box.begin[axis]) || bounds_may_fault(output->box.end[axis]))
+        if (index_may_fault(output->box.begin[axis]) || index_may_fault(output->box.end[axis]))
             continue;
         for (int k = 0; k < plan->band.count && !output->offsets[axis]; k++)
             if (axis_of(output, k) < 0) {

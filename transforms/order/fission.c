@@ -2,6 +2,7 @@
 #include "graph/digraph.h"
 #include "transforms/band.h"
 #include "transforms/expansion.h"
+#include "transforms/uses.h"
 
 enum { AFTER };
 enum { UNIT_LIMIT = 256 };
@@ -113,21 +114,6 @@ static void make_probes(Step *step, Plan *plan)
     plan->probe = copy;
 }
 
-/* A nested graph names its arguments even if it never touches them. */
-static bool is_argument_in(Step *step, const Node *statement, const Variable *array)
-{
-    NodeList nodes = node_subtree(step->scratch, statement);
-    for_each (node, nodes)
-        for (int k = 0; (*node)->callee && k < (*node)->callee->parameters.count; k++) {
-            const Argument *argument = &(*node)->arguments[k];
-            if (expr_mentions(argument->window.element, array) ||
-                expr_mentions(argument->value, array) ||
-                (argument->index && index_mentions(argument->index, array)))
-                return true;
-        }
-    return false;
-}
-
 static void find_privates(Step *step, Plan *plan)
 {
     for_each (transient, plan->node->body->transients) {
@@ -136,7 +122,7 @@ static void find_privates(Step *step, Plan *plan)
             const Unit *unit = &plan->units.items[k];
             if (effects_read(&unit->effects, *transient) ||
                 effects_write(&unit->effects, *transient) ||
-                is_argument_in(step, unit->statement, *transient))
+                uses_call_naming(step->scratch, unit->statement, *transient))
                 vector_push(step->scratch, &private.users, k);
         }
         if (private.users.count > 1) {

@@ -1,14 +1,13 @@
 /* Finding the sweeps of a time loop, and placing them on a grid. */
 #include "transforms/order/sweeps.h"
 
-#include "transforms/control/decided.h"
+#include "analysis/faults.h"
 
 enum { SHORT_RANGE = 8 };
 
 bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index)
 {
-    if (index->has_value || !index_never_faults(index) ||
-        index_mentions(index, sweeps->loop->ranges.items[0].iterator))
+    if (!index_is_pure(index) || index_mentions(index, sweeps->loop->ranges.items[0].iterator))
         return false;
     for_each (symbol, sweeps->moving)
         if (index_mentions(index, *symbol))
@@ -182,13 +181,13 @@ static bool constant_bound(Arena *arena, const Sweeps *sweeps, const Access *acc
         const Atom *atom = index->terms[k].atom;
         if ((atom->kind != ATOM_MIN && atom->kind != ATOM_MAX) || index->terms[k].coefficient != 1)
             continue;
-        const Index *rest = index_subtract(arena, index, index_of_atom(arena, atom));
         bool is_least = atom->kind == ATOM_MIN, needs_all = is_least == (side == BOUND_LOWER);
         int known = 0;
         for (int operand = 0; operand < atom->operand_count; operand++) {
             int64_t own;
-            if (constant_bound(arena, sweeps, access,
-                               index_add(arena, rest, atom->operands[operand]), side, &own) &&
+            const Index *choice =
+                index_replace_term(arena, index, &index->terms[k], atom->operands[operand]);
+            if (constant_bound(arena, sweeps, access, choice, side, &own) &&
                 (!known++ || (own < *bound) == is_least))
                 *bound = own;
         }

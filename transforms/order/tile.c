@@ -1,5 +1,5 @@
 /* tile: cut the ranges of a nest into blocks, and run block by block. */
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/print.h"
 #include "transforms/band.h"
 #include "transforms/disjoint.h"
@@ -86,7 +86,7 @@ static Range renumber(Arena *arena, Plan *plan, Range range)
 static bool require_evaluable(Step *step, const Plan *plan, int position)
 {
     const Range *range = plan->band.items[position].range;
-    if (!bounds_range_may_fault(range))
+    if (!range_may_fault(range))
         return true;
     for (int outer = 0; outer < position; outer++) {
         const Range *around = plan->band.items[outer].range;

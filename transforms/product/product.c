@@ -1,7 +1,7 @@
 /* Finding the rows, the columns, the depth and the operands of a product. */
 #include "transforms/product/product.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "graph/print.h"
 #include "transforms/update_form.h"
 
@@ -79,7 +79,7 @@ static bool add_inequality(Finder *finder, const Index *less, const Index *more,
 {
     Arena *arena = finder->arena;
     const Index *index = index_offset(arena, index_subtract(arena, more, less), -gap);
-    return !index_find(index, may_fault, NULL) && !bounds_may_divide_by_zero(index) &&
+    return !index_find(index, may_fault, NULL) && !index_may_divide_by_zero(index) &&
            domain_add(arena, &finder->product->domain, index, finder->iterators);
 }
 

@@ -1,7 +1,7 @@
 /* Numbering the values of maps up to a shift. */
 #include "transforms/redundancy/grid.h"
 
-#include "analysis/bounds.h"
+#include "analysis/faults.h"
 #include "transforms/arithmetic/values.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ const char *grid_objection(Arena *arena, const Node *map)
     if (map->ranges.count > AXIS_LIMIT)
         return arena_format(arena, "it has more than %d ranges", AXIS_LIMIT);
     for_each (range, map->ranges) {
-        bool is_box = index_is(range->step, 1) && !bounds_range_may_fault(range) &&
+        bool is_box = index_is(range->step, 1) && !range_may_fault(range) &&
                       !range->begin->has_value && !range->end->has_value;
         for_each (other, map->ranges)
             is_box = is_box && !range_mentions(range, other->iterator);

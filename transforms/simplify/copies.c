@@ -7,18 +7,18 @@ typedef struct {
     Region *chain;
     Period period;
     Nest nest;
-    Patch source, destination;
+    Box source, destination;
 } Copy;
 
 /* A transposing copy changes the order in memory, which is usually its purpose. */
-static bool same_order(const Patch *left, const Patch *right)
+static bool same_order(const Box *left, const Box *right)
 {
     for (int l = 0, r = 0; l < left->array->rank; l++) {
-        if (!left->ranges[l])
+        if (!left->iterators[l])
             continue;
-        while (!right->ranges[r])
+        while (!right->iterators[r])
             r++;
-        if (left->ranges[l] != right->ranges[r++])
+        if (left->iterators[l] != right->iterators[r++])
             return false;
     }
     return true;
@@ -57,7 +57,7 @@ static bool is_replaceable(const Usage *usage)
 }
 
 /* The view of `to` in which its patch lies where the patch of `from` does. */
-static Window window_between(Arena *arena, const Copy *copy, const Patch *from, const Patch *to)
+static Window window_between(Arena *arena, const Copy *copy, const Box *from, const Box *to)
 {
     const Assignment *store = copy->nest.tasklet->assignments.items;
     const Expr *replaced = from == &copy->source ? store->value : store->target;
@@ -65,9 +65,9 @@ static Window window_between(Arena *arena, const Copy *copy, const Patch *from, 
     Window window = window_whole(arena, from->array);
     Rewriter rewriter = {.arena = arena};
     for (int d = 0; d < from->array->rank; d++) {
-        if (!from->ranges[d])
+        if (!from->iterators[d])
             continue;
-        const Variable *iterator = from->ranges[d]->iterator;
+        const Variable *iterator = from->iterators[d];
         const Index *offset =
             index_substitute(arena, replaced->subscripts[d], iterator, index_constant(arena, 0));
         const Index *axis = index_symbol(arena, window.axes.items[d]);
@@ -77,8 +77,7 @@ static Window window_between(Arena *arena, const Copy *copy, const Patch *from, 
     return window;
 }
 
-static void remove_copy(Simplifier *simplifier, const Copy *copy, const Patch *from,
-                        const Patch *to)
+static void remove_copy(Simplifier *simplifier, const Copy *copy, const Box *from, const Box *to)
 {
     Arena *arena = simplifier->graph->arena;
     Rewriter rewriter = {.arena = arena, .scratch = simplifier->scratch};
@@ -102,7 +101,7 @@ static bool can_read_source(Simplifier *simplifier, const Copy *copy)
         return false;
     /* Declared further out, it could keep parts of what earlier runs of the chain copied. */
     if (usage->variable->region != copy->chain &&
-        !patch_is_whole(simplifier->scratch, &copy->destination))
+        !box_is_whole(simplifier->scratch, &copy->destination))
         return false;
     const Node *last_reader = usage->uses.items[usage->uses.count - 1].node;
     const Node *last = region_statement_around(copy->chain, last_reader);
@@ -128,14 +127,13 @@ void simplify_copies_in(Simplifier *simplifier)
 
 static bool writes_only_what_is_copied(Simplifier *simplifier, const Copy *copy, const Usage *usage)
 {
-    if (patch_is_whole(simplifier->scratch, &copy->source))
+    if (box_is_whole(simplifier->scratch, &copy->source))
         return true;
     for_each (write, usage->writes) {
-        Nest nest;
-        Patch patch;
+        Box patch;
         Node *writer = region_statement_around(copy->chain, write->node);
-        if (!patch_stored(simplifier->scratch, writer, usage->variable, &nest, &patch) ||
-            !patch_contains(simplifier->scratch, &copy->source, &patch))
+        if (!patch_stored(simplifier->scratch, writer, usage->variable, &patch) ||
+            !box_contains(simplifier->scratch, &copy->source, &patch))
             return false;
     }
     return true;

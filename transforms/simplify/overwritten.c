@@ -53,15 +53,14 @@ static bool plainly_overwrites(const Search *search, Node *earlier, Node *later)
     Arena *scratch = search->simplifier->scratch;
     const Variable *array = search->usage->variable;
     Period first = survey_period(survey, earlier), second = survey_period(survey, later);
-    Nest earlier_nest, later_nest;
-    Patch written, overwritten;
+    Box written, overwritten;
     if (survey_has_jump(survey, (Period){first.first, second.last}) ||
         survey_during(search->usage->uses, second).count != 1 ||
-        !patch_stored(scratch, later, array, &later_nest, &overwritten))
+        !patch_stored(scratch, later, array, &overwritten))
         return false;
-    return patch_is_whole(scratch, &overwritten) ||
-           (patch_stored(scratch, earlier, array, &earlier_nest, &written) &&
-            patch_contains(scratch, &overwritten, &written));
+    return box_is_whole(scratch, &overwritten) ||
+           (patch_stored(scratch, earlier, array, &written) &&
+            box_contains(scratch, &overwritten, &written));
 }
 
 /* Whether the node runs at most once in a lifetime of the variable. */
@@ -89,9 +88,9 @@ static bool is_read_around(const Search *search, Node *later, UseList after)
 {
     Arena *scratch = search->simplifier->scratch;
     Variable *array = search->usage->variable;
-    Nest writing, reading;
-    Patch stored, read;
-    if (!patch_stored(scratch, later, array, &writing, &stored))
+    Nest reading;
+    Box stored, read;
+    if (!patch_stored(scratch, later, array, &stored))
         return false;
     for_each (use, after) {
         if (use->is_opaque || access_writes(use->access))
@@ -99,7 +98,7 @@ static bool is_read_around(const Search *search, Node *later, UseList after)
         const Expr *element = expr_element(scratch, array, use->access->subscripts);
         if (nest_match(region_statement_around(node_region(later), use->node), &reading) &&
             patch_match(scratch, &reading, element, &read) &&
-            patch_sticks_out(scratch, &read, &stored))
+            box_sticks_out(scratch, &read, &stored))
             return true;
     }
     return false;

@@ -1,4 +1,4 @@
-/* Statements that plainly visit a rectangular patch of an array. */
+/* Statements that plainly visit exactly one box of an array. */
 #include "transforms/simplify/patch.h"
 
 static bool add_range(Nest *nest, const Range *range)
@@ -27,7 +27,7 @@ bool nest_match(Node *statement, Nest *nest)
 }
 
 /* The subscript must be fixed, or one iterator plus something fixed. */
-static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscript, Patch *patch,
+static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscript, Box *patch,
                             int d)
 {
     const Range *moving = NULL;
@@ -40,7 +40,7 @@ static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscri
             return false;
         moving = range;
     }
-    patch->ranges[d] = moving;
+    patch->iterators[d] = moving ? moving->iterator : NULL;
     if (moving) {
         const Index *offset =
             index_subtract(arena, subscript, index_symbol(arena, moving->iterator));
@@ -53,30 +53,28 @@ static bool match_dimension(Arena *arena, const Nest *nest, const Index *subscri
     return !subscript->has_value && !patch->begin[d]->overflowed && !patch->end[d]->overflowed;
 }
 
-bool patch_match(Arena *arena, const Nest *nest, const Expr *element, Patch *patch)
+bool patch_match(Arena *arena, const Nest *nest, const Expr *element, Box *patch)
 {
-    bool is_taken[RANK_LIMIT] = {0};
     int taken_count = 0;
     patch->array = element->variable;
     for (int d = 0; d < patch->array->rank; d++) {
         if (!match_dimension(arena, nest, element->subscripts[d], patch, d))
             return false;
-        if (!patch->ranges[d])
-            continue;
-        if (is_taken[patch->ranges[d] - nest->ranges])
-            return false;
-        is_taken[patch->ranges[d] - nest->ranges] = true;
-        taken_count++;
+        for (int earlier = 0; patch->iterators[d] && earlier < d; earlier++)
+            if (patch->iterators[earlier] == patch->iterators[d])
+                return false;
+        taken_count += patch->iterators[d] != NULL;
     }
     return taken_count == nest->range_count;
 }
 
-bool patch_stored(Arena *arena, Node *statement, const Variable *array, Nest *nest, Patch *patch)
+bool patch_stored(Arena *arena, Node *statement, const Variable *array, Box *patch)
 {
-    if (!nest_match(statement, nest))
+    Nest nest;
+    if (!nest_match(statement, &nest))
         return false;
     const Assignment *store = NULL;
-    for_each (assignment, nest->tasklet->assignments) {
+    for_each (assignment, nest.tasklet->assignments) {
         if (!assignment->target || assignment->target->variable != array)
             continue;
         if (store)
@@ -84,39 +82,5 @@ bool patch_stored(Arena *arena, Node *statement, const Variable *array, Nest *ne
         store = assignment;
     }
     return store && !store->guard && store->update == OP_NONE &&
-           patch_match(arena, nest, store->target, patch);
-}
-
-static bool at_most(Arena *arena, const Index *left, const Index *right)
-{
-    const Index *difference = index_subtract(arena, right, left);
-    return !difference->overflowed && index_is_nonnegative(difference);
-}
-
-bool patch_contains(Arena *arena, const Patch *outer, const Patch *inner)
-{
-    for (int d = 0; d < outer->array->rank; d++)
-        if (!at_most(arena, outer->begin[d], inner->begin[d]) ||
-            !at_most(arena, inner->end[d], outer->end[d]))
-            return false;
-    return true;
-}
-
-bool patch_sticks_out(Arena *arena, const Patch *patch, const Patch *of)
-{
-    for (int d = 0; d < patch->array->rank; d++)
-        if (at_most(arena, index_offset(arena, patch->begin[d], 1), of->begin[d]) ||
-            at_most(arena, index_offset(arena, of->end[d], 1), patch->end[d]))
-            return true;
-    return false;
-}
-
-bool patch_is_whole(Arena *arena, const Patch *patch)
-{
-    Patch whole = {.array = patch->array};
-    for (int d = 0; d < patch->array->rank; d++) {
-        whole.begin[d] = index_constant(arena, 0);
-        whole.end[d] = patch->array->shape[d];
-    }
-    return !patch->array->is_open && patch_contains(arena, patch, &whole);
+           patch_match(arena, &nest, store->target, patch);
 }
