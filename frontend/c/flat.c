@@ -1,15 +1,9 @@
 /* Recovering `A[i * n + j]` as `A[i][j]`. Dividing a subscript by a stride is always an identity;
    what must be shown, or required of the parameters, is that the remainder stays inside a row. */
-#include "frontend/c/reach.h"
+#include "frontend/c/strides.h"
 
 #include "graph/edit.h"
 #include "graph/instance.h"
-
-enum { STRIDE_LIMIT = 6 };
-
-typedef struct {
-    const Index *row, *column;
-} Cell;
 
 /* A subscript that belongs to a row beside the one that division gives, as `i * n + n - 1` does. */
 typedef struct {
@@ -26,122 +20,6 @@ typedef struct {
     Table time_loops; /* the outermost loops around accesses that move along both dimensions */
 } Division;
 
-/* ---- Polynomials */
-
-static IndexList factors_of(Arena *arena, const Atom *atom)
-{
-    IndexList factors = {0};
-    for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
-        vector_push(arena, &factors, atom->operands[k]);
-    if (factors.count == 0)
-        vector_push(arena, &factors, index_of_atom(arena, atom));
-    return factors;
-}
-
-/* `term / by` if that is exact, else NULL. `by` has no atom if it is a number. */
-static const Index *divide_term(Arena *arena, Term term, Term by)
-{
-    if (by.coefficient <= 0 || term.coefficient % by.coefficient != 0)
-        return NULL;
-    IndexList factors = factors_of(arena, term.atom);
-    IndexList wanted = by.atom ? factors_of(arena, by.atom) : (IndexList){0};
-    const Index *quotient = index_constant(arena, term.coefficient / by.coefficient);
-    int found = 0;
-    for_each (factor, factors) {
-        if (found < wanted.count && index_equal(*factor, wanted.items[found]))
-            found++;
-        else
-            quotient = index_multiply(arena, quotient, *factor);
-    }
-    return found == wanted.count ? quotient : NULL;
-}
-
-static Term leading_term(const Index *stride)
-{
-    Term leading = {stride->constant, NULL};
-    for (int k = 0; k < stride->term_count; k++) {
-        Term term = stride->terms[k];
-        if (!leading.atom || term.atom->operand_count > leading.atom->operand_count ||
-            leading.coefficient < 0)
-            leading = term;
-    }
-    return leading;
-}
-
-static Cell divide(Arena *arena, const Index *index, const Index *stride)
-{
-    Term leading = leading_term(stride);
-    Cell cell = {index_constant(arena, leading.atom ? 0 : index->constant / stride->constant),
-                 NULL};
-    for (int round = 0; round < 2 * index->term_count + 2; round++) {
-        cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
-        const Index *part = NULL;
-        for (int k = 0; !part && k < cell.column->term_count; k++)
-            part = divide_term(arena, cell.column->terms[k], leading);
-        if (!part)
-            return cell;
-        cell.row = index_add(arena, cell.row, part);
-    }
-    cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
-    return cell;
-}
-
-/* ---- Strides */
-
-static const Index *subscript_of(Survey *survey, const Access *access)
-{
-    return rewrite_index(&survey->bindings, access->subscripts[0]);
-}
-
-/* What multiplies one varying factor, where that is known on entry. */
-static const Index *coefficient_of(Survey *survey, const Index *index, const Index *factor)
-{
-    Arena *arena = survey->arena;
-    const Index *sum = index_constant(arena, 0);
-    for (int k = 0; k < index->term_count; k++) {
-        const Index *part = divide_term(arena, index->terms[k], (Term){1, index_as_atom(factor)});
-        if (part)
-            sum = index_add(arena, sum, part);
-    }
-    if (leading_term(sum).coefficient < 0)
-        sum = index_scale(arena, sum, -1);
-    return reach_is_fixed(survey, sum) && !index_is(sum, 0) && !index_is(sum, 1) ? sum : NULL;
-}
-
-static bool is_simpler(const Index *left, const Index *right)
-{
-    return left->size != right->size ? left->size < right->size : left->constant < right->constant;
-}
-
-/* Simplest first, since the innermost dimension is split off first. */
-static IndexList find_strides(Survey *survey, AccessList accesses)
-{
-    IndexList strides = {0};
-    for_each (access, accesses) {
-        const Index *subscript = subscript_of(survey, access);
-        for (int k = 0; k < subscript->term_count; k++) {
-            IndexList factors = factors_of(survey->arena, subscript->terms[k].atom);
-            for_each (factor, factors) {
-                const Index *stride = reach_is_fixed(survey, *factor)
-                                          ? NULL
-                                          : coefficient_of(survey, subscript, *factor);
-                for_each (known, strides)
-                    if (stride && index_equal(*known, stride))
-                        stride = NULL;
-                if (stride && strides.count < STRIDE_LIMIT)
-                    vector_push(survey->scratch, &strides, stride);
-            }
-        }
-    }
-    for (int k = 1; k < strides.count; k++)
-        for (int at = k; at > 0 && is_simpler(strides.items[at], strides.items[at - 1]); at--) {
-            const Index *earlier = strides.items[at - 1];
-            strides.items[at - 1] = strides.items[at];
-            strides.items[at] = earlier;
-        }
-    return strides;
-}
-
 /* ---- Showing that columns stay in their row */
 
 static Cell carried(const Division *division, Cell cell, int rows)
@@ -153,7 +31,7 @@ static Cell carried(const Division *division, Cell cell, int rows)
 
 static Cell cell_of(const Division *division, const Index *subscript)
 {
-    Cell cell = divide(division->survey->arena, subscript, division->stride);
+    Cell cell = strides_divide(division->survey->arena, subscript, division->stride);
     for_each (carry, division->carries)
         if (index_equal(carry->subscript, subscript))
             return carried(division, cell, carry->rows);
@@ -238,15 +116,15 @@ static bool require_in_row(const Division *division, const Access *access, Cell 
 static Node *sweep_of(const Division *division, const Access *access)
 {
     Survey *survey = division->survey;
-    const Variable *iterator = index_as_symbol(subscript_of(survey, access));
+    const Variable *iterator = index_as_symbol(strides_subscript(survey, access));
     for (Node *loop = node_parent(access->node); iterator && loop; loop = node_parent(loop)) {
         if (loop->kind != NODE_LOOP || loop->ranges.count != 1 ||
             loop->ranges.items[0].iterator != iterator)
             continue;
         Range range = rewrite_range(&survey->bindings, loop->ranges.items[0]);
-        bool is_whole = index_is(range.begin, 0) && index_is(range.step, 1) &&
-                        !range.end->has_value &&
-                        index_is(divide(survey->arena, range.end, division->stride).column, 0);
+        bool is_whole =
+            index_is(range.begin, 0) && index_is(range.step, 1) && !range.end->has_value &&
+            index_is(strides_divide(survey->arena, range.end, division->stride).column, 0);
         return is_whole && !node_own_jump(loop) ? loop : NULL;
     }
     return NULL;
@@ -254,7 +132,7 @@ static Node *sweep_of(const Division *division, const Access *access)
 
 static bool place(Division *division, const Access *access, bool may_require)
 {
-    const Index *subscript = subscript_of(division->survey, access);
+    const Index *subscript = strides_subscript(division->survey, access);
     Cell cell = cell_of(division, subscript);
     if (is_in_row(division, access, cell))
         return true;
@@ -308,7 +186,7 @@ static bool require_point(Division *division, const Access *access)
 {
     Survey *survey = division->survey;
     Arena *arena = survey->arena;
-    const Index *subscript = subscript_of(survey, access);
+    const Index *subscript = strides_subscript(survey, access);
     Cell cell = cell_of(division, subscript);
     if (!table_get(&division->time_loops, outermost_loop(access->node)) ||
         !names_its_row(division, cell) || cell.row->overflowed || cell.column->overflowed)
@@ -329,7 +207,7 @@ static bool require_point(Division *division, const Access *access)
 
 static bool is_swept(const Division *division, const Access *access)
 {
-    Cell cell = cell_of(division, subscript_of(division->survey, access));
+    Cell cell = cell_of(division, strides_subscript(division->survey, access));
     return sweep_of(division, access) && !is_in_row(division, access, cell);
 }
 
@@ -341,7 +219,7 @@ static bool all_agree(Division *division, AccessList accesses)
     /* Accesses that walk down the rows go first: they make the requirements. */
     for (int pass = 0; pass < 2; pass++)
         for_each (access, accesses) {
-            Cell cell = cell_of(division, subscript_of(survey, access));
+            Cell cell = cell_of(division, strides_subscript(survey, access));
             if (reach_is_fixed(survey, cell.row) != (pass == 1))
                 continue;
             bool walks = pass == 0 && !reach_is_fixed(survey, cell.column);
@@ -364,7 +242,7 @@ static bool all_agree(Division *division, AccessList accesses)
     /* A carry holds for its subscript wherever that stands. */
     for_each (access, accesses)
         if (division->carries.count > 0 && !is_swept(division, access) &&
-            !is_in_row(division, access, cell_of(division, subscript_of(survey, access))) &&
+            !is_in_row(division, access, cell_of(division, strides_subscript(survey, access))) &&
             !require_point(division, access))
             return false;
     return is_useful;
@@ -379,7 +257,7 @@ static void split_sweep(const Division *division, Node *loop)
     Range *flat = &loop->ranges.items[0];
     const Index *zero = index_constant(arena, 0);
     const Index *rows =
-        divide(arena, rewrite_index(&survey->bindings, flat->end), division->stride).row;
+        strides_divide(arena, rewrite_index(&survey->bindings, flat->end), division->stride).row;
     Range outer =
         range_create(arena, arena_format(arena, "%s_row", flat->iterator->name), zero, rows);
     const Index *start =
@@ -462,7 +340,7 @@ static const Index *row_count(const Division *division)
 {
     Arena *arena = division->survey->arena;
     const Index *size = rewrite_index(&division->survey->bindings, division->array->shape[0]);
-    Cell cell = divide(arena, size, division->stride);
+    Cell cell = strides_divide(arena, size, division->stride);
     if (index_is(cell.column, 0))
         return cell.row;
     return index_ceiling_divide(arena, size,
@@ -501,7 +379,7 @@ static Variable *split_once(Survey *survey, Variable *array)
     for_each (access, accesses)
         if (access->is_exposed || index_mentions(access->subscripts[0], array))
             return NULL;
-    IndexList strides = find_strides(survey, accesses);
+    IndexList strides = strides_find(survey, accesses);
     ExprList *requirements = &survey->graph->linkage->requirements;
     int required = requirements->count;
     for_each (stride, strides) {

@@ -191,7 +191,7 @@ static Graph *lower_in_manner(Family *family, CFunction *function, Manner manner
 }
 
 /* Globals and tested pointers are listed as they are met, which may be in another order in each
- * graph. */
+   graph. */
 static bool match_links(Graph *general, const Linkage *wanted)
 {
     Link *links = general->linkage->links.items;

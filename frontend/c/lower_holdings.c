@@ -70,7 +70,7 @@ static void walk_statement(Shuffles *found, const CStatement *statement)
     if (kind == C_STATEMENT_EXPRESSION || kind == C_STATEMENT_BLOCK ||
         kind == C_STATEMENT_DECLARATION)
         return;
-    bool is_loop = kind == C_STATEMENT_FOR || kind == C_STATEMENT_WHILE || kind == C_STATEMENT_DO;
+    bool is_loop = c_is_loop(statement);
     found->has_label |= kind == C_STATEMENT_LABEL;
     found->loop_depth += is_loop;
     const CStatement *parts[] = {statement->start, statement->body, statement->otherwise};

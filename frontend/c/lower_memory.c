@@ -78,8 +78,6 @@ static void initialize(Lowering *lowering, Pointer place, int dimension, const C
         c_refuse(lowering->family, value->location, NULL, "%s", value->text);
     int64_t extent = array->shape[dimension]->constant;
     Text bytes = value->kind == C_EXPR_STRING ? string_bytes(lowering, value) : (Text){0};
-    if (value->kind == C_EXPR_UNSUPPORTED)
-        c_refuse(lowering->family, value->location, NULL, "%s", value->text);
     if (value->kind != C_EXPR_LIST && !bytes.length)
         REFUSE(lowering, NULL, "this initializer of '%s'", array->name);
     for (int k = 0; k < extent && (k < value->operand_count || (size_t)k < bytes.length); k++) {

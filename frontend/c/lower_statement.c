@@ -294,7 +294,7 @@ static void lower_if(Lowering *lowering, const CStatement *statement)
 static void lower_declaration(Lowering *lowering, const CStatement *statement)
 {
     for_each (variable, statement->variables) {
-        bool is_idle = !c_usage(lowering->family, *variable)->is_mentioned &&
+        bool is_idle = !c_usage(lowering->family, *variable)->mentions &&
                        !(*variable)->initializer && !c_is_pointer((*variable)->type);
         if ((*variable)->storage != C_STORAGE_LOCAL || is_idle)
             continue;
@@ -304,17 +304,12 @@ static void lower_declaration(Lowering *lowering, const CStatement *statement)
     }
 }
 
-static bool is_loop(const CStatement *statement)
-{
-    return statement->kind >= C_STATEMENT_FOR && statement->kind <= C_STATEMENT_DO;
-}
-
 void c_lower_statement(Lowering *lowering, const CStatement *statement)
 {
     lowering->location = statement->location;
     if (c_lower_versions(lowering, statement))
         return;
-    if (is_loop(statement)) {
+    if (c_is_loop(statement)) {
         c_lower_loop(lowering, statement);
         return;
     }
@@ -336,7 +331,7 @@ void c_lower_statement(Lowering *lowering, const CStatement *statement)
         lower_switch(lowering, statement);
         break;
     case C_STATEMENT_LABEL:
-        if (is_loop(statement->body) && is_identifier(statement->text))
+        if (c_is_loop(statement->body) && is_identifier(statement->text))
             table_put(lowering->family->scratch, &lowering->names,
                       c_lower_loop(lowering, statement->body), statement->text);
         else

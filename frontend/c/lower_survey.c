@@ -107,7 +107,7 @@ static void survey_mention(Survey *survey, const CVariable *variable)
 {
     Family *family = survey->family;
     Usage *usage = c_usage(family, variable);
-    usage->is_mentioned = true;
+    usage->mentions++;
     if (usage->is_definition_visible && !*usage->is_definition_visible)
         usage->definition = NULL;
 }
@@ -126,6 +126,8 @@ static void survey_expr(Survey *survey, const CExpr *expr)
             note_copy(family, first->variable, expr->operands[1]);
         usage->assignments += expr->kind == C_EXPR_ASSIGN;
         usage->updates += expr->kind == C_EXPR_UPDATE;
+        usage->accesses += expr->kind == C_EXPR_ASSIGN || expr->kind == C_EXPR_UPDATE ||
+                           expr->kind == C_EXPR_SUBSCRIPT || expr->kind == C_EXPR_DEREFERENCE;
         usage->is_addressed |= expr->kind == C_EXPR_ADDRESS && first->type->kind != C_TYPE_ARRAY;
     }
     if (expr->kind == C_EXPR_VARIABLE)
@@ -149,7 +151,7 @@ static void survey_declaration(Survey *survey, const CVariable *variable)
     if (value)
         note_copy(survey->family, variable, value);
     Usage *usage = c_usage(survey->family, variable);
-    if (value && !usage->is_mentioned && !(c_is_pointer(variable->type) && c_is_null(value)))
+    if (value && !usage->mentions && !(c_is_pointer(variable->type) && c_is_null(value)))
         usage->definition = value;
 }
 
@@ -160,7 +162,7 @@ static void survey_member(Survey *survey, const CExpr *expr)
     if (target && target->kind == C_EXPR_VARIABLE && target->variable->storage == C_STORAGE_LOCAL &&
         !c_mentions(expr->operands[1], target->variable)) {
         Usage *usage = c_usage(survey->family, target->variable);
-        if (!usage->is_mentioned && !usage->definition) {
+        if (!usage->mentions && !usage->definition) {
             usage->definition = expr->operands[1];
             usage->is_definition_visible = survey->is_block_open;
         }
@@ -295,7 +297,7 @@ static void watch_statement(Watch *watch, const CStatement *statement, bool brea
     watch->conduct.leaves |= kind == C_STATEMENT_GOTO || kind == C_STATEMENT_RETURN ||
                              (kind == C_STATEMENT_BREAK && breaks);
     watch->conduct.continues |= kind == C_STATEMENT_CONTINUE && continues;
-    bool is_loop = kind == C_STATEMENT_FOR || kind == C_STATEMENT_WHILE || kind == C_STATEMENT_DO;
+    bool is_loop = c_is_loop(statement);
     breaks &= !is_loop && kind != C_STATEMENT_SWITCH;
     continues &= !is_loop;
     for_each (variable, statement->variables) {

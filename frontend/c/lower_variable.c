@@ -286,6 +286,17 @@ void c_bind_pointer(Lowering *lowering, const CVariable *variable, Pointer point
         move_pointer(lowering, variable, object, pointer);
 }
 
+/* A graph has no null pointer. So one that starts as null must be set before every use, or be used
+   only in ways that would be undefined if it were not. */
+static void check_null_is_unseen(Lowering *lowering, const CVariable *variable)
+{
+    const Usage *usage = c_usage(lowering->family, variable);
+    if (!usage->definition && usage->mentions > usage->accesses)
+        REFUSE(lowering, "keep a flag that says whether it is set",
+               "the pointer '%s', which may still be null where it is tested or copied",
+               variable->name);
+}
+
 void c_initialize(Lowering *lowering, const CVariable *variable, const CExpr *value)
 {
     if (variable->type->kind == C_TYPE_ARRAY && variable->storage != C_STORAGE_PARAMETER)
@@ -295,7 +306,7 @@ void c_initialize(Lowering *lowering, const CVariable *variable, const CExpr *va
             lowering, variable,
             c_lower_steering(lowering, value, c_usage(lowering->family, variable)->steers));
     else if (value == variable->initializer && c_is_null(value))
-        return;
+        check_null_is_unseen(lowering, variable);
     else if (!c_copy_selector(lowering, variable, value) && !c_allocate(lowering, variable, value))
         c_bind_pointer(lowering, variable, c_lower_pointer(lowering, value));
 }

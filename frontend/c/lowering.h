@@ -22,7 +22,8 @@ typedef struct {
     /* The initializer or assignment that comes before every use, if there is one. */
     const CExpr *definition;
     const bool *is_definition_visible;
-    bool is_mentioned;
+    int mentions;
+    int accesses;                  /* the mentions that assign it, or go through it to memory */
     Table live_after, live_labels; /* the loops and labels after which it may be read */
     bool has_liveness;
 } Usage;

@@ -156,6 +156,11 @@ struct CStatement {
     const char *text;
 };
 
+static inline bool c_is_loop(const CStatement *statement)
+{
+    return statement->kind >= C_STATEMENT_FOR && statement->kind <= C_STATEMENT_DO;
+}
+
 /* Byte offsets into the file that was read; `end` is one past the last byte. */
 typedef struct {
     size_t start, end;
