@@ -91,6 +91,9 @@ typedef bool ExprPredicate(const Expr *expr, void *context);
 const Expr *expr_find(const Expr *expr, ExprPredicate *found, void *context);
 const Expr *index_find(const Index *index, ExprPredicate *found, void *context);
 
+/* Whether it reads an element or a scalar, or makes a call, at any depth. `expr` may be NULL. */
+bool expr_reads_data(const Expr *expr);
+
 /* Adds the symbols and arrays that occur to `variables`, each once. `expr` may be NULL. */
 void expr_collect_variables(Arena *arena, const Expr *expr, VariableList *variables);
 void index_collect_variables(Arena *arena, const Index *index, VariableList *variables);

@@ -113,6 +113,17 @@ const Expr *index_find(const Index *index, ExprPredicate *found, void *context)
     return inner;
 }
 
+static bool is_data(const Expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
+}
+
+bool expr_reads_data(const Expr *expr)
+{
+    return expr_find(expr, is_data, NULL) != NULL;
+}
+
 static void collect(Arena *arena, Variable *variable, VariableList *variables)
 {
     if (!variable_list_has(*variables, variable))

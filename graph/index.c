@@ -196,10 +196,16 @@ static void add_factors(Arena *arena, IndexList *factors, const Atom *atom)
             insert_sorted(arena, factors, atom->operands[k]);
 }
 
-static const Index *multiply_atoms(Arena *arena, const Atom *left, const Atom *right)
+IndexList atom_factors(Arena *arena, const Atom *atom)
 {
     IndexList factors = {0};
-    add_factors(arena, &factors, left);
+    add_factors(arena, &factors, atom);
+    return factors;
+}
+
+static const Index *multiply_atoms(Arena *arena, const Atom *left, const Atom *right)
+{
+    IndexList factors = atom_factors(arena, left);
     add_factors(arena, &factors, right);
     if (factors.count > PRODUCT_DEGREE_LIMIT)
         return &overflowed;
@@ -229,14 +235,12 @@ const Index *index_multiply(Arena *arena, const Index *left, const Index *right)
     return product;
 }
 
-/* The term divided by a divisor with one term, if that leaves nothing over; else NULL. */
-static const Index *divide_term(Arena *arena, Term term, Term divisor)
+const Index *index_divide_term(Arena *arena, Term term, Term divisor)
 {
     if (term.coefficient % divisor.coefficient)
         return NULL;
-    IndexList factors = {0}, wanted = {0};
-    add_factors(arena, &factors, term.atom);
-    add_factors(arena, &wanted, divisor.atom);
+    IndexList factors = atom_factors(arena, term.atom);
+    IndexList wanted = divisor.atom ? atom_factors(arena, divisor.atom) : (IndexList){0};
     const Index *quotient = index_constant(arena, term.coefficient / divisor.coefficient);
     int found = 0;
     for_each (factor, factors) {
@@ -262,7 +266,7 @@ static const Index *whole_quotient(Arena *arena, const Index *dividend, const In
                                      index_of_atom(arena, dividend->terms[k].atom));
     } else if (divisor->term_count == 1 && divisor->constant == 0) {
         for (int k = 0; k < dividend->term_count; k++) {
-            const Index *part = divide_term(arena, dividend->terms[k], divisor->terms[0]);
+            const Index *part = index_divide_term(arena, dividend->terms[k], divisor->terms[0]);
             if (part)
                 whole = index_add(arena, whole, part);
         }

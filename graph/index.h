@@ -62,6 +62,12 @@ const Index *index_copy(Arena *arena, const Index *index);
 /* For a positive divisor. */
 const Index *index_ceiling_divide(Arena *arena, const Index *dividend, const Index *divisor);
 
+/* The operands of a product; for any other atom, itself. */
+IndexList atom_factors(Arena *arena, const Atom *atom);
+
+/* The quotient, if it leaves nothing over; else NULL. A divisor with no atom is a number. */
+const Index *index_divide_term(Arena *arena, Term term, Term divisor);
+
 /* Applies the operation of an atom with operands to two indices. */
 const Index *index_combine(Arena *arena, AtomKind kind, const Index *left, const Index *right);
 
@@ -91,9 +97,15 @@ bool index_is_linear_in(const Index *index, const Variable *symbol, int64_t *coe
 /* Cheap and incomplete: knows that sizes are not negative, and nothing about iterators. */
 bool index_is_nonnegative(const Index *index);
 
+typedef enum { BOUND_LOWER, BOUND_UPPER } BoundSide;
+
+static inline BoundSide bound_opposite(BoundSide side)
+{
+    return side == BOUND_LOWER ? BOUND_UPPER : BOUND_LOWER;
+}
+
 /* A bound, free of `symbol`, on the index while `low <= symbol <= high`; or NULL, also if the
    bound would be too long to be of use. */
-typedef enum { BOUND_LOWER, BOUND_UPPER } BoundSide;
 const Index *index_bound(Arena *arena, const Index *index, BoundSide side, const Variable *symbol,
                          const Index *low, const Index *high);
 

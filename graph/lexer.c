@@ -140,8 +140,7 @@ static void check_punctuation(Lexer *lexer)
 
 Lexer lexer_start(Arena *arena, const char *text, Location start, Diagnostics *diagnostics)
 {
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
-        text += 3;
+    text = skip_byte_order_mark(text);
     Lexer lexer = {.arena = arena, .diagnostics = diagnostics, .cursor = text, .position = start};
     lexer.ahead = scan(&lexer);
     lexer_next(&lexer);

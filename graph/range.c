@@ -49,11 +49,6 @@ bool index_is_nonnegative(const Index *index)
     return index->constant >= 0 && !index->overflowed;
 }
 
-static BoundSide opposite(BoundSide side)
-{
-    return side == BOUND_LOWER ? BOUND_UPPER : BOUND_LOWER;
-}
-
 static const Index *bound_atom(Arena *arena, const Atom *atom, BoundSide side,
                                const Variable *symbol, const Index *low, const Index *high)
 {
@@ -135,8 +130,9 @@ const Index *index_bound(Arena *arena, const Index *index, BoundSide side, const
     const Index *sum = index_constant(arena, index->constant);
     for (int k = 0; k < index->term_count; k++) {
         Term term = index->terms[k];
-        const Index *bound = bound_atom(
-            arena, term.atom, term.coefficient > 0 ? side : opposite(side), symbol, low, high);
+        const Index *bound =
+            bound_atom(arena, term.atom, term.coefficient > 0 ? side : bound_opposite(side), symbol,
+                       low, high);
         if (!bound)
             return NULL;
         sum = index_add(arena, sum, index_scale(arena, bound, term.coefficient));

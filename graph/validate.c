@@ -13,16 +13,10 @@ bool validator_fail(Validator *validator, const char *format, ...)
     return report_error(validator->diagnostics, validator->location, "in %s: %s", where, fault);
 }
 
-static bool reads_data(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
 static bool check_extent(Validator *validator, const Variable *array, const Index *extent)
 {
     return validate_index(validator, extent) &&
-           (!index_find(extent, reads_data, NULL) ||
+           (!expr_reads_data(expr_from_index(validator->arena, extent)) ||
             validator_fail(validator,
                            "the shape of '%s' depends on data; bind that to a symbol in a scope",
                            array->name));

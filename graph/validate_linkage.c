@@ -9,17 +9,11 @@ static bool check_bound(Validator *validator, const Index *index)
                        validator_fail(validator, "a bound in its linkage depends on data")));
 }
 
-static bool is_not_arithmetic(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
 static bool check_condition(Validator *validator, const Expr *condition)
 {
     return !condition ||
            (validate_typed(validator, condition, TYPE_BOOL, "a condition in its linkage") &&
-            (!expr_find(condition, is_not_arithmetic, NULL) ||
+            (!expr_reads_data(condition) ||
              validator_fail(validator, "a condition in its linkage depends on data")));
 }
 

@@ -36,7 +36,7 @@ static Number keep(Lowering *lowering, const char *name, Number number)
 
 Number c_snapshot(Lowering *lowering, const char *name, Number number)
 {
-    return c_is_fixed(number.value) ? number : keep(lowering, name, number);
+    return !expr_reads_data(number.value) ? number : keep(lowering, name, number);
 }
 
 Number c_shareable(Lowering *lowering, Number number)

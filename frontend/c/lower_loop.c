@@ -109,7 +109,7 @@ static void lower_start_part(Lowering *lowering, Counting *counting, const CVari
                              const CExpr *value, const CExpr *effect)
 {
     if (counting->is_unset && (c_mentions(effect ? effect : value, counting->counter) ||
-                               (counting->first.value && !c_is_fixed(counting->first.value))))
+                               (counting->first.value && expr_reads_data(counting->first.value))))
         store_first(lowering, counting);
     if (variable == counting->counter) {
         take_first(lowering, counting, value);

@@ -24,17 +24,6 @@ static const Operator operators[] = {
     [C_NOT_EQUAL] = OP_NOT_EQUAL,
 };
 
-static bool reads_data(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
-bool c_is_fixed(const Expr *value)
-{
-    return !expr_find(value, reads_data, NULL);
-}
-
 static bool is_symbolic(Number number)
 {
     return number.is_exact && !number.index->has_value;

@@ -208,7 +208,7 @@ void c_bind_number(Lowering *lowering, const CVariable *variable, Number number)
     bool is_small = number.value->depth <= KNOWN_DEPTH_LIMIT &&
                     (number.index ? number.index->size <= KNOWN_SIZE_LIMIT
                                   : expr_is_constant(number.value, NULL));
-    if (is_small && c_is_defined_once(lowering->family, variable) && c_is_fixed(number.value))
+    if (is_small && c_is_defined_once(lowering->family, variable) && !expr_reads_data(number.value))
         object->number = number;
     else
         c_store(lowering, expr_variable(lowering->arena, object->scalar), OP_NONE, number.value);

@@ -235,7 +235,6 @@ Number c_arithmetic(Lowering *lowering, COperator op, Number left, Number right)
 Number c_choose(Lowering *lowering, const Expr *condition, Number chosen, Number other);
 const Expr *c_compare(Lowering *lowering, COperator op, Number left, Number right);
 const Expr *c_truth(Lowering *lowering, Number number);
-bool c_is_fixed(const Expr *value); /* reads no data */
 
 /* lower_expression.c */
 Number c_lower_value(Lowering *lowering, const CExpr *expr);

@@ -60,12 +60,6 @@ bool reach_is_fixed(const Survey *survey, const Index *index)
     return !index->has_value && !index->overflowed;
 }
 
-static bool is_data(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
 bool reach_proves(Survey *survey, const Access *access, const Index *low, const Index *high)
 {
     Arena *arena = survey->scratch;
@@ -73,7 +67,7 @@ bool reach_proves(Survey *survey, const Access *access, const Index *low, const 
         return false;
     if (interval_ordered(arena, access->node, 0, low, high))
         return true;
-    const Expr *given = expr_find(access->condition, is_data, NULL) ? NULL : access->condition;
+    const Expr *given = expr_reads_data(access->condition) ? NULL : access->condition;
     for_each (requirement, survey->graph->linkage->requirements)
         given = expr_and(arena, given, *requirement);
     const Expr *claim = expr_relation(arena, low, OP_LESS_EQUAL, high);
@@ -82,11 +76,6 @@ bool reach_proves(Survey *survey, const Access *access, const Index *low, const 
 }
 
 /* ---- Bounds */
-
-static BoundSide opposite(BoundSide side)
-{
-    return side == BOUND_LOWER ? BOUND_UPPER : BOUND_LOWER;
-}
 
 static const Index *outermost(Arena *arena, BoundSide side, const Index *one, const Index *other)
 {
@@ -101,7 +90,7 @@ static bool may_fault_on_entry(const Expr *expr, void *survey)
     if (expr->kind == EXPR_INDEX)
         return !reach_is_fixed(survey, expr->index) || expr->index->size > 1;
     if (expr->kind != EXPR_OPERATION)
-        return is_data(expr, NULL);
+        return expr_reads_data(expr);
     if (!expr_is_constant(expr->operands[expr->operand_count - 1], &divisor) ||
         divisor.integer <= 0 || divisor.integer > INT16_MAX)
         return true;
@@ -229,7 +218,7 @@ static const Index *without_data(Site site, const Index *index, BoundSide side)
     for (int k = 0; k < index->term_count; k++) {
         Term term = index->terms[k];
         const Index *part =
-            atom_without_data(site, term.atom, term.coefficient > 0 ? side : opposite(side));
+            atom_without_data(site, term.atom, term.coefficient > 0 ? side : bound_opposite(side));
         if (!part)
             return NULL;
         sum = index_add(arena, sum, index_scale(arena, part, term.coefficient));

@@ -3,34 +3,6 @@
 
 enum { STRIDE_LIMIT = 6 };
 
-static IndexList factors_of(Arena *arena, const Atom *atom)
-{
-    IndexList factors = {0};
-    for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
-        vector_push(arena, &factors, atom->operands[k]);
-    if (factors.count == 0)
-        vector_push(arena, &factors, index_of_atom(arena, atom));
-    return factors;
-}
-
-/* `term / by` if that is exact, else NULL. `by` has no atom if it is a number. */
-static const Index *divide_term(Arena *arena, Term term, Term by)
-{
-    if (by.coefficient <= 0 || term.coefficient % by.coefficient != 0)
-        return NULL;
-    IndexList factors = factors_of(arena, term.atom);
-    IndexList wanted = by.atom ? factors_of(arena, by.atom) : (IndexList){0};
-    const Index *quotient = index_constant(arena, term.coefficient / by.coefficient);
-    int found = 0;
-    for_each (factor, factors) {
-        if (found < wanted.count && index_equal(*factor, wanted.items[found]))
-            found++;
-        else
-            quotient = index_multiply(arena, quotient, *factor);
-    }
-    return found == wanted.count ? quotient : NULL;
-}
-
 static Term leading_term(const Index *stride)
 {
     Term leading = {stride->constant, NULL};
@@ -51,8 +23,8 @@ Cell strides_divide(Arena *arena, const Index *index, const Index *stride)
     for (int round = 0; round < 2 * index->term_count + 2; round++) {
         cell.column = index_subtract(arena, index, index_multiply(arena, cell.row, stride));
         const Index *part = NULL;
-        for (int k = 0; !part && k < cell.column->term_count; k++)
-            part = divide_term(arena, cell.column->terms[k], leading);
+        for (int k = 0; leading.coefficient > 0 && !part && k < cell.column->term_count; k++)
+            part = index_divide_term(arena, cell.column->terms[k], leading);
         if (!part)
             return cell;
         cell.row = index_add(arena, cell.row, part);
@@ -72,7 +44,8 @@ static const Index *coefficient_of(Survey *survey, const Index *index, const Ind
     Arena *arena = survey->arena;
     const Index *sum = index_constant(arena, 0);
     for (int k = 0; k < index->term_count; k++) {
-        const Index *part = divide_term(arena, index->terms[k], (Term){1, index_as_atom(factor)});
+        const Index *part =
+            index_divide_term(arena, index->terms[k], (Term){1, index_as_atom(factor)});
         if (part)
             sum = index_add(arena, sum, part);
     }
@@ -92,7 +65,7 @@ IndexList strides_find(Survey *survey, AccessList accesses)
     for_each (access, accesses) {
         const Index *subscript = strides_subscript(survey, access);
         for (int k = 0; k < subscript->term_count; k++) {
-            IndexList factors = factors_of(survey->arena, subscript->terms[k].atom);
+            IndexList factors = atom_factors(survey->arena, subscript->terms[k].atom);
             for_each (factor, factors) {
                 const Index *stride = reach_is_fixed(survey, *factor)
                                           ? NULL

@@ -270,15 +270,9 @@ Value evaluate_formula(Run *run, const Formula *formula)
     }
 }
 
-static bool is_data(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
 bool evaluate_condition(Run *run, const Formula *condition)
 {
-    if (condition && run->is_metering && !expr_find(condition->source, is_data, NULL))
+    if (condition && run->is_metering && !expr_reads_data(condition->source))
         return evaluate_control(run, condition);
     return !condition || evaluate_formula(run, condition).integer;
 }

@@ -25,12 +25,6 @@ typedef struct {
     int64_t size;
 } Plan;
 
-static bool reads_data(const Expr *expr, void *context)
-{
-    (void)context;
-    return expr->kind == EXPR_ELEMENT || expr->kind == EXPR_CALL;
-}
-
 /* The nodes between the array's declaration and an access, outermost first. */
 static NodeList path_to(Step *step, const Access *access)
 {
@@ -64,7 +58,7 @@ static const Expr *domain_of(Step *step, const Access *access)
     vector_push(arena, &facts, access->condition);
     const Expr *domain = expr_bool(arena, true);
     for_each (fact, facts)
-        if (!expr_find(*fact, reads_data, NULL))
+        if (!expr_reads_data(*fact))
             domain = expr_and(arena, domain, *fact);
     return domain;
 }
