@@ -1,148 +1,20 @@
-/* The statements of an affine nest, their dependences, and proofs that an order keeps them. */
+/* The dependences of an affine nest, and proofs that an order keeps them. */
 #include "analysis/polyhedra.h"
 
 #include "analysis/meeting.h"
-#include "graph/print.h"
 
-enum { AFFINE_QUOTA = 10 * QUESTION_QUOTA, ACCESS_LIMIT = 64 };
-
-typedef struct {
-    Analysis *analysis;
-    Arena *arena;
-    AffineNest *nest;
-    VariableList transients;
-    Answer answer;
-} Reader;
-
-static bool object(Reader *reader, const Node *node, const char *why)
-{
-    reader->answer = analysis_answer(reader->analysis, VERDICT_UNKNOWN, NULL, "%s %s",
-                                     node_describe(reader->arena, node), why);
-    return false;
-}
-
-/* ---- Statements */
-
-static bool is_plain(const Node *node)
-{
-    if (node->kind == NODE_BRANCH)
-        return !node->body->is_machine && !node->otherwise->is_machine;
-    return node->kind == NODE_TASKLET || node->kind == NODE_STATE;
-}
-
-static bool reads_data(Arena *arena, const Node *node)
-{
-    return node_own_effects(arena, node).accesses.count > 0;
-}
-
-/* A lone test on iterators is part of the nest's shape, so it is not kept inside a statement. */
-static bool moves_whole(Arena *arena, const Node *node)
-{
-    if (node->kind == NODE_BRANCH && region_only_statement(node_region(node)) &&
-        !reads_data(arena, node))
-        return false;
-    NodeList nodes = node_subtree(arena, node);
-    for_each (inner, nodes)
-        if (!is_plain(*inner))
-            return false;
-    return true;
-}
-
-static bool read_node(Reader *reader, Node *node, VariableList iterators);
-
-static bool read_region(Reader *reader, const Region *region, VariableList iterators)
-{
-    AffineNest *nest = reader->nest;
-    if (region->is_machine)
-        return object(reader, region->owner, "holds a state machine");
-    for_each (transient, region->transients)
-        vector_push(reader->arena, &reader->transients, *transient);
-    bool is_in_run = false;
-    for_each_statement (node, region) {
-        if (!moves_whole(reader->arena, node)) {
-            is_in_run = false;
-            if (!read_node(reader, node, iterators))
-                return false;
-            continue;
-        }
-        if (!is_in_run && nest->statements.count == AFFINE_STATEMENT_LIMIT)
-            return object(reader, node, "is one statement too many to reorder");
-        if (!is_in_run)
-            vector_push(reader->arena, &nest->statements, (Statement){.iterators = iterators});
-        is_in_run = true;
-        vector_push(reader->arena, &nest->statements.items[nest->statements.count - 1].nodes, node);
-    }
-    return true;
-}
-
-static bool read_node(Reader *reader, Node *node, VariableList iterators)
-{
-    if (node->kind != NODE_BRANCH && (node->kind == NODE_LIBRARY || node->ranges.count == 0))
-        return object(reader, node, "is not a counted loop, a map, a branch or a tasklet");
-    if (reads_data(reader->arena, node))
-        return object(reader, node, "reads data to decide what runs");
-    iterators.capacity = iterators.count;
-    for_each (range, node->ranges) {
-        if (!index_is_constant(range->step, NULL))
-            return object(reader, node, "has a step that is not constant");
-        vector_push(reader->arena, &iterators, range->iterator);
-    }
-    return read_region(reader, node->body, iterators) &&
-           (!node->otherwise || read_region(reader, node->otherwise, iterators));
-}
-
-static bool claim_private(Reader *reader, Statement *statement, Variable *transient)
-{
-    for_each (other, reader->nest->statements)
-        if (variable_list_has(other->privates, transient)) {
-            if (other != statement)
-                reader->answer = analysis_answer(
-                    reader->analysis, VERDICT_UNKNOWN, transient,
-                    "'%s' passes from one loop to another inside the nest; try expand_scalar",
-                    transient->name);
-            return other == statement;
-        }
-    if (transient->rank > 0 || transient->region != node_region(statement->nodes.items[0])) {
-        reader->answer = analysis_answer(
-            reader->analysis, VERDICT_UNKNOWN, transient,
-            "'%s' is shared by iterations inside the nest; try expand_scalar", transient->name);
-        return false;
-    }
-    vector_push(reader->arena, &statement->privates, transient);
-    return true;
-}
-
-static bool read_accesses(Reader *reader, Statement *statement)
-{
-    for_each (node, statement->nodes) {
-        Effects effects = node_effects(reader->arena, *node);
-        if (effects.callback)
-            return object(reader, effects.callback, "makes a callback, which must keep its order");
-        for_each (access, effects.accesses) {
-            if (access->is_exposed)
-                return object(reader, access->node, "gives a function an address");
-            if (variable_list_has(reader->transients, access->array)) {
-                if (!claim_private(reader, statement, access->array))
-                    return false;
-            } else if (!variable_is_inside(access->array, *node)) {
-                vector_push(reader->arena, &statement->accesses, *access);
-            }
-        }
-    }
-    return statement->accesses.count <= ACCESS_LIMIT ||
-           object(reader, statement->nodes.items[0], "has too many accesses to reorder");
-}
+enum { AFFINE_QUOTA = 10 * QUESTION_QUOTA };
 
 /* ---- Dependences */
 
-Place polyhedra_place(const AffineNest *nest, int statement, Side side)
+static Place place_of(const AffineNest *nest, int statement, Side side)
 {
     return (Place){side, nest->statements.items[statement].nodes.items[0]};
 }
 
 static isl_set *domain_of(const AffineNest *nest, int statement, Side side)
 {
-    const Node *node = polyhedra_place(nest, statement, side).node;
+    const Node *node = place_of(nest, statement, side).node;
     return domain_region(nest->polyhedra->model, node_region(node), side);
 }
 
@@ -168,9 +40,9 @@ static isl_set *without_doubts(isl_set *set)
 static isl_set *runs_before(const AffineNest *nest, int first, int second)
 {
     Model *model = nest->polyhedra->model;
-    const Node *other = polyhedra_place(nest, second, SIDE_SECOND).node;
+    const Node *other = place_of(nest, second, SIDE_SECOND).node;
     isl_set *before = first < second ? model_all(model) : model_none(model);
-    for (const Node *node = polyhedra_place(nest, first, SIDE_FIRST).node;
+    for (const Node *node = place_of(nest, first, SIDE_FIRST).node;
          node_region(node) != model->stretch.region;) {
         node = node_parent(node);
         for (int r = node->ranges.count - 1; r >= 0 && node_contains(node, other); r--) {
@@ -184,14 +56,6 @@ static isl_set *runs_before(const AffineNest *nest, int first, int second)
         }
     }
     return before;
-}
-
-static bool commute(UpdateRule rule, const Access *first, const Access *second)
-{
-    if (first->kind != ACCESS_UPDATE || second->kind != ACCESS_UPDATE ||
-        first->update != second->update || rule == UPDATES_CONFLICT)
-        return false;
-    return rule == UPDATES_COMMUTE || !operator_update_rounds(first->update, first->array->type);
 }
 
 static isl_set *meetings(Model *model, const Access *first, const Access *second)
@@ -229,7 +93,7 @@ static void find_dependences(AffineNest *nest, int first, int second)
             if (one->array == other->array && (access_writes(one) || access_writes(other)))
                 add_meetings(model->arena, polyhedra,
                              (Dependence){first, second, one->array,
-                                          commute(polyhedra->updates, one, other),
+                                          updates_commute(polyhedra->updates, one, other),
                                           without_doubts(meetings(model, one, other))});
     for (int k = polyhedra->dependences.count - 1; k >= known; k--) {
         Dependence *dependence = &polyhedra->dependences.items[k];
@@ -251,40 +115,32 @@ Answer polyhedra_past_quota(const AffineNest *nest)
                            "the analysis ran past its quota");
 }
 
-static bool model_statements(Reader *reader, Node *root)
+static Answer model_statements(Model *model, AffineNest *nest)
 {
-    AffineNest *nest = reader->nest;
-    Model *model =
-        model_open(reader->analysis, reader->arena, stretch_between(root, root), AFFINE_QUOTA);
-    nest->polyhedra = arena_new(reader->arena, Polyhedra);
-    nest->polyhedra->model = model;
-    nest->polyhedra->known = model_keep(model, model_all(model));
     for (int s = 0; s < nest->statements.count; s++) {
-        const Statement *statement = &nest->statements.items[s];
         if (model_first_doubt(model_keep(model, domain_of(nest, s, SIDE_FIRST))))
-            return object(reader, statement->nodes.items[0],
-                          "runs under ranges or tests that are not affine");
+            return polyhedra_object(model->analysis, nest->statements.items[s].nodes.items[0],
+                                    "runs under ranges or tests that are not affine");
         model_keep(model, domain_of(nest, s, SIDE_SECOND));
         isl_set *instances = isl_set_unbind_params(domain_of(nest, s, SIDE_FIRST),
                                                    iterators_of(nest, s, SIDE_FIRST));
-        vector_push(reader->arena, &nest->polyhedra->instances, model_keep(model, instances));
+        vector_push(model->arena, &nest->polyhedra->instances, model_keep(model, instances));
     }
-    return true;
+    return ANSWER_PROVED;
 }
 
 Answer affine_open(Analysis *analysis, Arena *arena, Node *root, UpdateRule updates,
                    AffineNest *nest)
 {
-    *nest = (AffineNest){0};
-    Reader reader = {.analysis = analysis, .arena = arena, .nest = nest};
-    if (!read_node(&reader, root, (VariableList){0}))
-        return reader.answer;
-    for_each (statement, nest->statements)
-        if (!read_accesses(&reader, statement))
-            return reader.answer;
-    if (!model_statements(&reader, root))
-        return reader.answer;
-    nest->polyhedra->updates = updates;
+    Answer answer = polyhedra_read(analysis, arena, root, nest);
+    if (!proved(answer))
+        return answer;
+    Model *model = model_open(analysis, arena, stretch_between(root, root), AFFINE_QUOTA);
+    nest->polyhedra = arena_new(arena, Polyhedra);
+    *nest->polyhedra = (Polyhedra){model, updates, .known = model_keep(model, model_all(model))};
+    answer = model_statements(model, nest);
+    if (!proved(answer))
+        return answer;
     for (int first = 0; first < nest->statements.count; first++)
         for (int second = 0; second < nest->statements.count; second++)
             find_dependences(nest, first, second);
@@ -312,7 +168,7 @@ static isl_set *restricted(const AffineNest *nest, isl_set *set, const Part *par
     if (!part)
         return set;
     return isl_set_intersect(set, translate_condition(nest->polyhedra->model,
-                                                      polyhedra_place(nest, statement, side),
+                                                      place_of(nest, statement, side),
                                                       part->conditions[statement]));
 }
 
@@ -344,8 +200,8 @@ static isl_pw_aff *distance(const AffineNest *nest, const Dependence *dependence
     Model *model = nest->polyhedra->model;
     int first = dependence->first, second = dependence->second;
     isl_pw_aff *ahead = isl_pw_aff_sub(
-        translate_index(model, polyhedra_place(nest, second, SIDE_SECOND), axis->values[second]),
-        translate_index(model, polyhedra_place(nest, first, SIDE_FIRST), axis->values[first]));
+        translate_index(model, place_of(nest, second, SIDE_SECOND), axis->values[second]),
+        translate_index(model, place_of(nest, first, SIDE_FIRST), axis->values[first]));
     return axis->is_descending ? isl_pw_aff_neg(ahead) : ahead;
 }
 
@@ -358,7 +214,7 @@ static const char *find_witness(const AffineNest *nest, const Dependence *depend
         for_each (other, nest->statements.items[dependence->second].accesses) {
             if (one->array != dependence->array || other->array != one->array ||
                 !(access_writes(one) || access_writes(other)) ||
-                commute(nest->polyhedra->updates, one, other))
+                updates_commute(nest->polyhedra->updates, one, other))
                 continue;
             const char *witness = meeting_witness(
                 model, one, other,
@@ -385,15 +241,14 @@ static Answer judge_reversed(const AffineNest *nest, const Dependence *dependenc
                                "%s, and the second would run first", witness);
     if (affine_is_past_quota(nest))
         return polyhedra_past_quota(nest);
-    const Node *first = polyhedra_place(nest, dependence->first, SIDE_FIRST).node;
-    const Node *second = polyhedra_place(nest, dependence->second, SIDE_SECOND).node;
+    const Node *first = place_of(nest, dependence->first, SIDE_FIRST).node;
+    const Node *second = place_of(nest, dependence->second, SIDE_SECOND).node;
     return analysis_answer(
         model->analysis, VERDICT_UNKNOWN, dependence->array,
         "%s%s may overtake an access to '%s' by %s%s", node_describe(model->arena, second),
-        access_place(model->arena, &(Access){.location = second->location}),
-        dependence->array->name,
+        place_text(model->arena, second->location), dependence->array->name,
         first == second ? "an earlier iteration" : node_describe(model->arena, first),
-        first == second ? "" : access_place(model->arena, &(Access){.location = first->location}));
+        first == second ? "" : place_text(model->arena, first->location));
 }
 
 Answer affine_keeps(const AffineNest *nest, const Part *part, Order order, int first, int second,
@@ -490,8 +345,8 @@ isl_map *polyhedra_map(const AffineNest *nest, int statement, IndexList values)
     isl_set *points = isl_set_from_params(model_all(model));
     for_each (value, values)
         points = isl_set_flat_product(
-            points, isl_set_from_pw_aff(translate_index(
-                        model, polyhedra_place(nest, statement, SIDE_FIRST), *value)));
+            points, isl_set_from_pw_aff(
+                        translate_index(model, place_of(nest, statement, SIDE_FIRST), *value)));
     return isl_set_unbind_params_insert_domain(points, iterators_of(nest, statement, SIDE_FIRST));
 }
 

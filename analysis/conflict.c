@@ -132,11 +132,7 @@ static bool evidently_apart(Search *search, NodeList owners, const Access *first
 /* The first kind of conflict, of those asked about, that two accesses would be in; or 0. */
 static unsigned conflict_kind(const Conflicts *question, const Access *first, const Access *second)
 {
-    if (first->kind == ACCESS_UPDATE && second->kind == ACCESS_UPDATE && !first->is_exposed &&
-        !second->is_exposed && first->update == second->update &&
-        (question->updates == UPDATES_COMMUTE ||
-         (question->updates == UPDATES_COMMUTE_EXACT &&
-          !operator_update_rounds(first->update, first->array->type))))
+    if (updates_commute(question->updates, first, second))
         return 0;
     unsigned kinds = (access_writes(first) && access_reads(second) ? WRITE_READ : 0) |
                      (access_reads(first) && access_writes(second) ? READ_WRITE : 0) |
@@ -217,16 +213,14 @@ static void search_group(Search *search, const Variable *array, Group *group)
 static Answer callbacks_conflict(Search *search, const Node *first, const Node *second)
 {
     Arena *arena = search->arena;
-    Access call = {.location = first->location};
     if (first == second)
         return analysis_answer(search->analysis, VERDICT_UNKNOWN, NULL,
                                "%s%s makes a callback, whose calls must keep their order",
-                               node_describe(arena, first), access_place(arena, &call));
-    Access other = {.location = second->location};
+                               node_describe(arena, first), place_text(arena, first->location));
     return analysis_answer(search->analysis, VERDICT_UNKNOWN, NULL,
                            "%s%s and %s%s make callbacks, which must keep their order",
-                           node_describe(arena, first), access_place(arena, &call),
-                           node_describe(arena, second), access_place(arena, &other));
+                           node_describe(arena, first), place_text(arena, first->location),
+                           node_describe(arena, second), place_text(arena, second->location));
 }
 
 static Answer search_all(Search *search)

@@ -141,9 +141,8 @@ static Answer judge(const Flow *flow, isl_set *elements, const char *fault)
 /* "read by map 'mix' (blur.weir:7)", and more. */
 static const char *read_by(Arena *arena, const Node *node, const char *more)
 {
-    Access place = {.location = node->location};
     return arena_format(arena, "read by %s%s%s", node_describe(arena, node),
-                        access_place(arena, &place), more);
+                        place_text(arena, node->location), more);
 }
 
 /* The elements that an access inside the stretch touches, with the iterations that do so. */

@@ -192,9 +192,10 @@ static const char *witness_text(Model *model, const Conflicts *question, const A
     Arena *arena = model->arena;
     return arena_format(
         arena, "%s %s %s%s, which %s %s%s%s%s", actor(model, question, first, SIDE_FIRST),
-        access_verb(first), witness_element(model, first->array, first), access_place(arena, first),
-        actor(model, question, second, SIDE_SECOND), first->kind == second->kind ? "also " : "",
-        access_verb(second), access_place(arena, second), witness_symbols(model, relevant));
+        access_verb(first), witness_element(model, first->array, first),
+        place_text(arena, first->location), actor(model, question, second, SIDE_SECOND),
+        first->kind == second->kind ? "also " : "", access_verb(second),
+        place_text(arena, second->location), witness_symbols(model, relevant));
 }
 
 const char *meeting_witness(Model *model, const Access *first, const Access *second,
@@ -219,11 +220,11 @@ static Answer explain(Model *model, const Conflicts *question, const Access *fir
     if (!finding.doubt)
         return analysis_answer(model->analysis, VERDICT_UNKNOWN, array,
                                "accesses to '%s' may conflict", array->name);
-    return analysis_answer(model->analysis, VERDICT_UNKNOWN, array,
-                           "the %s of %s%s may meet the %s of %s%s: %s",
-                           access_writes(first) ? "write" : "read", access_text(arena, first),
-                           access_place(arena, first), access_writes(second) ? "write" : "read",
-                           access_text(arena, second), access_place(arena, second), finding.doubt);
+    return analysis_answer(
+        model->analysis, VERDICT_UNKNOWN, array, "the %s of %s%s may meet the %s of %s%s: %s",
+        access_writes(first) ? "write" : "read", access_text(arena, first),
+        place_text(arena, first->location), access_writes(second) ? "write" : "read",
+        access_text(arena, second), place_text(arena, second->location), finding.doubt);
 }
 
 Answer meeting_decide(Model *model, const Conflicts *question, const Access *first,

@@ -1,4 +1,4 @@
-/* What affine.c and affine_scan.c share. */
+/* What the files behind affine.h share. */
 #ifndef ANALYSIS_POLYHEDRA_H
 #define ANALYSIS_POLYHEDRA_H
 
@@ -23,7 +23,11 @@ typedef struct Polyhedra {
     VECTOR(isl_set *) instances; /* of each statement, with its iterators as dimensions */
 } Polyhedra;
 
-Place polyhedra_place(const AffineNest *nest, int statement, Side side);
+/* Fills in the statements, but not the polyhedra (affine_read.c). */
+Answer polyhedra_read(Analysis *analysis, Arena *arena, Node *root, AffineNest *nest);
+
+/* An objection: the node, and then `why`. */
+Answer polyhedra_object(Analysis *analysis, const Node *node, const char *why);
 
 /* The statement's instances in the part, with its iterators as dimensions; and a map from those. */
 isl_set *polyhedra_instances(const AffineNest *nest, const Part *part, int statement);

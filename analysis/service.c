@@ -90,6 +90,14 @@ bool loop_may_break(const Node *loop)
     return false;
 }
 
+bool updates_commute(UpdateRule rule, const Access *first, const Access *second)
+{
+    if (rule == UPDATES_CONFLICT || first->kind != ACCESS_UPDATE || second->kind != ACCESS_UPDATE ||
+        first->is_exposed || second->is_exposed || first->update != second->update)
+        return false;
+    return rule == UPDATES_COMMUTE || !operator_update_rounds(first->update, first->array->type);
+}
+
 int access_bound_ranges(const Access *access)
 {
     return access->node->ranges.count > 0 && !access->is_on_transition ? access->position : 0;
@@ -104,9 +112,9 @@ const char *access_text(Arena *arena, const Access *access)
                         indices_text(arena, NULL, access->subscripts, array->rank));
 }
 
-const char *access_place(Arena *arena, const Access *access)
+const char *place_text(Arena *arena, Location location)
 {
-    const char *brief = location_brief(arena, access->location);
+    const char *brief = location_brief(arena, location);
     return brief ? arena_format(arena, " (%s)", brief) : "";
 }
 

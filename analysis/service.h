@@ -41,12 +41,15 @@ bool region_encloses(const Region *outer, const Region *inner);
 
 bool loop_may_break(const Node *loop);
 
+/* Whether the two are updates that the rule lets change places. */
+bool updates_commute(UpdateRule rule, const Access *first, const Access *second);
+
 /* How many ranges of the access's own node are bound when it happens. */
 int access_bound_ranges(const Access *access);
 
 /* "x[i + 1]", and " (solve.weir:7)" or "". */
 const char *access_text(Arena *arena, const Access *access);
-const char *access_place(Arena *arena, const Access *access);
+const char *place_text(Arena *arena, Location location);
 
 /* "reads", "writes" or "updates". */
 const char *access_verb(const Access *access);

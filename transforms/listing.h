@@ -40,7 +40,7 @@ typedef VECTOR(PlaceListing) PlaceListingList;
 PlaceListingList listing_by_place(Arena *arena, Table *samples, Optimizer *optimizer,
                                   const char *first, int64_t *budget);
 
-/* As a script in which refusals are comments, and as a JSON object. */
+/* As a script in which refusals are comments, and as a JSON object (listing_write.c). */
 void listing_write_script(MatchList matches, Text *out);
 void listing_write_json(MatchList matches, Text *out);
 

@@ -74,27 +74,38 @@ bool is_scratch_of(Step *step, const Node *node, const Variable *array)
            proved(analysis_region_defines(step->analysis, node->body, array));
 }
 
+Variable *private_declare(Graph *graph, Region *region, Variable *array, const bool *is_kept,
+                          Rewriter *rewriter)
+{
+    Window window = window_whole(rewriter->scratch, array);
+    const Index *shape[RANK_LIMIT], *subscripts[RANK_LIMIT];
+    int rank = 0;
+    for (int k = 0; k < array->rank; k++)
+        if (is_kept[k]) {
+            shape[rank] = array->shape[k];
+            subscripts[rank++] = window.element->subscripts[k];
+        }
+    Variable *own = transient_create(graph, region, array->name, array->type, rank, shape);
+    own->location = array->location;
+    if (rank == array->rank) {
+        if (array->strides)
+            own->strides = arena_copy(graph->arena, array->strides, rank, sizeof *array->strides);
+        rewriter_rename(rewriter, array, own);
+    } else {
+        /* A scalar's element is used as it is, so it must outlive the step. */
+        window.element = expr_element(graph->arena, own, subscripts);
+        rewriter_redirect(rewriter, array, window);
+    }
+    return own;
+}
+
 void privatize_scratch(Step *step, Node *node, Variable *array)
 {
     NodeList users = uses_of(step->uses, step->scratch, array);
     bool varies[RANK_LIMIT] = {false};
     find_varying(step, node, array, users, varies);
-    Arena *arena = step->graph->arena;
-    Window window = window_whole(step->scratch, array);
-    const Index *shape[RANK_LIMIT], *subscripts[RANK_LIMIT];
-    int rank = 0;
-    for (int k = 0; k < array->rank; k++)
-        if (varies[k]) {
-            shape[rank] = array->shape[k];
-            subscripts[rank++] = window.element->subscripts[k];
-        }
-    Variable *own =
-        transient_create(step->graph, node->body, array->name, array->type, rank, shape);
-    own->location = array->location;
-    /* A scalar's element is used as it is, so it must outlive the step. */
-    window.element = expr_element(arena, own, subscripts);
-    Rewriter rewriter = {.arena = arena, .scratch = step->scratch};
-    rewriter_redirect(&rewriter, array, window);
+    Rewriter rewriter = {.arena = step->graph->arena, .scratch = step->scratch};
+    private_declare(step->graph, node->body, array, varies, &rewriter);
     for_each (user, users)
         if (node_contains(node, *user)) {
             rewrite_node_head(&rewriter, *user);

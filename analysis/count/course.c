@@ -466,41 +466,6 @@ static bool add_region(Planner *planner, const Region *region, Course *out)
     return false;
 }
 
-/* ---- Settling: legs that cost nothing go, and the rest mark the levels that they need */
-
-static void need(Planner *planner, const Expr *expr)
-{
-    VariableList symbols = {0};
-    expr_collect_variables(planner->arena, expr, &symbols);
-    for_each (symbol, symbols)
-        if ((*symbol)->kind == VARIABLE_SYMBOL)
-            ((Leg *)table_get(&planner->levels, *symbol))->level->is_needed = true;
-}
-
-static void settle(Planner *planner, Course *course)
-{
-    if (course->is_settled)
-        return;
-    course->is_settled = true;
-    int kept = 0;
-    for_each (item, course->legs) {
-        Leg *leg = *item;
-        settle(planner, leg->body);
-        settle(planner, leg->otherwise);
-        if (course_is_blank(leg->body) && course_is_blank(leg->otherwise))
-            continue;
-        course->legs.items[kept++] = leg;
-        need(planner, leg->condition);
-        if (leg->kind != LEG_LOOP)
-            continue;
-        need(planner, expr_from_index(planner->arena, leg->distance));
-        need(planner, expr_from_index(planner->arena, leg->step));
-        if (leg->level->is_needed)
-            need(planner, expr_from_index(planner->arena, leg->begin));
-    }
-    course->legs.count = kept;
-}
-
 Itinerary course_plan(Arena *arena, const Accountant *accountant, Question question)
 {
     Planner planner = {
@@ -527,6 +492,6 @@ Itinerary course_plan(Arena *arena, const Accountant *accountant, Question quest
         spend(&planner, MEASURE_EXECUTIONS, 1, course);
         add_region(&planner, accountant->graph->body, course);
     }
-    settle(&planner, course);
+    course_settle(arena, course);
     return planner.itinerary;
 }

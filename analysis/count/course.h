@@ -109,6 +109,11 @@ static inline bool course_is_blank(const Course *course)
     return course->legs.count == 0;
 }
 
+/* ---- settle.c */
+
+/* Drops the legs that cost nothing, and marks the levels that the others need. */
+void course_settle(Arena *arena, Course *course);
+
 /* ---- evaluate.c. Whatever is undefined gives 0; a valid run does not get there. */
 
 /* The iterators' values by depth, and how much has been evaluated. */

@@ -2,6 +2,7 @@
 #include "tests/support/fixture.h"
 
 #include "frontend/kernel.h"
+#include "graph/print.h"
 #include "graph/validate.h"
 #include "serialize/xml.h"
 
@@ -32,6 +33,12 @@ Graph *fixture_kernel(Fixture *fixture, const char *text)
     diagnostics_add_source(&fixture->diagnostics, "test.weir", text);
     return expect_valid(
         fixture, kernel_read(fixture->arena, "test.weir", text, NULL, &fixture->diagnostics));
+}
+
+Graph *fixture_body(Fixture *fixture, const char *parameters, const char *body)
+{
+    return fixture_kernel(fixture,
+                          arena_format(fixture->arena, "kernel k(%s) {\n%s\n}", parameters, body));
 }
 
 Graph *fixture_xml(Fixture *fixture, const char *text)
@@ -76,6 +83,13 @@ Variable *fixture_variable(const Graph *graph, const char *name)
             return *variable;
     fail_msg("no variable is named '%s'", name);
     return NULL;
+}
+
+void assert_node(const Graph *graph, const char *label, NodeKind kind, const char *ranges)
+{
+    const Node *node = fixture_node(graph, label);
+    assert_string_equal(ranges_text(graph->arena, NULL, node->ranges), ranges);
+    assert_int_equal(node->kind, kind);
 }
 
 void assert_contains(const char *text, const char *part)

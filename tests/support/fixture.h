@@ -27,6 +27,9 @@ int fixture_tear_down(void **state);
 Graph *fixture_kernel(Fixture *fixture, const char *text);
 Graph *fixture_xml(Fixture *fixture, const char *text);
 
+/* The same for the kernel `k` with those parameters, whose body starts on line 2. */
+Graph *fixture_body(Fixture *fixture, const char *parameters, const char *body);
+
 const char *fixture_saved(Fixture *fixture, const Graph *graph);
 
 /* Fail the test if there is none. A variable is a parameter, a transient or an iterator. */
@@ -38,6 +41,9 @@ void fixture_apply(Fixture *fixture, Graph *graph, const char *script);
 
 /* Fails unless the script is refused with a message that holds `reason`, and changes nothing. */
 void fixture_refuse(Fixture *fixture, Graph *graph, const char *script, const char *reason);
+
+/* `ranges` as in "i in 0:n, j in 0:i". */
+void assert_node(const Graph *graph, const char *label, NodeKind kind, const char *ranges);
 
 void assert_contains(const char *text, const char *part);
 

@@ -28,11 +28,10 @@ static const char backward_solve[] = "x: for i in n - 1:-1:-1, j in 0:n {\n"
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(fixture,
-                          arena_format(fixture->arena,
-                                       "kernel k(n: size, A: f64[n, n], B: f64[n, n], v: f64[n], "
-                                       "T: i32[n, n], U: i32[n, n]) {\n%s\n}",
-                                       body));
+    return fixture_body(fixture,
+                        "n: size, A: f64[n, n], B: f64[n, n], v: f64[n], "
+                        "T: i32[n, n], U: i32[n, n]",
+                        body);
 }
 
 static void assert_ranges(const Graph *graph, const char *label, const char *expected)

@@ -8,12 +8,10 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture,
-        arena_format(fixture->arena,
-                     "kernel k(n: size, m: size, steps: size, u: f64[steps + 2, n, m],\n"
-                     "         v: f64[n, steps], out: f64[steps + 2, n], at: i32[1]) {\n%s\n}",
-                     body));
+    return fixture_body(fixture,
+                        "n: size, m: size, steps: size, u: f64[steps + 2, n, m],\n"
+                        "         v: f64[n, steps], out: f64[steps + 2, n], at: i32[1]",
+                        body);
 }
 
 static bool touches(const Graph *graph, const char *label, const char *name)

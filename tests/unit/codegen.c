@@ -23,10 +23,10 @@ static const char *generate(Fixture *fixture, const Graph *graph)
 /* A kernel with this body, and the usual parameters. */
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(fixture, arena_format(fixture->arena,
-                                                "kernel k(n: size, m: size, keys: i32[n], "
-                                                "x: f64[n], y: f64[m], A: f64[n, m]) {\n%s\n}",
-                                                body));
+    return fixture_body(fixture,
+                        "n: size, m: size, keys: i32[n], "
+                        "x: f64[n], y: f64[m], A: f64[n, m]",
+                        body);
 }
 
 static const char *emit(Fixture *fixture, const char *body)

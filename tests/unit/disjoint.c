@@ -5,11 +5,7 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture,
-        arena_format(fixture->arena,
-                     "kernel k(n: size, A: i32[n, n], x: i32[2 * n + 2], p: i64[n]) {\n%s\n}",
-                     body));
+    return fixture_body(fixture, "n: size, A: i32[n, n], x: i32[2 * n + 2], p: i64[n]", body);
 }
 
 static void steps_keep_it_true(void **state)

@@ -4,11 +4,10 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture, arena_format(fixture->arena,
-                              "kernel k(n: size, m: size, x: f64[m + 1], A: f64[n, m + 1], "
-                              "B: f64[m, m], C: f64[n, m]) {\n%s\n}",
-                              body));
+    return fixture_body(fixture,
+                        "n: size, m: size, x: f64[m + 1], A: f64[n, m + 1], "
+                        "B: f64[m, m], C: f64[n, m]",
+                        body);
 }
 
 static void a_division_stays_where_it_was(void **state)

@@ -4,12 +4,10 @@
 /* A kernel over n, m, x[n + 2], y[n + 2], z[n + 2], A[n, m] and B[m, n]. */
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
+    return fixture_body(
         fixture,
-        arena_format(
-            fixture->arena,
-            "kernel k(n: size, m: size, x: f64[n + 2], y: f64[n + 2], z: f64[n + 2], A: f64[n, m], B: f64[m, n]) {\n%s\n}",
-            body));
+        "n: size, m: size, x: f64[n + 2], y: f64[n + 2], z: f64[n + 2], A: f64[n, m], B: f64[m, n]",
+        body);
 }
 
 static Census fused(Fixture *fixture, const char *body, const char *script)

@@ -3,10 +3,10 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(fixture, arena_format(fixture->arena,
-                                                "kernel k(n: size, m: size, A: f64[n + 9, m + 9], "
-                                                "B: f64[n + 9, m + 9], v: f64[n + m + 9]) {\n%s\n}",
-                                                body));
+    return fixture_body(fixture,
+                        "n: size, m: size, A: f64[n + 9, m + 9], "
+                        "B: f64[n + 9, m + 9], v: f64[n + m + 9]",
+                        body);
 }
 
 static bool has_label(const Graph *graph, const char *label)

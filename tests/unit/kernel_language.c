@@ -12,12 +12,11 @@
 
 static Graph *build(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(fixture,
-                          arena_format(fixture->arena,
-                                       "kernel k(n: size, m: size, x: f64[n], y: f64[n], f: f32[n],"
-                                       " w: f64[m], z: f64[n + m - 1], A: f64[n, n], b: u8[n],"
-                                       " u: u32[n], v: i32[n]) {\n%s\n}",
-                                       body));
+    return fixture_body(fixture,
+                        "n: size, m: size, x: f64[n], y: f64[n], f: f32[n],"
+                        " w: f64[m], z: f64[n + m - 1], A: f64[n, n], b: u8[n],"
+                        " u: u32[n], v: i32[n]",
+                        body);
 }
 
 static const char *ranges_of(Fixture *fixture, const char *statement)

@@ -1,8 +1,6 @@
 /* skew, reverse, wavefront and compute_at, and the recipes that they complete. */
 #include "tests/support/fixture.h"
 
-#include "graph/print.h"
-
 static const char seidel[] =
     "kernel seidel(steps: size, n: size, A: f64[n + 2, n + 2]) {\n"
     "  time: for t in 0:steps { rows: for i in 1:n + 1 { cells: for j in 1:n + 1 {\n"
@@ -13,19 +11,9 @@ static const char seidel[] =
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture,
-        arena_format(
-            fixture->arena,
-            "kernel k(n: size, m: size, A: f64[n + 3, m + 3], B: f64[n + 3, m + 3], x: f64[n + m + 3]) {\n%s\n}",
-            body));
-}
-
-static void assert_node(const Graph *graph, const char *label, NodeKind kind, const char *ranges)
-{
-    const Node *node = fixture_node(graph, label);
-    assert_string_equal(ranges_text(graph->arena, NULL, node->ranges), ranges);
-    assert_int_equal(node->kind, kind);
+    return fixture_body(
+        fixture, "n: size, m: size, A: f64[n + 3, m + 3], B: f64[n + 3, m + 3], x: f64[n + m + 3]",
+        body);
 }
 
 static void assert_fronts(const Graph *graph, const char *label)

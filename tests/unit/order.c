@@ -2,23 +2,13 @@
 #include "tests/support/fixture.h"
 
 #include "graph/edit.h"
-#include "graph/print.h"
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
+    return fixture_body(
         fixture,
-        arena_format(
-            fixture->arena,
-            "kernel k(n: size, m: size, A: f64[n + 3, n + m + 3], x: f64[n + m + 3], y: f64[n + m + 3], p: i32[n + 1]) {\n%s\n}",
-            body));
-}
-
-static void assert_node(const Graph *graph, const char *label, NodeKind kind, const char *ranges)
-{
-    const Node *node = fixture_node(graph, label);
-    assert_string_equal(ranges_text(graph->arena, NULL, node->ranges), ranges);
-    assert_int_equal(node->kind, kind);
+        "n: size, m: size, A: f64[n + 3, n + m + 3], x: f64[n + m + 3], y: f64[n + m + 3], p: i32[n + 1]",
+        body);
 }
 
 /* A declaration clears its variable, which keeps a nest from being perfect. */

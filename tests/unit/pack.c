@@ -5,11 +5,10 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(fixture,
-                          arena_format(fixture->arena,
-                                       "kernel k(n: size, m: size, A: f64[n, m], B: f64[n, m], "
-                                       "y: f64[m], p: i32[n]) {\n%s\n}",
-                                       body));
+    return fixture_body(fixture,
+                        "n: size, m: size, A: f64[n, m], B: f64[n, m], "
+                        "y: f64[m], p: i32[n]",
+                        body);
 }
 
 static void assert_ranges(const Graph *graph, const char *label, const char *expected)

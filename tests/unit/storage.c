@@ -6,11 +6,10 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture, arena_format(fixture->arena,
-                              "kernel k(n: size, m: size, A: f64[n, n], B: f64[n, n], x: f64[n], "
-                              "y: f64[n], z: f64[m], p: i32[n]) {\n%s\n}",
-                              body));
+    return fixture_body(fixture,
+                        "n: size, m: size, A: f64[n, n], B: f64[n, n], x: f64[n], "
+                        "y: f64[n], z: f64[m], p: i32[n]",
+                        body);
 }
 
 static void assert_does(const Graph *graph, const char *label, const char *expected)

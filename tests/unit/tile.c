@@ -5,11 +5,7 @@
 
 static Graph *kernel(Fixture *fixture, const char *body)
 {
-    return fixture_kernel(
-        fixture,
-        arena_format(fixture->arena,
-                     "kernel k(n: size, m: size, A: f64[n + 3, n + m + 3], p: i32[n + 1]) {\n%s\n}",
-                     body));
+    return fixture_body(fixture, "n: size, m: size, A: f64[n + 3, n + m + 3], p: i32[n + 1]", body);
 }
 
 static void assert_ranges(const Graph *graph, const char *label, const char *expected)

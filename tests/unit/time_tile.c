@@ -106,7 +106,7 @@ static void lines_keep_their_bits(void **state)
         fixture_apply(*state, kernel(*state, "0:steps", lines[k]),
                       "time_tile time steps=2 sizes=3 parts=3");
         fixture_apply(*state, kernel(*state, "steps - 1:-1:-1", lines[k]),
-                      "time_tile time steps=3 sizes=1 above=9");
+                      "time_tile time steps=3 sizes=1");
     }
 }
 

@@ -331,9 +331,10 @@ static void plan_time_loop(Planner *planner, const char *label)
         int64_t bytes = point_bytes(arena, &sweeps);
         fits = 1 + planner->target->cache_bytes[1] / 2 / bytes;
         shape = choose_shape(planner, &sweeps, bytes);
-        is_tiled =
-            plan_step(planner, "time_tile %s steps=%" PRId64 " sizes=%s parts=%d above=%" PRId64,
-                      label, shape.steps, shape.sizes, threads, fits);
+        plan_step(planner, "keep_plain %s below=%" PRId64 " inner=%s points=true", label, fits + 1,
+                  sweeps.widest->label);
+        is_tiled = plan_step(planner, "time_tile %s steps=%" PRId64 " sizes=%s parts=%d", label,
+                             shape.steps, shape.sizes, threads);
         obstacle = planner->refusal;
     }
     if (!is_tiled) {

@@ -8,7 +8,7 @@ static bool is_known(const Expr *condition)
     return condition && condition->kind == EXPR_LITERAL;
 }
 
-static const Expr *fold_logic(const Expr *expr, void *arena)
+const Expr *decided_fold(const Expr *expr, void *arena)
 {
     if (expr->kind != EXPR_OPERATION)
         return expr;
@@ -54,7 +54,7 @@ void decided_prune(Step *step, Region *region)
     Graph *graph = step->graph;
     Rewriter folder = {.arena = graph->arena,
                        .scratch = step->scratch,
-                       .on_value = fold_logic,
+                       .on_value = decided_fold,
                        .context = graph->arena};
     rewrite_region(&folder, region);
     NodeList nodes = region_nodes(step->scratch, region);

@@ -137,18 +137,21 @@ const Expr *pieces_has_more_than(Arena *arena, const Range *range, int64_t posit
                          stride > 0 ? OP_LESS : OP_GREATER, range->end);
 }
 
-static Node *copy_with(Graph *graph, Rewriter *rewriter, const Node *node, const char *suffix)
+const Index *pieces_length(Step *step, const Node *node)
 {
-    const char *label = suffixed(graph, node, suffix);
-    Node *copy = node_clone(graph, rewriter, node, arena_format(graph->arena, "%s.", label));
-    node_set_label(graph, copy, label);
-    return copy;
+    Arena *arena = step->graph->arena;
+    const Index *count = range_count(arena, node->ranges.items), *zero = index_constant(arena, 0);
+    const Expr *is_exact = expr_relation(step->scratch, count, OP_GREATER_EQUAL, zero);
+    return proved(analysis_holds(step->analysis, node, is_exact)) ? count
+                                                                  : index_max(arena, count, zero);
 }
 
 Node *pieces_copy(Graph *graph, const Node *node, const char *suffix)
 {
     Rewriter rewriter = {.arena = graph->arena, .scratch = arena_create(graph->arena)};
-    Node *copy = copy_with(graph, &rewriter, node, suffix);
+    const char *label = suffixed(graph, node, suffix);
+    Node *copy = node_clone(graph, &rewriter, node, arena_format(graph->arena, "%s.", label));
+    node_set_label(graph, copy, label);
     arena_destroy(rewriter.scratch);
     return copy;
 }

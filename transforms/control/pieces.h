@@ -27,6 +27,9 @@ Node *pieces_isolate(Graph *graph, Node *node, int dimension);
 const Index *pieces_value_at(Arena *arena, const Range *range, const Index *position);
 const Expr *pieces_has_more_than(Arena *arena, const Range *range, int64_t position);
 
+/* How many values the first range of an attached node has; never negative. */
+const Index *pieces_length(Step *step, const Node *node);
+
 /* A detached copy with the label `<label>.<suffix>`, which also goes before the labels in it. */
 Node *pieces_copy(Graph *graph, const Node *node, const char *suffix);
 

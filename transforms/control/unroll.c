@@ -65,10 +65,7 @@ static void unroll_by_factor(Step *step, Node *node, int64_t factor)
     Graph *graph = step->graph;
     Arena *arena = graph->arena;
     Range range = node->ranges.items[0];
-    const Index *count = range_count(arena, &range), *zero = index_constant(arena, 0);
-    if (!proved(analysis_holds(step->analysis, node,
-                               expr_relation(arena, count, OP_GREATER_EQUAL, zero))))
-        count = index_max(arena, count, zero);
+    const Index *count = pieces_length(step, node);
     const Index *rounds = index_floor_divide(arena, count, index_constant(arena, factor));
     const Index *covered = index_scale(arena, rounds, factor);
     const Index *end = pieces_value_at(arena, &range, covered);

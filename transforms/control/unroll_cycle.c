@@ -256,10 +256,7 @@ static void apply(Step *step)
     Arena *arena = graph->arena;
     int period = ((const Cycle *)step->plan)->period;
     Node *loop = pieces_isolate(graph, step->nodes[0], 0);
-    const Index *count = range_count(arena, loop->ranges.items), *zero = index_constant(arena, 0);
-    if (!proved(analysis_holds(step->analysis, loop,
-                               expr_relation(arena, count, OP_GREATER_EQUAL, zero))))
-        count = index_max(arena, count, zero);
+    const Index *count = pieces_length(step, loop);
     const Index *rounds = index_floor_divide(arena, count, index_constant(arena, period));
     const Index *covered = index_scale(arena, rounds, period);
     for (int phase = period - 2; phase >= 0; phase--) {

@@ -174,11 +174,11 @@ static bool cover_same_points(Step *step, const Pair *pair, const Merge *merge,
         expr_and(arena, expr_not(arena, in_producer), expr_not(arena, in_consumer));
     bool wanted = analysis_want_witnesses(step->analysis, false);
     /* Tiled bounds make this dear, and without a proof the ranges can still be guarded. */
-    analysis_hurry(step->analysis, true);
+    bool was_hurried = analysis_hurry(step->analysis, true);
     Answer answer =
         analysis_holds(step->analysis, pair->consumer,
                        expr_or(arena, expr_and(arena, in_producer, in_consumer), neither));
-    analysis_hurry(step->analysis, false);
+    analysis_hurry(step->analysis, was_hurried);
     analysis_want_witnesses(step->analysis, wanted);
     return proved(answer);
 }

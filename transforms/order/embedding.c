@@ -17,7 +17,7 @@ typedef struct {
     Answer objection; /* the first: it is to the likeliest candidates */
 } Search;
 
-const Access *statement_target(const Statement *statement)
+static const Access *first_write(const Statement *statement)
 {
     for_each (access, statement->accesses)
         if (access_writes(access))
@@ -44,7 +44,7 @@ static bool is_linear(const Index *index)
 /* The subscripts of the target that move in the nest. */
 static IndexList moving_subscripts(Arena *arena, const Statement *statement)
 {
-    const Access *target = statement_target(statement);
+    const Access *target = first_write(statement);
     IndexList subscripts = {0};
     for (int d = 0; target && d < target->array->rank; d++)
         if (moves(statement, target->subscripts[d]) && is_linear(target->subscripts[d]))

@@ -31,7 +31,4 @@ bool embedding_is_deep(const Embedding *embedding, int statement);
 bool embedding_source(Arena *arena, const Embedding *embedding, const Access *read,
                       const Index **place);
 
-/* The first write of the statement, or NULL. */
-const Access *statement_target(const Statement *statement);
-
 #endif

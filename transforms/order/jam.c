@@ -1,6 +1,7 @@
 /* jam: unroll an outer range, and merge the copies of the loops and maps inside it. */
 #include "graph/print.h"
 #include "transforms/band.h"
+#include "transforms/control/pieces.h"
 #include "transforms/disjoint.h"
 
 enum { FACTOR, ALONG };
@@ -266,10 +267,7 @@ static void apply(Step *step)
     Range *range = &node->ranges.items[plan->position];
     if (plan->has_rest) {
         *range = plan->rest;
-        Rewriter rewriter = {.arena = arena, .scratch = step->scratch};
-        Node *rest = node_clone(step->graph, &rewriter, node, derived_label(step, node, "rest."));
-        node_set_label(step->graph, rest, derived_label(step, node, "rest"));
-        node_insert_after(step->graph, node, rest);
+        node_insert_after(step->graph, node, pieces_copy(step->graph, node, "rest"));
     }
     plan->copies = arena_array(step->scratch, Rewriter, plan->factor);
     for (int copy = 1; copy < plan->factor; copy++) {

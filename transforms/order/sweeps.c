@@ -147,7 +147,8 @@ static Sweep *find_widest(Arena *arena, const Sweeps *sweeps)
 
 /* ---- Offsets */
 
-const Index *sweeps_subscript(const Sweeps *sweeps, const Access *access, int axis)
+/* The subscript of an access to a field along an axis, or NULL if it has none. */
+static const Index *subscript_along(const Sweeps *sweeps, const Access *access, int axis)
 {
     const Field *field = table_get(&sweeps->fields, access->array);
     return field->is_on_grid && !access->is_exposed ? access->subscripts[field->dimensions[axis]]
@@ -200,7 +201,7 @@ static bool constant_bound(Arena *arena, const Sweeps *sweeps, const Access *acc
 bool sweeps_offsets(Arena *arena, const Sweeps *sweeps, const Access *access, int axis,
                     const Index *position, Offsets *offsets)
 {
-    const Index *subscript = sweeps_subscript(sweeps, access, axis);
+    const Index *subscript = subscript_along(sweeps, access, axis);
     if (!subscript)
         return false;
     const Index *offset = index_subtract(arena, subscript, position);
@@ -257,7 +258,7 @@ static Placing placing_by(Arena *arena, const Sweeps *sweeps, const Sweep *sweep
                           const Access *access, int axis)
 {
     const Node *node = sweep->node;
-    const Index *subscript = sweeps_subscript(sweeps, access, axis);
+    const Index *subscript = subscript_along(sweeps, access, axis);
     Placing placing = {.range = -1};
     if (!subscript)
         return placing;
@@ -327,7 +328,7 @@ static bool can_scatter(const Sweeps *sweeps, const Sweep *sweep)
 {
     for_each (access, sweep->accesses)
         if (access->kind == ACCESS_READ || access->node->kind != NODE_TASKLET ||
-            !sweeps_subscript(sweeps, access, 0) || !node_contains(sweep->node, access->node))
+            !subscript_along(sweeps, access, 0) || !node_contains(sweep->node, access->node))
             return false;
     return sweep->accesses.count > 0;
 }

@@ -78,9 +78,6 @@ const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sw
 bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index);
 bool sweeps_range_is_fixed(const Sweeps *sweeps, const Range *range);
 
-/* The subscript of an access to a field along an axis, or NULL if it has none. */
-const Index *sweeps_subscript(const Sweeps *sweeps, const Access *access, int axis);
-
 /* Bounds on the subscript minus `position`, if they are constants within the reach limit. */
 bool sweeps_offsets(Arena *arena, const Sweeps *sweeps, const Access *access, int axis,
                     const Index *position, Offsets *offsets);

@@ -11,7 +11,7 @@
 #include "transforms/disjoint.h"
 #include "transforms/order/sweeps.h"
 
-enum { STEPS, SIZES, PATCH, SLAB, PARTS, ABOVE };
+enum { STEPS, SIZES, PATCH, SLAB, PARTS };
 
 static const Parameter params[] = {
     [STEPS] = {"steps", PARAMETER_INTEGER, "time steps in a block", .fallback = "8", .least = 1,
@@ -27,9 +27,6 @@ static const Parameter params[] = {
               .most = 1 << 24, .tuning = TUNING_SIZE},
     [PARTS] = {"parts", PARAMETER_INTEGER, "pieces of the first axis that run in parallel",
                .fallback = "2", .least = 1, .most = 4096, .tuning = TUNING_POWER},
-    [ABOVE] = {"above", PARAMETER_INTEGER,
-               "keep the plain loop for a grid of up to this many points", .least = 1,
-               .most = INT64_C(1) << 40},
     {0},
 };
 
@@ -244,35 +241,12 @@ static void build_phase(const Tiling *tiling, Node *loop, NodeList nodes, bool i
                                  .chunk = !is_core};
 }
 
-static void keep_plain_copy(Step *step, const Sweeps *sweeps)
-{
-    Arena *arena = step->graph->arena;
-    /* In floating point, where the product cannot overflow. */
-    const Expr *points = NULL;
-    for_each (range, sweeps->widest->ranges)
-        if (sweeps_range_is_fixed(sweeps, range)) {
-            const Expr *count =
-                expr_cast(arena, TYPE_F64, expr_from_index(arena, range_count(arena, range)));
-            points = points ? expr_binary(arena, OP_MULTIPLY, points, count) : count;
-        }
-    if (!points)
-        return;
-    Node *loop = sweeps->loop, *plain = pieces_copy(step->graph, loop, "plain");
-    Node *branch = wrap(step, loop, NODE_BRANCH, loop, "large");
-    branch->condition = expr_binary(arena, OP_GREATER, points,
-                                    expr_integer(arena, TYPE_F64, step->settings[ABOVE].integer));
-    region_append(step->graph, branch->otherwise, plain);
-}
-
 static void apply(Step *step)
 {
     const Sweeps *sweeps = step->plan;
     Graph *graph = step->graph;
     Arena *arena = graph->arena;
     Node *loop = sweeps->loop;
-    if (step->settings[ABOVE].is_set)
-        keep_plain_copy(step, sweeps);
-
     Tiling tiling = measure(step, sweeps);
     const Index *rows = index_subtract(arena, tiling.hull[0].end, tiling.hull[0].begin);
     Binding width = {
@@ -313,8 +287,8 @@ const Transform time_tiling = {
         "Scalars and branches that read nothing which the loop writes may stand around all these. The first axis is "
         "cut into parts. In each block of steps, `x.block`, the map `x.parts` does "
         "what each part can do alone, and `x.seam.parts` the rest. The loop `x.front` moves a few rows at a time "
-        "through those steps, in strips of the second axis if there are two sizes. With `above`, small grids run "
-        "in `x.plain`. It is refused if a dependence travels further than the subscripts say, as over a periodic boundary.",
+        "through those steps, in strips of the second axis if there are two sizes. To leave small grids alone, "
+        "use [`keep_plain`](#keep_plain) first. It is refused if a dependence travels further than the subscripts say, as over a periodic boundary.",
     .pattern = {{"time", KIND(NODE_LOOP), LINK_NONE}},
     .params = params,
     .check = check,

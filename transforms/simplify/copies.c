@@ -149,8 +149,6 @@ static bool can_write_destination(Simplifier *simplifier, const Copy *copy)
         usage->uses.items[usage->uses.count - 1].time > copy->period.last || !is_replaceable(usage))
         return false;
     const Node *first = region_statement_around(copy->chain, usage->uses.items[0].node);
-    if (!first)
-        return false;
     Period life = {survey_period(survey, first).first, copy->period.first};
     return !survey_has_jump(survey, life) &&
            !survey_during(survey_usage(survey, copy->destination.array)->uses, life).count &&

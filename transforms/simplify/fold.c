@@ -3,6 +3,8 @@
    allows reassociation. */
 #include "transforms/simplify/fold.h"
 
+#include "transforms/control/decided.h"
+
 #include <math.h>
 
 /* The most atoms in an index that is copied to its uses; chains of them could grow without end. */
@@ -34,16 +36,6 @@ static bool is_nan(Type type, Value value)
 {
     return type_is(type, CLASS_FLOATING) &&
            (isnan(value.real) || (type_is(type, CLASS_COMPLEX) && isnan(value.imaginary)));
-}
-
-static const Expr *fold_logic(const Expr *expr)
-{
-    for (int o = 0; o < 2; o++) {
-        Value truth;
-        if (expr_is_constant(expr->operands[o], &truth))
-            return expr->operands[(truth.integer != 0) == (expr->op == OP_OR) ? o : 1 - o];
-    }
-    return expr;
 }
 
 /* Two indices whose difference is a constant compare as that does with zero. */
@@ -84,15 +76,13 @@ static const Expr *power_by_root(Arena *arena, const Expr *power)
 static const Expr *fold_operation(Folder *folder, const Expr *expr)
 {
     Value operands[3] = {0}, result;
-    if (expr->op == OP_AND || expr->op == OP_OR)
-        return fold_logic(expr);
     const Graph *graph = folder->simplifier->graph;
+    if (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT)
+        return decided_fold(expr, graph->arena);
     const Expr *root =
         expr->op == OP_POW && graph->may_reassociate ? power_by_root(graph->arena, expr) : NULL;
     if (root)
         return root;
-    if (expr->op == OP_SELECT && expr_is_constant(expr->operands[0], &result))
-        return expr->operands[result.integer ? 1 : 2];
 
     bool is_known = true;
     for (int o = 0; o < expr->operand_count; o++)

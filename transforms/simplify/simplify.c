@@ -18,7 +18,7 @@ static bool check(Step *step)
 static void apply(Step *step)
 {
     bool wanted_witnesses = analysis_want_witnesses(step->analysis, false);
-    analysis_hurry(step->analysis, true);
+    bool was_hurried = analysis_hurry(step->analysis, true);
     Simplifier simplifier = {
         .graph = step->graph, .analysis = step->analysis, .scratch = arena_create(step->scratch)};
     for (int p = 0, idle = 0; idle < COUNT_OF(passes); p = (p + 1) % COUNT_OF(passes)) {
@@ -33,7 +33,7 @@ static void apply(Step *step)
         }
     }
     arena_destroy(simplifier.scratch);
-    analysis_hurry(step->analysis, false);
+    analysis_hurry(step->analysis, was_hurried);
     analysis_want_witnesses(step->analysis, wanted_witnesses);
 }
 
