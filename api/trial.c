@@ -2,7 +2,9 @@
 #include "api/session.h"
 
 #include "base/file.h"
+#include "base/headroom.h"
 #include "graph/linkage.h"
+#include "runtime/overflow.h"
 #include "runtime/run.h"
 #include "runtime/stepwise.h"
 
@@ -67,10 +69,13 @@ WeirStatus weir_trial_create(const WeirGraph *graph, const WeirInputs *inputs, W
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
-    Arguments *arguments = arguments_create(session->arena, graph->graph, inputs->given,
-                                            inputs->seed, &session->diagnostics);
-    if (!arguments || !check_lengths_known(session, graph->graph, inputs->given))
+    Diagnostics *diagnostics = &session->diagnostics;
+    Arguments *arguments =
+        arguments_lay_out(session->arena, graph->graph, inputs->given, diagnostics);
+    if (!arguments || !check_lengths_known(session, graph->graph, inputs->given) ||
+        !overflow_check(session->arena, graph->graph, arguments, diagnostics))
         return session_leave(session, false);
+    arguments_fill(session->arena, arguments, inputs->given, inputs->seed);
     *trial = session_keep(session, (WeirTrial){graph, inputs->link_inputs, arguments});
     return session_leave(session, true);
 }
@@ -96,13 +101,17 @@ WeirStatus weir_trial_get(const WeirTrial *trial, const char *name, WeirBytes *n
     WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
     const Buffer *buffer = arguments_find(trial->arguments, name, &session->diagnostics);
-    if (buffer && npy) {
+    if (!buffer ||
+        !headroom_check((double)buffer_bytes(buffer),
+                        arena_format(session->arena, "saving '%s'", name), &session->diagnostics))
+        return session_leave(session, false);
+    if (npy) {
         Tensor tensor = buffer_tensor(session->arena, buffer);
         Text out = {.arena = session->arena};
         npy_write(&tensor, &out);
         *npy = session_bytes(&out);
     }
-    return session_leave(session, buffer != NULL);
+    return session_leave(session, true);
 }
 
 static VerifyOptions verify_options(const WeirInputs *inputs)

@@ -73,10 +73,7 @@ static void render_excerpt(const char *line, int column, Text *out)
         end++;
 
     text_append(out, "    ");
-    for (size_t at = start; at < end; at++) {
-        bool is_control = (unsigned char)line[at] < ' ' && line[at] != '\t';
-        text_append_bytes(out, is_control ? "?" : &line[at], 1);
-    }
+    text_append_printable(out, line + start, end - start);
     text_append(out, "\n    ");
     for (size_t at = start; at < caret; at++)
         if (!continues_character(line[at]))
@@ -92,7 +89,7 @@ void diagnostic_render(const Diagnostics *diagnostics, const Diagnostic *diagnos
         [SEVERITY_MACHINE] = "error", [SEVERITY_INTERNAL] = "error: internal fault",
     };
     Location location = diagnostic->location;
-    text_append(out, location.file ? location.file : "weir");
+    text_append(out, location.file ? printable(out->arena, location.file) : "weir");
     if (location.file && location.line)
         text_format(out, ":%d:%d", location.line, location.column ? location.column : 1);
     text_format(out, ": %s: ", words[diagnostic->severity]);
@@ -100,7 +97,7 @@ void diagnostic_render(const Diagnostics *diagnostics, const Diagnostic *diagnos
         size_t length = strcspn(rest, "\n");
         if (rest != diagnostic->message && *rest != ' ')
             text_append(out, "  ");
-        text_append_bytes(out, rest, length);
+        text_append_printable(out, rest, length);
         text_append(out, "\n");
         rest += length + (rest[length] == '\n');
     }
@@ -124,5 +121,5 @@ const char *location_brief(Arena *arena, Location location)
 {
     if (!location.file || !location.line)
         return NULL;
-    return arena_format(arena, "%s:%d", path_name(location.file), location.line);
+    return arena_format(arena, "%s:%d", printable(arena, path_name(location.file)), location.line);
 }

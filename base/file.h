@@ -27,6 +27,10 @@ typedef struct {
    written directly. */
 bool files_write(const OutputFile *files, int count, Diagnostics *diagnostics);
 
+/* The same for a file of weir's own: it replaces whatever has that name, and only the user can read
+   it. */
+bool file_write_private(const OutputFile *file, Diagnostics *diagnostics);
+
 /* The part of `path` after the last slash; and that part from its last dot, or "". */
 const char *path_name(const char *path);
 const char *path_extension(const char *path);

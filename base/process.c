@@ -93,7 +93,8 @@ bool process_run(StringList arguments, const Text *input, Text *output, const ch
     if (status == 0)
         return true;
     const char *end = WIFSIGNALED(status)
-                          ? arena_format(arena, "was stopped by signal %d", WTERMSIG(status))
+                          ? arena_format(arena, "was stopped by signal %d (%s)", WTERMSIG(status),
+                                         strsignal(WTERMSIG(status)))
                           : arena_format(arena, "failed with status %d", WEXITSTATUS(status));
     return report(diagnostics, SEVERITY_MACHINE, NOWHERE, "'%s', needed to %s, %s%s", words[0],
                   purpose, end, indented(arena, text_string(&complaint)));

@@ -17,6 +17,14 @@ void text_append(Text *text, const char *string);
 void text_append_bytes(Text *text, const void *bytes, size_t length);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Makes room, so that appending `length` more bytes copies nothing. */
+void text_reserve(Text *text, size_t length);
+
+/* Text from outside, made safe to show on one line: each control character but a tab, each mark
+   that reorders text and each byte that is not UTF-8 becomes '?'. */
+void text_append_printable(Text *text, const char *bytes, size_t length);
+const char *printable(Arena *arena, const char *string);
+
 /* NUL-terminated and never NULL; later appends may change it. */
 const char *text_string(const Text *text);
 

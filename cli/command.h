@@ -160,6 +160,17 @@ WeirStatus request_load(const Request *request, WeirSteps **steps, WeirGraph **g
 WeirStatus request_graph(const Request *request, WeirGraph **graph);
 WeirStatus request_inputs(const Request *request, WeirInputs **inputs);
 
+/* What `run`, `verify` and `tune` work on. */
+typedef struct {
+    const char *name;
+    WeirGraph *graph; /* as loaded */
+    WeirSteps *steps;
+    WeirInputs *inputs;
+    WeirGraph *transformed; /* for `verify` */
+} Subject;
+
+WeirStatus request_subject(const Request *request, Subject *subject);
+
 /* The path after -o; NULL for standard output. */
 const char *request_output(const Request *request);
 
@@ -175,6 +186,13 @@ typedef struct {
 } Duration;
 
 Duration duration_text(double seconds);
+
+/* ---- Running the user's code (supervise.c) */
+
+/* The rest of the command, from `work` on, runs in a child process. This one waits, says how the
+   child ended if `work` did not return, and exits. */
+typedef WeirStatus SubjectWork(const Request *request, const Subject *subject);
+WeirStatus supervise(const Request *request, const Subject *subject, SubjectWork *work);
 
 static inline const char *plural(int64_t count)
 {

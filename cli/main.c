@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,9 +50,16 @@ static WeirStatus dispatch(Request *request, char **words, int count)
     return request->command->run(request);
 }
 
+/* As when `head` has seen enough, which is no failure. */
+static bool reader_has_left(void)
+{
+    struct pollfd output = {.fd = fileno(stdout)};
+    return poll(&output, 1, 0) == 1 && output.revents & POLLERR;
+}
+
 static WeirStatus finish_output(WeirStatus status)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || reader_has_left())
         return status;
     fprintf(stderr, "weir: error: cannot write to standard output: %s\n", strerror(errno));
     return WEIR_FAILED;
@@ -59,8 +67,11 @@ static WeirStatus finish_output(WeirStatus status)
 
 int main(int argc, char **argv)
 {
-    /* A limit on file sizes then fails the write, which is reported and cleaned up. */
+    /* A limit on file sizes or a closed pipe then fails the write, and the command cleans up. */
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    /* Whoever started weir may ignore it, which would hide how children end. */
+    signal(SIGCHLD, SIG_DFL);
     Request request = {.session = weir_session_create(), .given = calloc(argc + 1, sizeof(Given))};
     WeirStatus status;
     if (request.session && request.given) {

@@ -1,6 +1,7 @@
 /* Work that commands have in common: complaining, loading, and writing. */
 #include "cli/command.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +10,19 @@
 
 WeirStatus request_misuse(const Request *request, const char *format, ...)
 {
+    char *message;
     va_list arguments;
     va_start(arguments, format);
-    fputs("weir: error: ", stderr);
-    vfprintf(stderr, format, arguments);
+    int length = vasprintf(&message, format, arguments);
     va_end(arguments);
+    if (length < 0)
+        return request_out_of_memory();
+    /* It may quote the name of a file, which must not steer the terminal. */
+    for (char *byte = message; *byte; byte++)
+        if (iscntrl((unsigned char)*byte) && *byte != '\n')
+            *byte = '?';
+    fprintf(stderr, "weir: error: %s", message);
+    free(message);
     if (request->command)
         fprintf(stderr, "\n  see 'weir %s --help'\n", request->command->name);
     else
@@ -107,6 +116,15 @@ WeirStatus request_inputs(const Request *request, WeirInputs **inputs)
             TRY(weir_inputs_link(*inputs, given->value));
     }
     return WEIR_OK;
+}
+
+WeirStatus request_subject(const Request *request, Subject *subject)
+{
+    const WeirSummary *summary;
+    TRY(request_load(request, &subject->steps, &subject->graph));
+    TRY(weir_summarize(subject->graph, &summary));
+    subject->name = summary->name;
+    return request_inputs(request, &subject->inputs);
 }
 
 const char *request_output(const Request *request)

@@ -50,30 +50,36 @@ static WeirStatus time_call(const Request *request, const char *name, WeirTrial 
     return WEIR_OK;
 }
 
-static WeirStatus run(const Request *request)
+static WeirStatus call_and_save(const Request *request, const Subject *subject)
 {
-    if (options_find(request, OPTION_JSON) && !options_find(request, OPTION_PROFILE))
-        return request_misuse(request, "--json needs --profile");
-    WeirGraph *graph;
-    const WeirSummary *summary;
-    WeirInputs *inputs;
     WeirTrial *trial;
-    TRY(request_graph(request, &graph));
-    TRY(weir_summarize(graph, &summary));
-    TRY(request_inputs(request, &inputs));
-    TRY(weir_trial_create(graph, inputs, &trial));
-    /* A misspelt name should not cost a long run. */
-    for (int i = 0; i < request->given_count; i++)
-        if (request->given[i].option == OPTION_SAVE)
-            TRY(weir_trial_get(trial, request->given[i].name, NULL));
+    TRY(weir_trial_create(subject->graph, subject->inputs, &trial));
+    /* A misspelt name or folder should not cost a long run. Without contents, both calls only
+     * check. */
+    for (int i = 0; i < request->given_count; i++) {
+        if (request->given[i].option != OPTION_SAVE)
+            continue;
+        TRY(weir_trial_get(trial, request->given[i].name, NULL));
+        TRY(weir_write(request->session, &(WeirFile){.path = request->given[i].value}, 1));
+    }
 
     const Given *repeat = options_find(request, OPTION_REPEAT);
-    TRY(time_call(request, summary->name, trial, repeat ? (int)repeat->number : 0));
+    TRY(time_call(request, subject->name, trial, repeat ? (int)repeat->number : 0));
 
     WeirFile *files = calloc(request->given_count, sizeof *files);
     WeirStatus status = files ? save_arrays(request, trial, files) : request_out_of_memory();
     free(files);
     return status;
+}
+
+static WeirStatus run(const Request *request)
+{
+    if (options_find(request, OPTION_JSON) && !options_find(request, OPTION_PROFILE))
+        return request_misuse(request, "--json needs --profile");
+    Subject subject;
+    TRY(request_subject(request, &subject));
+    TRY(weir_apply(subject.graph, subject.steps));
+    return supervise(request, &subject, call_and_save);
 }
 
 const Command run_command = {

@@ -91,20 +91,15 @@ static void print_outcome(FILE *out, const char *name, const WeirTuneProgress *o
 
 static WeirStatus tune(const Request *request)
 {
-    WeirSteps *steps;
-    WeirGraph *graph;
-    const WeirSummary *summary;
-    WeirInputs *inputs;
+    Subject subject;
     WeirTrial *trial;
     WeirFile script = {.path = request_output(request)};
     if (options_find(request, OPTION_EXPLAIN))
         return request_misuse(request, "'tune' has no --explain; -v lists what it tries");
-    TRY(request_load(request, &steps, &graph));
-    TRY(weir_summarize(graph, &summary));
-    TRY(request_inputs(request, &inputs));
+    TRY(request_subject(request, &subject));
     if (script.path) /* With no contents yet, this only checks the path. */
         TRY(weir_write(request->session, &script, 1));
-    TRY(weir_trial_create(graph, inputs, &trial));
+    TRY(weir_trial_create(subject.graph, subject.inputs, &trial));
     request_report(request);
 
     const Given *budget = options_find(request, OPTION_BUDGET);
@@ -116,13 +111,14 @@ static WeirStatus tune(const Request *request)
     WeirBytes changes;
     catch_signal(SIGINT);
     catch_signal(SIGTERM);
-    WeirStatus status = weir_tune(trial, steps, &options, &outcome, &script.contents, &changes);
+    WeirStatus status =
+        weir_tune(trial, subject.steps, &options, &outcome, &script.contents, &changes);
     if (display.has_bar)
         fputs(ERASE_LINE, stderr);
     TRY(status);
     request_report(request);
     TRY(request_write(request, &script, 1));
-    print_outcome(script.path ? stdout : stderr, summary->name, outcome, changes.bytes);
+    print_outcome(script.path ? stdout : stderr, subject.name, outcome, changes.bytes);
     return WEIR_OK;
 }
 

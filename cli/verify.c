@@ -19,29 +19,30 @@ static void print_verdict(const char *name, const WeirVerdict *verdict)
                plural(verdict->faulty), verdict->first_fault);
 }
 
-static WeirStatus verify(const Request *request)
+static WeirStatus compare(const Request *request, const Subject *subject)
 {
-    WeirGraph *original, *transformed;
-    const WeirSummary *summary;
-    WeirInputs *inputs;
     const WeirVerdict *verdict;
-    WeirSteps *steps;
     int verified = 0;
-    TRY(request_load(request, &steps, &original));
-    TRY(weir_summarize(original, &summary));
-    TRY(request_inputs(request, &inputs));
-    TRY(weir_copy(original, &transformed));
-    TRY(options_find(request, OPTION_EACH)
-            ? weir_apply_verifying(transformed, steps, inputs, &verified)
-            : weir_apply(transformed, steps));
+    if (options_find(request, OPTION_EACH))
+        TRY(weir_apply_verifying(subject->transformed, subject->steps, subject->inputs, &verified));
     request_report(request);
-    TRY(weir_verify(original, transformed, inputs, &verdict));
+    TRY(weir_verify(subject->graph, subject->transformed, subject->inputs, &verdict));
     if (options_find(request, OPTION_VERBOSE))
         fputs(verdict->sizes, stdout);
-    print_verdict(summary->name, verdict);
+    print_verdict(subject->name, verdict);
     if (verified > 1)
         printf("  and so they do after each of the %d steps\n", verified);
     return WEIR_OK;
+}
+
+static WeirStatus verify(const Request *request)
+{
+    Subject subject;
+    TRY(request_subject(request, &subject));
+    TRY(weir_copy(subject.graph, &subject.transformed));
+    if (!options_find(request, OPTION_EACH))
+        TRY(weir_apply(subject.transformed, subject.steps));
+    return supervise(request, &subject, compare);
 }
 
 const Command verify_command = {

@@ -11,6 +11,14 @@ size_t buffer_bytes(const Buffer *buffer)
     return (size_t)buffer->span * (size_t)type_size(buffer->parameter->type);
 }
 
+double arguments_bytes(const Arguments *arguments)
+{
+    double bytes = 0;
+    for (int k = 0; k < arguments->count; k++)
+        bytes += (double)buffer_bytes(&arguments->buffers[k]);
+    return bytes;
+}
+
 /* Arrays start on a cache line, so that timings do not depend on where they happen to lie. */
 static void allocate(Arena *arena, Buffer *buffer)
 {
@@ -172,4 +180,10 @@ const char *arguments_sizes_text(Arena *arena, const Arguments *arguments)
                         (long long)value_load(buffer->parameter->type, buffer->data).integer);
     }
     return text_string(&text);
+}
+
+const char *arguments_call_text(Arena *arena, const Graph *graph, const Arguments *arguments)
+{
+    const char *sizes = arguments_sizes_text(arena, arguments);
+    return arena_format(arena, "'%s'%s%s", graph->name, *sizes ? " with " : "", sizes);
 }

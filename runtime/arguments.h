@@ -61,6 +61,9 @@ const Buffer *arguments_find(const Arguments *arguments, const char *name,
 /* From the first element to the end of the last. */
 size_t buffer_bytes(const Buffer *buffer);
 
+/* Of all buffers together. */
+double arguments_bytes(const Arguments *arguments);
+
 /* The element at a position, from 0 to `count`, in row-major order. */
 void *buffer_element(const Buffer *buffer, int64_t position);
 
@@ -72,5 +75,8 @@ const char *bracketed_text(Arena *arena, const int64_t *numbers, int count);
 
 /* The symbols' values, as "n=4, m=3"; "" if there are none. */
 const char *arguments_sizes_text(Arena *arena, const Arguments *arguments);
+
+/* "'matmul' with n=4, m=3" */
+const char *arguments_call_text(Arena *arena, const Graph *graph, const Arguments *arguments);
 
 #endif

@@ -1,18 +1,16 @@
-/* The compiler and its cache.
-
-   An entry is named by the SHA-256 of all that went into it. It is a shared object followed by the
-   SHA-256 of that object: the loader ignores the extra bytes, and would crash on a damaged file. */
+/* Running the compiler, and loading what it made. An entry of the cache is named by the SHA-256 of
+   all that went into it. */
 #include "runtime/compile.h"
 
 #include "base/file.h"
 #include "base/process.h"
+#include "runtime/cache.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <nettle/sha2.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define OBJECT_SIZE_LIMIT ((size_t)1 << 30)
@@ -112,6 +110,13 @@ static bool add_link_input(Build *build, const char *input)
     if (!path)
         return report_error(build->diagnostics, NOWHERE, "cannot link '%s': %s", input,
                             strerror(errno));
+    /* gcc hands the name without its folder to its own programs, which would read options from it.
+     */
+    if (*path_name(path) == '@')
+        return report_error(
+            build->diagnostics, NOWHERE,
+            "cannot link '%s': compilers take a name that starts with '@' for a file of options",
+            input);
     /* Ends the `-x c` of the kernel. Clang warns of it unless a file follows. */
     add_words(build->arena, &build->inputs, "-x none");
     vector_push(build->arena, &build->inputs, path);
@@ -126,39 +131,7 @@ static bool add_link_input(Build *build, const char *input)
     return true;
 }
 
-/* ---- The cache */
-
-static bool cache_failure(const Build *build, const char *path)
-{
-    return report(build->diagnostics, SEVERITY_MACHINE, NOWHERE,
-                  "cannot write to the cache at '%s': %s\n  set WEIR_CACHE to another folder", path,
-                  strerror(errno));
-}
-
-static const char *cache_folder(const Build *build)
-{
-    static const char *const choices[][2] = {
-        {"WEIR_CACHE", ""}, {"XDG_CACHE_HOME", "/weir"}, {"HOME", "/.cache/weir"}};
-    for (int k = 0; k < COUNT_OF(choices); k++) {
-        const char *base = getenv(choices[k][0]);
-        if (!base || !*base)
-            continue;
-        char *folder =
-            arena_format(build->arena, "%s%s%s/", *base == '/' ? "" : "./", base, choices[k][1]);
-        for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-            *slash = '\0';
-            if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) {
-                cache_failure(build, folder);
-                return NULL;
-            }
-            *slash = '/';
-        }
-        return folder;
-    }
-    report(build->diagnostics, SEVERITY_MACHINE, NOWHERE,
-           "there is no folder for compiled kernels: set WEIR_CACHE or HOME");
-    return NULL;
-}
+/* ---- Building */
 
 /* The compiler's predefined macros tell both its version and what -march=native means here. */
 static const char *entry_path(Build *build, const char *source, const char *extension)
@@ -166,65 +139,62 @@ static const char *entry_path(Build *build, const char *source, const char *exte
     key_add(build, source, strlen(source));
     key_add_words(build, build->compiler);
     key_add_words(build, build->inputs);
-    const char *folder = key_add_output(build, "-dM -E -x c", "-") ? cache_folder(build) : NULL;
-    if (!folder)
+    if (!key_add_output(build, "-dM -E -x c", "-"))
         return NULL;
-    uint8_t digest[SHA256_DIGEST_SIZE];
+    uint8_t digest[CACHE_DIGEST_BYTES];
     sha256_digest(&build->key, sizeof digest, digest);
-    Text path = {.arena = build->arena};
-    text_append(&path, folder);
-    for (size_t k = 0; k < sizeof digest; k++)
-        text_format(&path, "%02x", digest[k]);
-    text_append(&path, extension);
-    return text_string(&path);
+    return cache_path(build->arena, digest, extension, build->diagnostics);
 }
 
-static void seal_of(const char *bytes, size_t length, uint8_t *seal)
+static bool holds(const Text *file, uint64_t offset, uint64_t length)
 {
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, length, (const uint8_t *)bytes);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, seal);
+    return offset <= file->length && length <= file->length - offset;
 }
 
-static bool entry_is_whole(const Build *build, const char *path)
+/* The loader maps each segment without asking whether the file is that long. */
+static bool is_whole_object(const Text *file)
 {
-    Diagnostics ignored = {.arena = build->arena};
-    Text entry = {.arena = build->arena};
-    uint8_t seal[SHA256_DIGEST_SIZE];
-    if (!file_read(path, OBJECT_SIZE_LIMIT, &entry, &ignored) || entry.length <= sizeof seal)
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    if (!holds(file, 0, sizeof header))
         return false;
-    seal_of(entry.bytes, entry.length - sizeof seal, seal);
-    return memcmp(seal, entry.bytes + entry.length - sizeof seal, sizeof seal) == 0;
+    memcpy(&header, file->bytes, sizeof header);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN ||
+        !holds(file, header.e_phoff, header.e_phnum * sizeof segment))
+        return false;
+    for (int k = 0; k < header.e_phnum; k++) {
+        memcpy(&segment, file->bytes + header.e_phoff + k * sizeof segment, sizeof segment);
+        if (!holds(file, segment.p_offset, segment.p_filesz))
+            return false;
+    }
+    return true;
 }
 
 /* -Bsymbolic keeps a kernel named like a function of libc from calling that function. */
 static bool entry_build(const Build *build, const char *source, const char *path)
 {
-    char *temporary = arena_format(build->arena, "%s.XXXXXX", path);
-    int descriptor = mkstemp(temporary);
-    if (descriptor < 0)
-        return cache_failure(build, path);
-    close(descriptor);
-
+    const char *temporary = cache_scratch_file(build->arena, path, build->diagnostics);
+    if (!temporary)
+        return false;
     StringList command = command_with(build, "-shared -Wl,-Bsymbolic -x c -");
     for_each (input, build->inputs)
         vector_push(build->arena, &command, *input);
     add_words(build->arena, &command, "-lm -o");
     vector_push(build->arena, &command, temporary);
-    Text input = {.arena = build->arena}, output = input, entry = input;
+    Text input = {.arena = build->arena}, object = input;
     text_append(&input, source);
-    bool is_built = process_run(command, &input, &output, PURPOSE, build->diagnostics) &&
-                    file_read(temporary, OBJECT_SIZE_LIMIT, &entry, build->diagnostics);
+    bool has_run = process_run(command, &input, NULL, PURPOSE, build->diagnostics);
+    bool is_read = has_run && file_read(temporary, OBJECT_SIZE_LIMIT, &object,
+                                        &(Diagnostics){.arena = build->arena});
     unlink(temporary);
-    if (!is_built)
-        return false;
-
-    uint8_t seal[SHA256_DIGEST_SIZE];
-    seal_of(text_string(&entry), entry.length, seal);
-    text_append_bytes(&entry, seal, sizeof seal);
-    return files_write(&(OutputFile){path, entry.bytes, entry.length}, 1, build->diagnostics);
+    if (has_run && !(is_read && is_whole_object(&object)))
+        return report(build->diagnostics, SEVERITY_MACHINE, NOWHERE,
+                      "'%s', needed to " PURPOSE ", claimed success but wrote no whole library",
+                      command.items[0]);
+    return has_run && cache_write(path, &object, build->diagnostics);
 }
+
+/* ---- Loading. An entry that is of no use is removed, so that the next run tries afresh. */
 
 static void release_library(void *library)
 {
@@ -239,6 +209,7 @@ void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics)
         arena_defer(arena, release_library, library);
         return library;
     }
+    unlink(path);
     static const char marker[] = "undefined symbol: ";
     const char *reason = dlerror(), *missing = strstr(reason, marker);
     if (missing)
@@ -248,6 +219,18 @@ void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics)
     else
         report(diagnostics, SEVERITY_MACHINE, NOWHERE, "cannot load the compiled kernel: %s",
                reason);
+    return NULL;
+}
+
+void *compile_symbol(void *library, const char *name, Diagnostics *diagnostics)
+{
+    void *address = dlsym(library, name);
+    if (address)
+        return address;
+    struct link_map *loaded;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&loaded) == 0)
+        unlink(loaded->l_name);
+    report(diagnostics, SEVERITY_MACHINE, NOWHERE, "the compiler did not export '%s'", name);
     return NULL;
 }
 
@@ -275,7 +258,7 @@ const char *compile_to_cache(Arena *arena, const char *source, const CompileOpti
 {
     Build build = {.arena = arena_create(arena), .diagnostics = diagnostics};
     const char *path = start_build(&build, source, options, ".so");
-    bool is_cached = path && entry_is_whole(&build, path);
+    bool is_cached = path && cache_read(path, &(Text){.arena = build.arena});
     bool is_there = is_cached || (path && entry_build(&build, source, path));
     path = is_there ? arena_string(arena, path) : NULL;
     arena_destroy(build.arena);

@@ -10,9 +10,7 @@ typedef struct {
     StringList link_inputs;
 } CompileOptions;
 
-/* Returns a handle for dlsym, valid as long as `arena`. The cache is $WEIR_CACHE, else
-   $XDG_CACHE_HOME/weir, else ~/.cache/weir; any number of processes may share it. `was_cached`
-   may be NULL. */
+/* Returns a handle for dlsym, valid as long as `arena`. `was_cached` may be NULL. */
 void *compile_and_load(Arena *arena, const char *source, const CompileOptions *options,
                        bool *was_cached, Diagnostics *diagnostics);
 
@@ -21,7 +19,10 @@ const char *compile_to_cache(Arena *arena, const char *source, const CompileOpti
                              bool *was_cached, Diagnostics *diagnostics);
 void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics);
 
-/* Where the cache would keep a file that holds for `key` with this compiler and machine. */
+/* The address of something that the source defines; its absence is the compiler's fault. */
+void *compile_symbol(void *library, const char *name, Diagnostics *diagnostics);
+
+/* Where runtime/cache.h would keep an entry that holds for `key` with this compiler and machine. */
 const char *compile_cache_path(Arena *arena, const char *key, const CompileOptions *options,
                                const char *extension, Diagnostics *diagnostics);
 

@@ -9,6 +9,9 @@
 
 #define DEFAULT_STEP_BUDGET 100000000
 
+/* What it keeps beside each element of an array, to find races and unwritten reads. */
+#define INTERPRETER_BYTES_PER_ELEMENT 32
+
 /* The interpreter's own count of what analysis/count.h predicts. */
 typedef struct {
     const Node *subject; /* a statement of the graph itself, or NULL for all of it */

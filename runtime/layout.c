@@ -1,4 +1,5 @@
 /* From what the user gave to the sizes, shapes and strides of a call. */
+#include "base/headroom.h"
 #include "graph/linkage.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
@@ -7,7 +8,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 #define SEARCH_LIMIT ((int64_t)1 << 31)
 
@@ -334,21 +334,6 @@ static bool check_scan_limits(Layout *layout, const Scan *scan)
     return true;
 }
 
-static bool check_memory(const Layout *layout)
-{
-    double needed = 0, present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    for (int k = 0; k < layout->arguments->count; k++) {
-        const Buffer *buffer = &layout->arguments->buffers[k];
-        needed += (double)buffer->span * type_size(buffer->parameter->type);
-    }
-    return needed <= present ||
-           report(
-               layout->diagnostics, SEVERITY_MACHINE, NOWHERE,
-               "the arrays of '%s' need %.1f GiB with %s, and this machine has %.1f GiB of memory",
-               layout->graph->name, needed * 0x1p-30,
-               arguments_sizes_text(layout->arena, layout->arguments), present * 0x1p-30);
-}
-
 Arguments *arguments_measure(Arena *arena, const Graph *graph, GivenList given,
                              Diagnostics *diagnostics)
 {
@@ -384,8 +369,11 @@ Arguments *arguments_lay_out(Arena *arena, const Graph *graph, GivenList given,
                              Diagnostics *diagnostics)
 {
     Arguments *arguments = arguments_measure(arena, graph, given, diagnostics);
-    Layout layout = {arena, graph, diagnostics, .arguments = arguments};
-    return arguments && check_memory(&layout) ? arguments : NULL;
+    if (!arguments)
+        return NULL;
+    const char *purpose =
+        arena_format(arena, "the arrays of %s", arguments_call_text(arena, graph, arguments));
+    return headroom_check(arguments_bytes(arguments), purpose, diagnostics) ? arguments : NULL;
 }
 
 VariableList arguments_open_symbols(Arena *arena, const Graph *graph, GivenList given)

@@ -1,6 +1,7 @@
 /* Choosing what to time, keeping the time, and making a profile of it. */
 #include "runtime/profile.h"
 
+#include "runtime/footprint.h"
 #include "runtime/lower.h"
 #include "runtime/roof.h"
 
@@ -310,8 +311,9 @@ Profile *profile_measure(Arena *arena, const Graph *graph, Arguments *arguments,
     if (!roof_measure(arena, &profile->roof, diagnostics))
         return NULL;
     graph = lower_flattened(arena, graph);
-    /* Callbacks would show a second try. */
-    bool may_retry = !graph_declares_callback(arena, graph);
+    /* Callbacks would show a second try, and it takes another copy of the inputs. */
+    bool may_retry = !graph_declares_callback(arena, graph) &&
+                     footprint_fits(arena, graph, options->target, arguments, 2);
     Chooser chooser = {arena, profile_accountant(arena, graph, arguments),
                        .bytes_per_timer = may_retry ? BYTES_WORTH_TRYING : BYTES_SURE_TO_PAY};
     vector_push(arena, &chooser.candidates,

@@ -1,10 +1,9 @@
-/* The machine's peak rate of arithmetic and its bandwidth, from small kernels compiled as any
- * other.
- */
+/* The machine's peak arithmetic and bandwidth, from small kernels compiled as any other. */
 #include "runtime/roof.h"
 
-#include "base/file.h"
+#include "base/headroom.h"
 #include "base/target.h"
+#include "runtime/cache.h"
 #include "runtime/compile.h"
 #include "runtime/run.h"
 
@@ -93,8 +92,10 @@ static double best_rate(Prober *prober, const char *name, long count, double *da
 static bool probe_machine(Prober *prober, Diagnostics *diagnostics)
 {
     double bytes = (double)target_detect().cache_bytes[2] * CACHE_MULTIPLE;
-    long count = (long)fmin(fmax(bytes, STREAM_LEAST), STREAM_MOST) / (long)sizeof(double);
-    double *data = calloc((size_t)count, sizeof *data);
+    bytes = fmin(fmax(bytes, STREAM_LEAST), STREAM_MOST);
+    long count = (long)bytes / (long)sizeof(double);
+    double *data =
+        headroom_fits(diagnostics->arena, bytes) ? calloc((size_t)count, sizeof *data) : NULL;
     if (!data)
         return report(diagnostics, SEVERITY_MACHINE, NOWHERE,
                       "there is not enough memory to measure the machine's bandwidth");
@@ -107,26 +108,23 @@ static bool probe_machine(Prober *prober, Diagnostics *diagnostics)
     return true;
 }
 
-/* The file has three whole numbers on one line. */
 static bool read_cached(Arena *arena, const char *path, Roof *roof)
 {
-    char *text = (char *)file_read_source(arena, path, &(Diagnostics){.arena = arena});
-    double *rates[] = {&roof->flops_f32, &roof->flops_f64, &roof->bandwidth};
-    for (int k = 0; text && k < COUNT_OF(rates); k++) {
-        *rates[k] = (double)strtoll(text, &text, 10);
-        if (*rates[k] <= 0)
-            return false;
-    }
-    return text && *text == '\n';
+    Text entry = {.arena = arena};
+    if (!cache_read(path, &entry) || entry.length != sizeof *roof)
+        return false;
+    memcpy(roof, entry.bytes, sizeof *roof);
+    return true;
 }
 
 bool roof_measure(Arena *arena, Roof *roof, Diagnostics *diagnostics)
 {
     CompileOptions options = {.may_reassociate = true};
     void *library = compile_and_load(arena, source, &options, NULL, diagnostics);
-    if (!library)
+    void *team_size = library ? compile_symbol(library, "team_size", diagnostics) : NULL;
+    if (!team_size)
         return false;
-    roof->threads = ((int (*)(void))dlsym(library, "team_size"))();
+    roof->threads = ((int (*)(void))team_size)();
     Target machine = target_detect();
     const char *key =
         arena_format(arena, "%s %s %d", source, target_text(arena, &machine), roof->threads);
@@ -142,7 +140,9 @@ bool roof_measure(Arena *arena, Roof *roof, Diagnostics *diagnostics)
             "the machine was busy, so its peak and bandwidth may be too low; they were not kept");
         return true;
     }
-    const char *text =
-        arena_format(arena, "%.0f %.0f %.0f\n", roof->flops_f32, roof->flops_f64, roof->bandwidth);
-    return files_write(&(OutputFile){path, text, strlen(text)}, 1, diagnostics);
+    /* A failure to keep them only costs the next run a second. */
+    Text entry = {.arena = arena};
+    text_append_bytes(&entry, roof, sizeof *roof);
+    cache_write(path, &entry, &(Diagnostics){.arena = arena});
+    return true;
 }

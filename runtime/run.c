@@ -2,6 +2,7 @@
 #include "runtime/run.h"
 
 #include "runtime/compile.h"
+#include "runtime/footprint.h"
 #include "runtime/lower.h"
 
 #include <dlfcn.h>
@@ -29,14 +30,12 @@ static Program *build(Arena *arena, const char *prelude, const Graph *graph, Tar
     if (!library)
         return NULL;
     program->graph = graph;
-    program->entry = (int (*)(void **))dlsym(library, CODEGEN_ENTRY);
+    program->target = target;
+    program->entry = (int (*)(void **))compile_symbol(library, CODEGEN_ENTRY, diagnostics);
     program->function = (void (*)(void))dlsym(library, graph->name);
     program->parallel_work = dlsym(library, PARALLEL_WORK_VARIABLE);
-    if (!program->entry) {
-        report(diagnostics, SEVERITY_MACHINE, NOWHERE, "the compiler did not export '%s'",
-               CODEGEN_ENTRY);
+    if (!program->entry)
         return NULL;
-    }
     if (timers) {
         *(Mark **)dlsym(library, CODEGEN_MARK) = timers->mark;
         *(void **)dlsym(library, CODEGEN_MARK_CONTEXT) = timers->context;
@@ -104,8 +103,14 @@ static int compare_seconds(const void *left, const void *right)
 bool program_time(const Program *program, Arguments *arguments, int repetitions, Timing *timing,
                   Diagnostics *diagnostics)
 {
+    const Graph *graph = program->graph;
+    bool may_repeat = repetitions != 1 &&
+                      footprint_fits(diagnostics->arena, graph, program->target, arguments, 1);
+    if (!may_repeat &&
+        !footprint_check(graph, program->target, arguments, repetitions > 1, diagnostics))
+        return false;
     Arena *arena = arena_create(diagnostics->arena);
-    if (repetitions < 1 && graph_declares_callback(arena, program->graph))
+    if (repetitions < 1 && (!may_repeat || graph_declares_callback(arena, graph)))
         repetitions = 1;
     const Arguments *inputs = repetitions == 1 ? NULL : arguments_copy(arena, arguments);
     int limit = repetitions < 1 ? AUTOMATIC_REPETITION_LIMIT : repetitions;

@@ -7,6 +7,7 @@
 
 typedef struct {
     const Graph *graph;
+    Target target;
     int (*entry)(void **arguments);
     void (*function)(void); /* the kernel itself, which `entry` calls */
     bool was_cached;
@@ -50,7 +51,8 @@ typedef struct {
 } Timing;
 
 /* Times `repetitions` calls, each on fresh inputs, and leaves the results of one call in
-   `arguments`. With 0 it repeats for about a second, or calls once if the graph makes callbacks. */
+   `arguments`. With 0 it repeats for about a second, or calls once if the graph makes callbacks
+   or there is no room for a copy of the inputs. Refuses calls that do not fit in memory. */
 bool program_time(const Program *program, Arguments *arguments, int repetitions, Timing *timing,
                   Diagnostics *diagnostics);
 

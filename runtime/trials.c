@@ -1,6 +1,7 @@
 /* Running two graphs side by side at many sizes. */
 #include "runtime/trials.h"
 
+#include "base/headroom.h"
 #include "runtime/compare.h"
 #include "runtime/interpret.h"
 #include "runtime/sizes.h"
@@ -16,6 +17,9 @@
 /* How many times more steps than the original a transformed graph may take. */
 #define SLOWDOWN_LIMIT 1000
 
+/* A trial has the inputs, and the results of the original and of three runs of the other graph. */
+#define COPIES_IN_A_TRIAL 5
+
 typedef struct {
     Arena *arena;
     const Trials *trials;
@@ -23,7 +27,8 @@ typedef struct {
     VerifyReport *result;
     Diagnostics *diagnostics;
     int64_t steps;
-    bool has_inputs; /* some trial's arguments were accepted */
+    double bytes_wanted; /* by a trial that did not fit in memory */
+    bool has_inputs;     /* some trial's arguments were accepted */
 } Series;
 
 typedef struct {
@@ -203,6 +208,12 @@ static int64_t element_count(const Arguments *arguments)
     return count;
 }
 
+static double trial_bytes(const Arguments *inputs)
+{
+    return COPIES_IN_A_TRIAL * arguments_bytes(inputs) +
+           INTERPRETER_BYTES_PER_ELEMENT * (double)element_count(inputs);
+}
+
 static bool run_trial(Series *series, Arena *arena, SizeChoice choice, uint64_t seed)
 {
     const Trials *trials = series->trials;
@@ -216,6 +227,11 @@ static bool run_trial(Series *series, Arena *arena, SizeChoice choice, uint64_t 
     int64_t budget = trial_budget(series, choice);
     if (!trial.inputs || element_count(trial.inputs) > 2 * budget || budget == 0) {
         series->result->too_large++;
+        return true;
+    }
+    if (!headroom_fits(arena, trial_bytes(trial.inputs))) {
+        series->result->too_large++;
+        series->bytes_wanted = trial_bytes(trial.inputs);
         return true;
     }
     arguments_fill(arena, trial.inputs, given, seed);
@@ -277,6 +293,8 @@ bool trials_run(Arena *arena, const Trials *trials, VerifyReport *result, Diagno
         arguments_lay_out(arena, trials->original, given, diagnostics);
         return false;
     }
+    if (!headroom_check(series.bytes_wanted, "the interpreter at these sizes", diagnostics))
+        return false;
     if (result->faulty > 0)
         return report_error(diagnostics, NOWHERE,
                             "nothing was compared: the original faults at every size tried\n  %s",

@@ -5,7 +5,9 @@
    best is always confirmed, and the search can end at any moment. */
 #include "runtime/tuner.h"
 
+#include "runtime/cache.h"
 #include "runtime/compile.h"
+#include "runtime/footprint.h"
 #include "runtime/run.h"
 #include "runtime/tuner/candidate.h"
 #include "runtime/tuner/contest.h"
@@ -183,12 +185,6 @@ static Candidate *next_built(Search *search)
 
 /* ---- Judging */
 
-/* A full disk only costs the next run its head start. */
-static void save_journal(Search *search)
-{
-    journal_save(&search->journal, &(Diagnostics){.arena = search->arena});
-}
-
 static void mark_seen(Search *search, const Candidate *candidate)
 {
     journal_add(&search->journal, variant_digest(search->arena, candidate->move.variant));
@@ -294,7 +290,9 @@ static void judge(Search *search, const Candidate *candidate)
     mark_seen(search, candidate);
     journal_record(journal, candidate->move.kind, has_won);
     journal->tried++;
-    save_journal(search);
+    journal_save(journal);
+    cache_touch(search->baseline.object);
+    cache_touch(search->best.object);
 }
 
 static bool record_baseline(Search *search, const Candidate *candidate)
@@ -306,7 +304,7 @@ static bool record_baseline(Search *search, const Candidate *candidate)
     journal->build_seconds =
         fmax(journal->build_seconds, building_time(search) - candidate->started);
     search->build_limit = 10 + 5 * journal->build_seconds;
-    save_journal(search);
+    journal_save(journal);
     const Child *child =
         run_alone(search, candidate->arena, contest_record, (Contest){.object = candidate->object});
     if (!child)
@@ -413,7 +411,10 @@ static bool start(Search *search)
     const Graph *graph = plan_baseline(search);
     const char *source =
         graph ? candidate_source(arena, problem, graph, search->diagnostics) : NULL;
-    if (!source)
+    /* Beside the inputs there are the baseline's results, and the copy that a candidate works on.
+     */
+    if (!source ||
+        !footprint_check(graph, problem->target, problem->inputs, 2, search->diagnostics))
         return false;
     CompileOptions options = {graph->may_reassociate, problem->link_inputs};
     search->journal =

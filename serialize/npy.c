@@ -2,9 +2,11 @@
 #include "serialize/npy.h"
 
 #include "base/file.h"
+#include "base/headroom.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define MAGIC "\x93NUMPY"
 #define MAGIC_LENGTH (sizeof MAGIC - 1)
@@ -236,6 +238,12 @@ static const char *decode(Arena *arena, const Text *file, Tensor *tensor)
 
 bool npy_read(Arena *arena, const char *path, Tensor *tensor, Diagnostics *diagnostics)
 {
+    /* For a moment there are both the file and its elements. */
+    struct stat status;
+    if (stat(path, &status) == 0 &&
+        !headroom_check(2 * (double)status.st_size, arena_format(arena, "reading '%s'", path),
+                        diagnostics))
+        return false;
     Text file = {.arena = arena_create(arena)};
     *tensor = (Tensor){0};
     bool is_read = file_read(path, SIZE_MAX / 2, &file, diagnostics);

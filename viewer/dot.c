@@ -581,11 +581,24 @@ void dot_write(const Folding *folding, bool with_title, Text *out)
     arena_destroy(arena);
 }
 
+/* An exit status of 0 is too little reason to replace a good picture. */
+static bool is_whole_picture(const Text *picture, const char *format)
+{
+    enum { TAIL_BYTES = 16 };
+    const char *end = strcmp(format, "png") == 0 ? "IEND" : "</svg>";
+    return picture->length >= TAIL_BYTES &&
+           memmem(picture->bytes + picture->length - TAIL_BYTES, TAIL_BYTES, end, strlen(end));
+}
+
 bool dot_run(const Text *source, const char *format, Text *out, Diagnostics *diagnostics)
 {
     const char *command[] = {"dot", arena_format(out->arena, "-T%s", format)};
-    return process_run((StringList){.items = command, .count = COUNT_OF(command)}, source, out,
-                       "draw pictures (it is part of GraphViz)", diagnostics);
+    if (!process_run((StringList){.items = command, .count = COUNT_OF(command)}, source, out,
+                     "draw pictures (it is part of GraphViz)", diagnostics))
+        return false;
+    return is_whole_picture(out, format) ||
+           report(diagnostics, SEVERITY_MACHINE, NOWHERE,
+                  "'dot' claimed success but drew no whole picture");
 }
 
 bool view_dot(const Graph *graph, const ViewOptions *options, Text *out, Diagnostics *diagnostics)

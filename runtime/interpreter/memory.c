@@ -4,6 +4,7 @@
    remembers when it was written, read and updated. One reader is enough, if a reader from another
    iteration is never replaced: whatever conflicts with the new one conflicts with it too (Feng and
    Leiserson, "Efficient detection of determinacy races in Cilk programs", 1997). */
+#include "base/headroom.h"
 #include "runtime/interpreter/run.h"
 
 #include <stdlib.h>
@@ -20,6 +21,8 @@ struct Shadow {
     Stamp last[3];       /* by AccessKind */
     Stamp newest_update; /* `last` may keep an older one, from another iteration */
 };
+
+_Static_assert(sizeof(Shadow) == INTERPRETER_BYTES_PER_ELEMENT, "as runtime/interpret.h says");
 
 static uint32_t tick(Run *run)
 {
@@ -49,7 +52,8 @@ int64_t memory_measure(Run *run, Slot *slot)
 
 static void *allocate(Run *run, const Slot *slot, int64_t count, size_t size)
 {
-    void *memory = calloc((size_t)count + 1, size);
+    bool fits = headroom_fits(run->arena, (double)count * (double)size);
+    void *memory = fits ? calloc((size_t)count + 1, size) : NULL;
     if (!memory)
         run_stop(run, OUTCOME_OVER_BUDGET, "'%s' is too large for the interpreter",
                  slot->variable->name);

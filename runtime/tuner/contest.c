@@ -8,7 +8,6 @@
 #include "runtime/tuner/child.h"
 #include "runtime/tuner/decision.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <sys/mman.h>
 
@@ -104,10 +103,9 @@ static Runner runner_start(Arena *arena, const Contest *contest)
 static bool load(Runner *runner, const char *object, Program *program)
 {
     void *library = compile_load(runner->diagnostics.arena, object, &runner->diagnostics);
-    *program = (Program){.graph = runner->course->graph,
-                         .entry = library ? (int (*)(void **))dlsym(library, CODEGEN_ENTRY) : NULL};
-    return library && (program->entry || report(&runner->diagnostics, SEVERITY_MACHINE, NOWHERE,
-                                                "the compiler did not export '%s'", CODEGEN_ENTRY));
+    void *entry = library ? compile_symbol(library, CODEGEN_ENTRY, &runner->diagnostics) : NULL;
+    *program = (Program){.graph = runner->course->graph, .entry = (int (*)(void **))entry};
+    return entry != NULL;
 }
 
 /* A failure is left in the diagnostics. */

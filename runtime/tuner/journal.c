@@ -1,7 +1,7 @@
 /* The journal's file: lines of fields that are separated by tabs. */
 #include "runtime/tuner/journal.h"
 
-#include "base/file.h"
+#include "runtime/cache.h"
 
 #include <math.h>
 #include <nettle/sha2.h>
@@ -71,13 +71,12 @@ static void read_line(Journal *journal, char *line)
 
 void journal_load(Journal *journal)
 {
-    Diagnostics ignored = {.arena = journal->arena};
-    const char *text = file_read_source(journal->arena, journal->path, &ignored);
-    for (char *rest = text ? arena_string(journal->arena, text) : NULL; rest;)
+    Text text = {.arena = journal->arena};
+    for (char *rest = cache_read(journal->path, &text) ? text.bytes : NULL; rest;)
         read_line(journal, strsep(&rest, "\n"));
 }
 
-bool journal_save(const Journal *journal, Diagnostics *diagnostics)
+void journal_save(const Journal *journal)
 {
     Arena *arena = arena_create(journal->arena);
     Text text = {.arena = arena};
@@ -89,8 +88,6 @@ bool journal_save(const Journal *journal, Diagnostics *diagnostics)
         text_format(&text, "record\t%d\t%s\n", *(int *)entry->value, (const char *)entry->key);
     for_each (entry, journal->seen.entries)
         text_format(&text, "seen\t%s\n", (const char *)entry->key);
-    bool is_saved =
-        files_write(&(OutputFile){journal->path, text.bytes, text.length}, 1, diagnostics);
+    cache_write(journal->path, &text, &(Diagnostics){.arena = arena});
     arena_destroy(arena);
-    return is_saved;
 }

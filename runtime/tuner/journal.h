@@ -16,9 +16,10 @@ typedef struct {
     double speedup; /* of `best`; 0 if there is none */
 } Journal;
 
-/* A missing file is an empty journal, and a line that makes no sense is passed over. */
+/* A missing or damaged file is an empty journal. A failure to save only costs the next run its
+   head start. */
 void journal_load(Journal *journal);
-bool journal_save(const Journal *journal, Diagnostics *diagnostics);
+void journal_save(const Journal *journal);
 
 const char *journal_digest(Arena *arena, const char *text);
 bool journal_has_seen(const Journal *journal, const char *digest);

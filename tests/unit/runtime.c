@@ -78,7 +78,7 @@ static void bad_arguments_are_refused(void **state)
         {"shift", "128", "'128' is not a value for 'shift'"},
         {"scale", "1.5x", "is not a value"},
         {"n", "4000000000", "cannot be worked out in 64 bits"},
-        {"n", "100000000", "GiB of memory"},
+        {"n", "100000000", "71.05 PiB is needed"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++)
         assert_contains(outcome(*state, graph, GIVEN(NUMBER(cases[k][0], cases[k][1]))),
