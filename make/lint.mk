@@ -27,6 +27,7 @@ lint-python: $(VENV)/installed
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 	$(VENV)/bin/mypy --no-error-summary .
+	$(VENV)/bin/mypy --no-error-summary --strict python/weir
 
 lint-shell: $(BUILD)/weir.bash | $(filter deps-lint,$(MAKECMDGOALS))
 	shellcheck $(scripts) $<
