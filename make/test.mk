@@ -60,16 +60,12 @@ test-sanitized: | $(after_deps)
 test-clang:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/clang CC=$(CLANG) CI=1 all test-unit
 
-# `make test-igraph IGRAPH=PREFIX` uses the igraph that is installed there, and nothing else from there.
+# `make test-igraph IGRAPH=PREFIX` prefers the libraries that are installed there.
 test-igraph:
 	@test -e "$(IGRAPH)/lib/pkgconfig/igraph.pc" || \
 		{ echo "IGRAPH must name a prefix with lib/pkgconfig/igraph.pc." >&2; exit 2; }
-	@mkdir -p $(BUILD)/igraph/prefix
-	@ln -sf "$(realpath $(IGRAPH))"/lib/libigraph.* $(BUILD)/igraph/prefix
-	@sed 's|^libdir=.*|libdir=$(abspath $(BUILD))/igraph/prefix|' \
-		"$(IGRAPH)/lib/pkgconfig/igraph.pc" > $(BUILD)/igraph/prefix/igraph.pc
-	@PKG_CONFIG_PATH=$(BUILD)/igraph/prefix $(MAKE) --no-print-directory BUILD=$(BUILD)/igraph CI=1 \
-		LDFLAGS=-Wl,-rpath,$(abspath $(BUILD))/igraph/prefix all test-unit
+	@PKG_CONFIG_PATH=$(abspath $(IGRAPH))/lib/pkgconfig $(MAKE) --no-print-directory CI=1 \
+		BUILD=$(BUILD)/other-igraph LDFLAGS=-Wl,-rpath,$(abspath $(IGRAPH))/lib all test-unit
 
 # GCOV names the gcov that goes with CC.
 coverage: | $(after_deps)
