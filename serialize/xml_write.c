@@ -7,6 +7,7 @@
 #include "serialize/format.h"
 
 #include <libxml/uri.h>
+#include <libxml/parser.h>
 #include <libxml/xmlwriter.h>
 
 #define TABLE_LINE_WIDTH 88
