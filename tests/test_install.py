@@ -272,7 +272,8 @@ class InstallTest(WeirTest):
     def complete(self, *words):
         """What bash offers for the last word."""
         script = """source "$0"; COMP_WORDS=(weir "$@"); COMP_CWORD=$#
-            _weir weir "${COMP_WORDS[-1]#=}" "${COMP_WORDS[-2]}"; printf '%s\\n' "${COMPREPLY[@]}" """
+            _weir weir "${COMP_WORDS[-1]#=}" "${COMP_WORDS[-2]}"
+            printf '%s\\n' "${COMPREPLY[@]}" """
         path = PREFIX / "share/bash-completion/completions/weir"
         return set(self.output("bash", "-c", script, path, *words).splitlines()) - {""}
 
