@@ -14,8 +14,6 @@ static WeirKind kind_of(const Variable *parameter, const Link *link)
 {
     if (link && link->role == LINK_RESULT)
         return WEIR_KIND_RESULT;
-    if (link && link->role == LINK_PRESENCE)
-        return WEIR_KIND_PRESENCE;
     if (parameter->kind == VARIABLE_ARGUMENT)
         return WEIR_KIND_ARRAY;
     return parameter->is_size ? WEIR_KIND_SIZE : WEIR_KIND_SCALAR;
@@ -41,7 +39,7 @@ static WeirParameter describe(Arena *arena, const Graph *graph, const Effects *e
         .is_written =
             kind == WEIR_KIND_RESULT || (kind == WEIR_KIND_ARRAY && !(link && link->is_const) &&
                                          effects_write(effects, parameter)),
-        .is_optional = kind == WEIR_KIND_RESULT || kind == WEIR_KIND_PRESENCE,
+        .is_optional = kind == WEIR_KIND_RESULT || (link && link->role == LINK_PRESENCE),
     };
 }
 
@@ -59,10 +57,6 @@ static WeirParameter *describe_all(Arena *arena, const Graph *graph)
         parameters[k] = describe(arena, graph, &effects, k);
         parameters[k].is_optional |= variable_list_has(in_extents, graph->parameters.items[k]);
     }
-    for (int k = 0; k < graph->parameters.count; k++)
-        if (parameters[k].kind == WEIR_KIND_PRESENCE)
-            parameters[linkage_parameter(graph->linkage, graph->linkage->links.items[k].name)]
-                .is_optional = true;
     arena_destroy(scratch);
     return parameters;
 }

@@ -5,7 +5,6 @@
    own and leaves the session alone. */
 #include "api/kernel.h"
 
-#include "graph/linkage.h"
 #include "graph/print.h"
 
 #include <stdio.h>
@@ -21,8 +20,7 @@ typedef struct {
 
 static bool is_given(const Check *check, int position)
 {
-    return check->arguments[position].type != WEIR_TYPE_NONE &&
-           check->parameters[position].kind != WEIR_KIND_PRESENCE;
+    return check->arguments[position].type != WEIR_TYPE_NONE;
 }
 
 static bool is_array(const Check *check, int position)
@@ -101,25 +99,15 @@ static bool check_memory(Check *check, int position, const Tensor *tensor)
 static bool take_argument(Check *check, int position)
 {
     const WeirParameter *parameter = &check->parameters[position];
-    Given given = {.name = parameter->name};
-    if (parameter->kind == WEIR_KIND_PRESENCE) {
-        const Linkage *linkage = check->graph->linkage;
-        int pointer = linkage_parameter(linkage, linkage->links.items[position].name);
-        given.text = is_given(check, pointer) ? "1" : "0";
-    } else if (is_given(check, position)) {
-        Tensor *tensor = arena_new(check->arena, Tensor);
-        if (!read_tensor(&check->arguments[position], tensor))
-            return refuse(check, position, "the type, rank or shape given for it is not valid");
-        /* The layout refuses another type or rank, and reads nothing of such an argument. */
-        bool fits = tensor->type == (Type)parameter->type && tensor->rank == parameter->rank;
-        if (fits && !check_memory(check, position, tensor))
-            return false;
-        given.tensor = tensor;
-    } else {
+    if (!is_given(check, position))
         return parameter->is_optional || refuse(check, position, "it is not given");
-    }
-    vector_push(check->arena, &check->given, given);
-    return true;
+    Tensor *tensor = arena_new(check->arena, Tensor);
+    if (!read_tensor(&check->arguments[position], tensor))
+        return refuse(check, position, "the type, rank or shape given for it is not valid");
+    vector_push(check->arena, &check->given, (Given){.name = parameter->name, .tensor = tensor});
+    /* The layout refuses another type or rank, and reads nothing of such an argument. */
+    return tensor->type != (Type)parameter->type || tensor->rank != parameter->rank ||
+           check_memory(check, position, tensor);
 }
 
 static bool check_apart(Check *check, const Arguments *laid_out, int written)
@@ -145,7 +133,7 @@ static bool bind(Check *check, Arguments *laid_out, int position)
     if (buffer->parameter->kind != VARIABLE_ARGUMENT)
         return buffer->data || refuse(check, position, "it is not given");
     if (!is_given(check, position)) {
-        buffer->data = parameter->kind == WEIR_KIND_RESULT ? arena_new(check->arena, Value) : NULL;
+        buffer->data = arena_new(check->arena, Value); /* a result that is not wanted */
         return true;
     }
     buffer->data = (void *)check->arguments[position].data;

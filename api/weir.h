@@ -209,11 +209,10 @@ typedef enum {
 } WeirType;
 
 typedef enum {
-    WEIR_KIND_SIZE,    /* an integer that is never negative */
-    WEIR_KIND_SCALAR,  /* any other that is passed by value */
-    WEIR_KIND_ARRAY,   /* the caller's memory; with rank 0, one element */
-    WEIR_KIND_RESULT,  /* one element, which receives what a C function returns */
-    WEIR_KIND_PRESENCE /* whether a C pointer is not NULL; `weir_kernel_call` always sets it */
+    WEIR_KIND_SIZE,   /* an integer that is never negative */
+    WEIR_KIND_SCALAR, /* any other that is passed by value */
+    WEIR_KIND_ARRAY,  /* the caller's memory; with rank 0, one element */
+    WEIR_KIND_RESULT  /* one element, which receives what a C function returns */
 } WeirKind;
 
 typedef struct {
@@ -223,13 +222,11 @@ typedef struct {
     int rank;
     const char *const *extents; /* "n + 2"; "*" where the C that it was read from does not tell */
     int is_written;
-    /* A call may leave it out: an integer that occurs in an extent, a result, a presence, or a C
-       pointer that the function tests for NULL. */
-    int is_optional;
+    int is_optional; /* a call may leave it out, as it may an integer that occurs in an extent */
 } WeirParameter;
 
-/* Each parameter in turn, from 0; then NULL. Those of a C function are followed by its result and
-   the global variables that it uses. */
+/* Each parameter in turn, from 0; then NULL. Those of a C function are followed by its result, the
+   global variables that it uses, and a `has_p`, always 1, for each `p` that it tests for NULL. */
 const WeirParameter *weir_kernel_parameter(const WeirKernel *kernel, int position);
 
 typedef struct {
@@ -393,8 +390,8 @@ typedef struct {
 /* Searches, by timing `trial` in child processes, for steps that make its graph faster than `steps`
    do, or -O3 if there are none. Only here may `steps` leave choices open. The graph and the trial
    stay as they are. `script` is the best found, and `changes` lists the lines that it drops from
-   the starting script after "- " and that it adds after "+ ". It forks, so call it only while the
-   process has one thread: before any kernel has run in it. */
+   the starting script after "- " and that it adds after "+ ". It forks, so no other thread may be
+   inside weir meanwhile. */
 WeirStatus weir_tune(const WeirTrial *trial, const WeirSteps *steps, const WeirTuneOptions *options,
                      const WeirTuneProgress **outcome, WeirBytes *script, WeirBytes *changes);
 

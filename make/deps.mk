@@ -2,7 +2,7 @@
 
 APT_PACKAGES := gcc libc6-dev pkg-config libigraph-dev libxml2-dev libisl-dev libcmocka-dev \
 	libffi-dev nettle-dev libjansson-dev zlib1g-dev graphviz python3 python3-venv
-APT_TEST_PACKAGES := chromium cmake man-db zsh
+APT_TEST_PACKAGES := chromium cmake g++ man-db zsh
 APT_LINT_PACKAGES := clang-format-19 clang-tidy-19 clang-19 libomp-19-dev shellcheck
 VENV := build/venv
 

@@ -11,6 +11,8 @@
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
+#include <libxml/xmlschemastypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #define BLANKS " \t\r\n"
@@ -360,6 +362,18 @@ static bool check_schema(Loader *loader)
 
 /* ---- Reading */
 
+static void start_library(void)
+{
+    xmlInitParser();
+    xmlSchemaGetBuiltInType(XML_SCHEMAS_STRING); /* which sets up the table of types */
+}
+
+void document_start_library(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+}
+
 static bool is_utf16(const Text *contents)
 {
     return contents->length >= 2 && (memcmp(contents->bytes, "\xff\xfe", 2) == 0 ||
@@ -383,7 +397,7 @@ static bool convert_utf16(const Text *contents, Text *converted)
 
 static bool parse(Loader *loader, int options)
 {
-    xmlInitParser();
+    document_start_library();
     loader->parser = xmlNewParserCtxt();
     if (!loader->parser)
         arena_exhausted(loader->arena);

@@ -32,6 +32,9 @@ typedef struct Element {
 #define for_each_child(child, element) \
     for (const Element *child = (element)->first; child; child = child->next)
 
+/* Comes before any use of libxml2, whose own start-up is not safe on two threads at once. */
+void document_start_library(void);
+
 /* Returns the root. Locations refer to `file` itself, not to a copy. */
 const Element *document_read(Arena *arena, const char *file, const Text *contents,
                              Diagnostics *diagnostics);

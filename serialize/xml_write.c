@@ -4,6 +4,7 @@
 #include "graph/linkage.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
+#include "serialize/document.h"
 #include "serialize/format.h"
 
 #include <libxml/uri.h>
@@ -522,7 +523,7 @@ static void release_writer(void *xml)
 void xml_write(const Graph *graph, Text *out)
 {
     Arena *arena = arena_create(out->arena);
-    xmlInitParser();
+    document_start_library();
     xmlBuffer *buffer = xmlBufferCreate();
     arena_defer(arena, release_buffer, buffer);
     Writer writer = {.arena = arena, .xml = xmlNewTextWriterMemory(buffer, 0)};

@@ -3,6 +3,7 @@
 
 #ifdef LIBCLANG_LIBRARY
 #include "base/file.h"
+#include <pthread.h>
 
 /* clang has an <omp.h> only where its OpenMP library is installed, and cannot read gcc's. This one
    is found last. */
@@ -45,12 +46,16 @@ static bool parse(CReader *reader, const CFile *file, StringList options)
         {STAND_IN_FOLDER "/omp.h", omp_stand_in, strlen(omp_stand_in)},
     };
     const Clang *clang = &reader->clang;
-    reader->index = clang->createIndex(0, 0);
     arena_defer(reader->arena, release, reader);
+    /* Making an index registers LLVM's targets and signal handlers, which are the process's. */
+    static pthread_mutex_t process_state = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&process_state);
+    reader->index = clang->createIndex(0, 0);
     enum CXErrorCode code = clang->parseTranslationUnit2(
         reader->index, path, words.items, words.count, contents, COUNT_OF(contents),
         CXTranslationUnit_DetailedPreprocessingRecord, &reader->unit);
     clang->toggleCrashRecovery(0); /* gives the process its signal handlers back */
+    pthread_mutex_unlock(&process_state);
     if (code != CXError_Success)
         return report_error(reader->diagnostics, (Location){.file = file->path},
                             "clang could not read this file%s",

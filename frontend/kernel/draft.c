@@ -156,6 +156,8 @@ bool draft_add(Draft *draft, DraftPart part, const char *name, const char *text)
     list_line(draft, line);
     if (((name || part < DRAFT_STATEMENT) && !check_name(draft, name)) || !check_text(draft, text))
         return false;
+    if (part == DRAFT_FUNCTION && text[strspn(text, " \t")] != '(')
+        return refuse(draft, "expected a signature, as in '(f64, i32) -> f64 pure'");
     /* A constant outside every block goes before the kernel, where extents can use it. */
     if (part == DRAFT_PARAMETER || part == DRAFT_FUNCTION ||
         (part == DRAFT_CONSTANT && draft->open.count == 1)) {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
@@ -48,6 +49,7 @@ static void leave_parent(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGALRM};
     setpgid(0, 0);
+    setlocale(LC_ALL, "C"); /* for the new thread, which does not inherit its parent's own */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     for (int k = 0; k < COUNT_OF(signals); k++)
