@@ -1,22 +1,8 @@
 /* rotate, reuse, layout, pad and place. */
-#include "tests/support/fixture.h"
+#include "tests/support/bodies.h"
 
 #include "graph/edit.h"
 #include "graph/print.h"
-
-static Graph *kernel(Fixture *fixture, const char *body)
-{
-    return fixture_body(fixture,
-                        "n: size, m: size, A: f64[n, n], B: f64[n, n], x: f64[n], "
-                        "y: f64[n], z: f64[m], p: i32[n]",
-                        body);
-}
-
-static void assert_does(const Graph *graph, const char *label, const char *expected)
-{
-    const Assignment *first = fixture_node(graph, label)->assignments.items;
-    assert_string_equal(assignment_text(graph->arena, NULL, first), expected);
-}
 
 static void assert_type(const Graph *graph, const char *name, const char *expected)
 {
@@ -27,7 +13,7 @@ static void assert_type(const Graph *graph, const char *name, const char *expect
 /* Declares T with no first values, as C does. */
 static Graph *with_temporary(Fixture *fixture, const char *body)
 {
-    Graph *graph = kernel(fixture, arena_format(fixture->arena, "var T: f64[n, n]\n%s", body));
+    Graph *graph = body_kernel(fixture, arena_format(fixture->arena, "var T: f64[n, n]\n%s", body));
     node_delete(graph, fixture_node(graph, "T.zero"));
     return graph;
 }
@@ -65,20 +51,20 @@ static void a_buffer_keeps_what_is_still_needed(void **state)
 
 static void a_chain_needs_two_temporaries(void **state)
 {
-    Graph *graph = kernel(*state, "var a = x * 2; var b = a[::-1]; var c = b[::-1] + 1\n"
-                                  "var d = c[::-1] * c; var e = z + 1; y = d; z = e");
+    Graph *graph = body_kernel(*state, "var a = x * 2; var b = a[::-1]; var c = b[::-1] + 1\n"
+                                       "var d = c[::-1] * c; var e = z + 1; y = d; z = e");
     fixture_refuse(*state, graph, "reuse b", "still uses 'a'");
     fixture_refuse(*state, graph, "reuse e from=a", "another shape");
     fixture_apply(*state, graph, "reuse all");
     assert_int_equal(graph_census(graph->arena, graph).transients, 3);
-    graph = kernel(*state, "var a = x * 2; y = a; var b = y + 1; x = b; y = y + a");
+    graph = body_kernel(*state, "var a = x * 2; y = a; var b = y + 1; x = b; y = y + a");
     fixture_refuse(*state, graph, "reuse b", "still uses 'a'");
 }
 
 static void layout_and_padding_change_the_shape(void **state)
 {
-    Graph *graph = kernel(*state, "var T[i, j] = x[i] * z[j]\n"
-                                  "map i in 0:n, j in 0:m { u: y[i] += T[i, j] }");
+    Graph *graph = body_kernel(*state, "var T[i, j] = x[i] * z[j]\n"
+                                       "map i in 0:n, j in 0:m { u: y[i] += T[i, j] }");
     fixture_refuse(*state, graph, "layout T order=1,1", "twice");
     fixture_refuse(*state, graph, "layout T order=0,2", "0 to 1");
     fixture_apply(*state, graph, "layout T order=1,0\npad T by=3");
@@ -113,7 +99,7 @@ static void a_declaration_moves_where_its_values_stay(void **state)
 
     graph = with_temporary(*state, "o: for t in 0:m { if t > 0 { B += T }; T = A }");
     fixture_refuse(*state, graph, "place T in=o", "before it is written");
-    graph = kernel(*state, "map i in 0:n { var row = A[i, :]; B[i, :] = row }");
+    graph = body_kernel(*state, "map i in 0:n { var row = A[i, :]; B[i, :] = row }");
     fixture_refuse(*state, graph, "place row in=k", "needs its own");
 }
 

@@ -162,15 +162,20 @@ static const Expr *substitute(const Expr *expr, void *context)
     return value;
 }
 
-static void note_writes(Substitution *substitution, const Assignment *assignment)
+static void note_callback(Substitution *substitution, const Assignment *assignment)
 {
-    Arena *arena = substitution->arena;
-    const Expr *value = assignment->value, *target = assignment->target;
+    const Expr *value = assignment->value;
     for (int k = 0; expr_is_callback(value) && k < value->operand_count; k++)
         if (value->operands[k]->kind == EXPR_ADDRESS)
-            table_put(arena, &substitution->last_writes, value->operands[k]->variable, assignment);
+            table_put(substitution->arena, &substitution->last_writes, value->operands[k]->variable,
+                      assignment);
+}
+
+static void note_target(Substitution *substitution, const Assignment *assignment)
+{
+    const Expr *target = assignment->target;
     if (target)
-        table_put(arena,
+        table_put(substitution->arena,
                   target->variable->kind == VARIABLE_LOCAL ? &substitution->definitions
                                                            : &substitution->last_writes,
                   target->variable, assignment);
@@ -193,10 +198,18 @@ static void substitute_locals(Step *step, AssignmentList assignments)
     Rewriter rewriter = {
         .arena = step->graph->arena, .on_value = substitute, .context = &substitution};
     for_each (assignment, assignments) {
-        if (has_room(assignment->guard) && has_room(assignment->value) &&
-            has_room(assignment->target))
-            *assignment = rewrite_assignment(&rewriter, *assignment);
-        note_writes(&substitution, assignment);
+        bool fits = has_room(assignment->guard) && has_room(assignment->value) &&
+                    has_room(assignment->target);
+        if (fits) {
+            assignment->guard = rewrite_expr(&rewriter, assignment->guard);
+            assignment->value = rewrite_expr(&rewriter, assignment->value);
+        }
+        /* The subscripts of the target are evaluated after a callback. */
+        note_callback(&substitution, assignment);
+        if (fits)
+            assignment->target =
+                rewrite_assignment(&rewriter, (Assignment){.target = assignment->target}).target;
+        note_target(&substitution, assignment);
     }
 }
 

@@ -97,6 +97,17 @@ static bool require_dead(Step *step, const Life *life)
     return require(step, analysis_dead_after(step->analysis, &probe, scalar));
 }
 
+/* A term can get its sign only in the graph itself, and a callback stays the whole value. */
+static bool is_plain_term(const Step *step, const Life *life, const Access *access)
+{
+    const Node *node = access->node;
+    if (access->update != OP_ADD || node->kind != NODE_TASKLET || node == life->start)
+        return false;
+    return !life->is_negated ||
+           (graph_find(step->graph, node->label) == node &&
+            !expr_is_callback(node->assignments.items[access->position].value));
+}
+
 /* Then its terms can be added to the element one by one. */
 static bool require_plain_sum(Step *step, const Life *life, const Effects *during)
 {
@@ -105,8 +116,7 @@ static bool require_plain_sum(Step *step, const Life *life, const Effects *durin
     bool is_plain = expr_equal(first, expr_integer(step->scratch, scalar->type, 0));
     for_each (access, during->accesses)
         if (access->array == scalar && access->node != life->store)
-            is_plain &= access->kind == ACCESS_UPDATE && access->update == OP_ADD &&
-                        access->node->kind == NODE_TASKLET && access->node != life->start;
+            is_plain &= is_plain_term(step, life, access);
     for (int k = 0; k < life->store_position; k++) {
         const Assignment *earlier = &life->store->assignments.items[k];
         is_plain &= !expr_mentions(earlier->target, scalar) &&
