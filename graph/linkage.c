@@ -13,6 +13,14 @@ void linkage_add(Graph *graph, Variable *parameter, Link link)
     vector_push(graph->arena, &graph->linkage->links, link);
 }
 
+const Link *linkage_find(const Graph *graph, const Variable *parameter)
+{
+    for (int k = 0; graph->linkage && k < graph->parameters.count; k++)
+        if (graph->parameters.items[k] == parameter)
+            return &graph->linkage->links.items[k];
+    return NULL;
+}
+
 int linkage_parameter(const Linkage *linkage, const char *name)
 {
     for (int k = 0; k < linkage->links.count; k++)
@@ -41,16 +49,12 @@ const Index *linkage_slack(Arena *arena, const Expr *requirement)
 
 bool linkage_reaches_all(Arena *arena, const Graph *graph, const Variable *array)
 {
-    for (int k = 0; graph->linkage && k < graph->parameters.count; k++) {
-        const Link *link = &graph->linkage->links.items[k];
-        if (graph->parameters.items[k] != array)
-            continue;
-        const Index *size =
-            index_multiply(arena, array->shape[0], variable_stride(arena, array, 0));
-        return !array->is_open && link->end && link->form != FORM_ROW_TABLE &&
-               index_equal(index_subtract(arena, link->end, link->begin), size);
-    }
-    return true;
+    const Link *link = linkage_find(graph, array);
+    if (!link)
+        return true;
+    const Index *size = index_multiply(arena, array->shape[0], variable_stride(arena, array, 0));
+    return !array->is_open && link->end && link->form != FORM_ROW_TABLE &&
+           index_equal(index_subtract(arena, link->end, link->begin), size);
 }
 
 bool linkage_is_unbounded(Arena *arena, const Graph *graph, int position)

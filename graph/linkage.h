@@ -47,6 +47,7 @@ typedef struct {
        where the C pointer points. */
     const Index *origin;      /* where the graph's array starts; NULL for 0 */
     const Index *begin, *end; /* of all accesses, or those to a table's row; NULL if not known */
+    bool is_trusted; /* only the declared extent says that some of them stay within those */
 } Link;
 
 /* The least and the greatest of the elements begin:end of an array of integers, measured on entry
@@ -74,6 +75,9 @@ Linkage *linkage_create(Graph *graph);
 
 /* Appends `parameter` to the graph's parameters, and its link. */
 void linkage_add(Graph *graph, Variable *parameter, Link link);
+
+/* The link of a parameter of the graph, or NULL. */
+const Link *linkage_find(const Graph *graph, const Variable *parameter);
 
 /* The position of the C parameter with that name, or -1. */
 int linkage_parameter(const Linkage *linkage, const char *name);

@@ -20,6 +20,7 @@ static bool read_link(Reader *reader, const Element *element, Linkage *linkage)
         .type = xml_c_type_attribute(element, "type"),
         .is_const = xml_flag_attribute(element, "const"),
         .is_restrict = xml_flag_attribute(element, "restrict"),
+        .is_trusted = xml_flag_attribute(element, "trusted"),
         .is_static = xml_flag_attribute(element, "static"),
         .has_const_rows = xml_flag_attribute(element, "const-rows"),
     };

@@ -239,6 +239,7 @@ static void write_link(Writer *writer, const Link *link)
     index_attribute(writer, "origin", link->origin);
     index_attribute(writer, "begin", link->begin);
     index_attribute(writer, "end", link->end);
+    flag_attribute(writer, "trusted", link->is_trusted);
     end(writer);
 }
 

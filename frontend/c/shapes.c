@@ -203,6 +203,27 @@ static void set_reach(Survey *survey, const Variable *array, Link *link, Hull ro
                               index_min(arena, width, stride));
 }
 
+/* The rows of an array with a declared extent, where some subscript has no bound. C does not hold a
+   caller to that extent, so the guard checks a list of points against it. Other data is trusted. */
+static Hull declared_rows(Survey *survey, const Variable *array, Link *link)
+{
+    const Hull declared = {index_constant(survey->arena, 0), array->shape[0], false};
+    Hull rows = declared;
+    AccessList accesses = reach_accesses(survey, array);
+    for_each (access, accesses) {
+        const Index *subscript = access->is_exposed ? NULL : access->subscripts[0];
+        if (subscript && is_within(survey, access, 0, declared.begin, declared.end))
+            continue;
+        Hull wider = rows;
+        if (subscript && reach_is_tight(survey, access, subscript) &&
+            widen(survey, &wider, access, 0, false))
+            rows = wider;
+        else if (!subscript || !reach_require_point(survey, access, subscript, declared.end))
+            link->is_trusted = true;
+    }
+    return rows;
+}
+
 static void infer_pointer(Survey *survey, Variable *array, Link *link)
 {
     Arena *arena = survey->arena;
@@ -216,8 +237,10 @@ static void infer_pointer(Survey *survey, Variable *array, Link *link)
         rows.end && reach_is_fixed(survey, rows.begin) && reach_is_fixed(survey, rows.end);
     bool is_declared =
         declared && !index_is_constant(declared, NULL) && all_within(survey, array, 0, declared);
-    if (declared && (!rows.end || (is_declared && !rows.is_tight)))
+    if (is_declared && !rows.is_tight)
         rows = (Hull){index_constant(arena, 0), declared, false};
+    else if (declared && !rows.end)
+        rows = declared_rows(survey, array, link);
     if (rows.end)
         set_reach(survey, array, link, rows);
     if (!is_declared && is_fixed)

@@ -65,15 +65,18 @@ static bool visits_points(Arena *arena, const Node *nest, const Effects *writer)
     return false;
 }
 
-/* Makes each perfect nest in the loop one map, and sorts sources and receivers into cells. */
-static void prepare_sweeps(Planner *planner, const char *label)
+/* Makes each perfect nest in the loop one map, and sorts sources and receivers into cells.
+   Returns why some of those could not be sorted, or NULL. */
+static const char *prepare_sweeps(Planner *planner, const char *label)
 {
+    const char *unsorted = NULL;
     StringList nests = {0};
     list_nests(planner->arena, plan_find(planner, label)->body, &nests);
     Effects effects = node_effects(planner->arena, plan_find(planner, label));
     for_each (nest, nests) {
         if (visits_points(planner->arena, plan_find(planner, *nest), &effects)) {
-            plan_step(planner, "bin %s", *nest);
+            if (!plan_step(planner, "bin %s", *nest))
+                unsorted = planner->refusal;
             continue;
         }
         if (plan_find(planner, *nest)->kind != NODE_MAP)
@@ -86,6 +89,7 @@ static void prepare_sweeps(Planner *planner, const char *label)
         if (planner->graph->may_reassociate && plan_step(planner, "factor %s", *nest))
             plan_step(planner, "hoist %s", *nest);
     }
+    return unsorted;
 }
 
 /* One map may set two opposite edges of the grid, but a sweep lies in one place. */
@@ -298,7 +302,8 @@ static bool is_recurrence(Arena *arena, const Sweeps *sweeps)
 
 /* Places the sweeps on as many axes as will take them. False if tiling in time cannot help;
    `obstacle` is set if the user would want to know why. */
-static bool describe(Planner *planner, const char *label, Sweeps *sweeps, const char **obstacle)
+static bool describe(Planner *planner, const char *label, const char *unsorted, Sweeps *sweeps,
+                     const char **obstacle)
 {
     Arena *arena = planner->arena;
     Node *loop = plan_find(planner, label);
@@ -308,8 +313,9 @@ static bool describe(Planner *planner, const char *label, Sweeps *sweeps, const 
         return false;
     const Node *scatter = costly_scatter(arena, sweeps);
     if (scatter)
-        *obstacle = arena_format(arena, "the points of '%s' could not be sorted into cells: %s",
-                                 scatter->label, planner->refusal);
+        *obstacle =
+            arena_format(arena, "the points of '%s' could not be sorted into cells: %s",
+                         scatter->label, unsorted ? unsorted : "they have no place in the grid");
     return !scatter;
 }
 
@@ -318,7 +324,7 @@ static void plan_time_loop(Planner *planner, const char *label)
     Arena *arena = planner->arena;
     Location location = plan_find(planner, label)->location;
     Checkpoint checkpoint = plan_checkpoint(planner);
-    prepare_sweeps(planner, label);
+    const char *unsorted = prepare_sweeps(planner, label);
     part_edges(planner, label);
     int depth = node_ancestors(arena, plan_find(planner, label)).count;
     Sweeps sweeps;
@@ -326,7 +332,7 @@ static void plan_time_loop(Planner *planner, const char *label)
     int threads = planner->target->threads;
     int64_t fits = 0;
     Shape shape = {0};
-    bool is_tiled = describe(planner, label, &sweeps, &obstacle);
+    bool is_tiled = describe(planner, label, unsorted, &sweeps, &obstacle);
     if (is_tiled) {
         int64_t bytes = point_bytes(arena, &sweeps);
         fits = 1 + planner->target->cache_bytes[1] / 2 / bytes;

@@ -33,7 +33,7 @@ static bool collect_indirect(const Expr *expr, void *context)
     Search *search = context;
     if (has_indirect_subscript(expr) && bin_is_field(search->plan, expr->variable))
         vector_push(search->plan->arena, &search->found,
-                    (Evaluation){.expr = expr, .node = search->evaluation->node});
+                    (Evaluation){expr, search->evaluation->path, search->evaluation->node});
     return false;
 }
 
@@ -80,22 +80,58 @@ const Index *bin_offset_along(const Binning *plan, const Axis *axis, const Expr 
     return index_subtract(plan->arena, element->subscripts[dimension], axis->position);
 }
 
-/* Behind a C pointer, an extent that is declared in sizes counts where the guard relies on it too.
- */
-static bool has_binding_extent(const Step *step, const Variable *array, int dimension)
+/* C's `n - 2` is an index narrowed to an int, which is no greater unless C overflowed. */
+static const Index *upper_side(Arena *arena, const Expr *side)
 {
-    const Graph *graph = step->graph;
-    if (!variable_is_open_in(array, dimension))
-        return true;
-    for (int k = 0; graph->linkage && !dimension && k < graph->parameters.count; k++) {
-        const Link *link = &graph->linkage->links.items[k];
-        if (graph->parameters.items[k] == array)
-            return link->form == FORM_POINTER && link->end && !link->origin &&
-                   index_is(link->begin, 0) && !index_is_constant(array->shape[0], NULL) &&
-                   index_equal(link->end, index_multiply(step->scratch, array->shape[0],
-                                                         variable_stride(step->scratch, array, 0)));
-    }
+    const Expr *wide = side->kind == EXPR_CAST ? side->operands[0] : side;
+    return index_from_expr(arena, wide->kind == EXPR_INDEX ? wide : side);
+}
+
+/* Whether the test, where it comes out as `truth`, keeps `slack` from being negative. */
+static bool test_implies(Arena *arena, const Expr *test, bool truth, const Index *slack)
+{
+    if (test->kind != EXPR_OPERATION)
+        return false;
+    Operator op = test->op;
+    if (op == OP_NOT)
+        return test_implies(arena, test->operands[0], !truth, slack);
+    if (op == (truth ? OP_AND : OP_OR))
+        return test_implies(arena, test->operands[0], truth, slack) ||
+               test_implies(arena, test->operands[1], truth, slack);
+    if (op < OP_LESS || op > OP_GREATER_EQUAL || !type_is(expr_operand_type(test), CLASS_SIGNED))
+        return false;
+    bool is_rising = (op == OP_LESS || op == OP_LESS_EQUAL) == truth;
+    bool is_strict = (op == OP_LESS || op == OP_GREATER) == truth;
+    const Index *known = index_subtract(arena, upper_side(arena, test->operands[is_rising]),
+                                        index_from_expr(arena, test->operands[!is_rising]));
+    return index_is_nonnegative(
+        index_offset(arena, index_subtract(arena, slack, known), is_strict));
+}
+
+static bool path_implies(Arena *arena, const Path *path, const Index *slack)
+{
+    for (; path; path = path->parent)
+        if (path->test && test_implies(arena, path->test, true, slack))
+            return true;
     return false;
+}
+
+/* Memory behind a C pointer may go on past its extent. That binds only if a test keeps the access
+   within it, or if the guard does. */
+static bool has_binding_extent(const Step *step, const Evaluation *access, int dimension)
+{
+    Arena *arena = step->scratch;
+    const Variable *array = access->expr->variable;
+    const Index *subscript = access->expr->subscripts[dimension], *extent = array->shape[dimension];
+    if (!variable_is_open_in(array, dimension) ||
+        (path_implies(arena, access->path, subscript) &&
+         path_implies(arena, access->path,
+                      index_offset(arena, index_subtract(arena, extent, subscript), -1))))
+        return true;
+    const Link *link = linkage_find(step->graph, array);
+    return link && link->form == FORM_POINTER && link->end && !link->is_trusted && !link->origin &&
+           index_is(link->begin, 0) &&
+           index_equal(link->end, index_multiply(arena, extent, variable_stride(arena, array, 0)));
 }
 
 /* Widens the cells of an axis to all positions from which the access stays inside its array. */
@@ -113,8 +149,12 @@ static bool cover(Step *step, Binning *plan, Axis *axis, const Evaluation *acces
         return refuse(step, "'%s' uses %s, which keeps no bounded distance from %s",
                       access->node->label, expr_text(arena, NULL, access->expr),
                       index_text(arena, NULL, axis->position));
-    if (!has_binding_extent(step, array, dimension) ||
-        !is_steady_index(plan, array->shape[dimension]))
+    if (!has_binding_extent(step, access, dimension))
+        return refuse(
+            step,
+            "the memory behind '%s' may go on past its extent, and so may %s; a test of its subscript would show that it does not",
+            array->name, expr_text(arena, NULL, access->expr));
+    if (!is_steady_index(plan, array->shape[dimension]))
         return refuse(step, "the extent of dimension %d of %s is not known before '%s'", dimension,
                       array->name, plan->trace.loop->label);
     const Index *begin = index_scale(arena, most, -1),

@@ -1,4 +1,5 @@
 /* cblas: hand a matrix product to cblas_sgemm or cblas_dgemm. */
+#include "graph/linkage.h"
 #include "transforms/product/product.h"
 
 /* The values that every cblas.h gives its enumerations. */
@@ -136,6 +137,15 @@ static bool check(Step *step)
         plan->output.is_transposed)
         return refuse(step, "gemm adds a multiple of the product of two real row-major matrices, "
                             "and this update does not; 'microkernel' takes more");
+    const Matrix *matrices[] = {&plan->left, &plan->right, &plan->output};
+    for (int k = 0; k < COUNT_OF(matrices); k++) {
+        const Link *link = linkage_find(step->graph, matrices[k]->element->variable);
+        if (link && link->form == FORM_ROW_TABLE)
+            return refuse(
+                step,
+                "the rows of '%s' may lie anywhere, and gemm takes them evenly spaced; 'microkernel' takes more",
+                link->name);
+    }
     return require_routine(step, type);
 }
 
@@ -206,6 +216,7 @@ const Transform blas_call = {
     .pattern = {{"product", KIND_ITERATION | KIND(NODE_LIBRARY), LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .adds_call = true,
     .example_kernel = "kernel product(n: size, A: f64[n, n], B: f64[n, n], C: f64[n, n]) {\n"
