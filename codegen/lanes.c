@@ -2,6 +2,7 @@
 #include "codegen/passes.h"
 
 typedef struct {
+    const Program *program;
     Arena *arena;
     Analysis *analysis;
 } Planner;
@@ -43,8 +44,10 @@ static bool lanes_are_safe(const Planner *planner, const Statement *loop, const 
             taken += accumulation->updates.count;
             vector_push(arena, reduced, *accumulation);
         }
-        if (taken > 0 ? !may_reduce || taken < usage->touches.count
-                      : updates_may_meet(arena, planner->analysis, loop, usage))
+        if (taken > 0 ? !may_reduce || taken < usage->touches.count ||
+                            !updates_may_regroup(planner->program, planner->analysis, loop, usage)
+                      : updates_meeting(planner->program, planner->analysis, loop, usage) !=
+                            MEETING_NEVER)
             return false;
     }
     return true;
@@ -161,5 +164,5 @@ static void plan(const Planner *planner, StatementList *list)
 
 void lanes_assign(Program *program, Analysis *analysis)
 {
-    plan(&(Planner){program->arena, analysis}, &program->body);
+    plan(&(Planner){program, program->arena, analysis}, &program->body);
 }

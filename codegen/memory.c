@@ -32,11 +32,26 @@ typedef struct {
     Statement *declaration;
     int first, last; /* positions of the statements that touch it; -1 if none does */
     bool is_stored_first;
+    bool is_exposed; /* a function gets its address, and so relies on its layout */
 } Lifetime;
 
 static bool is_unplaced(const Statement *statement)
 {
     return statement->kind == STATEMENT_DECLARE && !statement->value;
+}
+
+static void extend_lifetime(Lifetime *lifetime, const Usage *usage, const Statement *statement,
+                            int position)
+{
+    if (lifetime->first < 0) {
+        lifetime->first = position;
+        lifetime->is_stored_first = statement->target && !statement->update &&
+                                    statement->target->variable == usage->array &&
+                                    usage->touches.count == 1;
+    }
+    lifetime->last = position;
+    for_each (touch, usage->touches)
+        lifetime->is_exposed |= touch->element->kind == EXPR_ADDRESS;
 }
 
 /* Variable -> Lifetime, for those declared with no value in the list. */
@@ -55,15 +70,8 @@ static Table find_lifetimes(Arena *arena, StatementList list)
         Summary summary = summary_of_one(arena, statement);
         for_each (entry, summary.usages.entries) {
             Lifetime *lifetime = table_get(&lifetimes, entry->key);
-            const Usage *usage = entry->value;
-            if (lifetime && lifetime->first < 0) {
-                lifetime->first = i;
-                lifetime->is_stored_first = statement->target && !statement->update &&
-                                            statement->target->variable == usage->array &&
-                                            usage->touches.count == 1;
-            }
             if (lifetime)
-                lifetime->last = i;
+                extend_lifetime(lifetime, entry->value, statement, i);
         }
     }
     return lifetimes;
@@ -250,7 +258,6 @@ static void place_on_heap(Placer *placer, Statement *declaration, IndexList exte
 
 static void place_array(Placer *placer, Statement *declaration)
 {
-    pad_shape(placer, declaration->variable);
     IndexList extents = storage_extents(placer, declaration->variable), bounds = {0};
     if (!bound_extents(placer, extents, &bounds))
         place_on_heap(placer, declaration, extents);
@@ -401,6 +408,8 @@ static void declare(Placer *placer, const Lifetime *lifetime, Statement *user, S
         *user = *tree_declare(arena, variable, user->value);
         return;
     }
+    if (variable->rank > 0 && !lifetime->is_exposed)
+        pad_shape(placer, variable);
     if (variable->rank > 0)
         place_array(placer, declaration);
     else

@@ -105,7 +105,20 @@ const Expr *ranks_real(Arena *arena, const Expr *rank);
 /* ---- Updates (codegen/updates.c) */
 
 /* Whether two iterations of the loop, within one of those around it, may meet in the array. */
-bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage);
+typedef enum {
+    MEETING_NEVER,
+    MEETING_ALLOWED,
+    /* They may, or a step may have proved that they do not. Then partial results would change the
+       bits, so the loop runs in order. */
+    MEETING_IN_DOUBT,
+} Meeting;
+
+Meeting updates_meeting(const Program *program, Analysis *analysis, const Statement *loop,
+                        const Usage *usage);
+
+/* Whether the loop's updates of the array may go into partial results. */
+bool updates_may_regroup(const Program *program, Analysis *analysis, const Statement *loop,
+                         const Usage *usage);
 
 /* The one operator that the array is touched by, or OP_NONE. */
 Operator updates_sole_operator(const Usage *usage);

@@ -260,8 +260,7 @@ static void print_scope(Printer *printer, const Statement *block)
 {
     bool declares = false;
     for_each (statement, block->body)
-        declares |= (*statement)->kind == STATEMENT_DECLARE ||
-                    ((*statement)->value && expr_is_callback((*statement)->value));
+        declares |= (*statement)->kind == STATEMENT_DECLARE || tree_calls_back(*statement);
     if (declares)
         printer_block(printer, "", block->body);
     else
@@ -287,11 +286,7 @@ static void print_statement(Printer *printer, const Statement *statement)
     }
     switch (statement->kind) {
     case STATEMENT_ASSIGN:
-        if (expr_is_callback(statement->value))
-            denormals_pause(printer);
         print_assignment(printer, statement);
-        if (expr_is_callback(statement->value))
-            denormals_resume(printer);
         break;
     case STATEMENT_DECLARE:
         /* A compiler sees all of a local array, but not which of its accesses can happen. */
@@ -369,6 +364,11 @@ void printer_statements(Printer *printer, StatementList list)
                 printer_line(printer, "%s", "");
             printer_line(printer, "/* %s */", (*statement)->comment);
         }
+        bool calls_back = tree_calls_back(*statement);
+        if (calls_back)
+            denormals_pause(printer);
         print_statement(printer, *statement);
+        if (calls_back)
+            denormals_resume(printer);
     }
 }

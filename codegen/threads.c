@@ -23,15 +23,24 @@ static bool has_parallel_map_inside(const Node *node)
     return false;
 }
 
-/* The arrays from outside in which iterations of the loop may meet. */
-static Table meeting_arrays(const Planner *planner, const Statement *loop, const Summary *nest)
+/* The arrays from outside in which iterations of a loop may meet. */
+typedef struct {
+    Table usages;
+    bool is_in_doubt;
+} Meetings;
+
+static Meetings find_meetings(const Planner *planner, const Statement *loop, const Summary *nest)
 {
-    Table arrays = {0};
-    for_each (entry, nest->usages.entries)
-        if (!table_get(&nest->inside, entry->key) &&
-            updates_may_meet(planner->arena, planner->analysis, loop, entry->value))
-            table_put(planner->arena, &arrays, entry->key, entry->value);
-    return arrays;
+    Meetings meetings = {0};
+    for_each (entry, nest->usages.entries) {
+        if (table_get(&nest->inside, entry->key))
+            continue;
+        Meeting meeting = updates_meeting(planner->program, planner->analysis, loop, entry->value);
+        if (meeting != MEETING_NEVER)
+            table_put(planner->arena, &meetings.usages, entry->key, entry->value);
+        meetings.is_in_doubt |= meeting == MEETING_IN_DOUBT;
+    }
+    return meetings;
 }
 
 static Statement *next_dimension(const Statement *loop)
@@ -45,7 +54,7 @@ static Statement *next_dimension(const Statement *loop)
 static bool library_allows(const Planner *planner, Statement *loop)
 {
     Summary nest = summary_of_one(planner->arena, loop);
-    Table meeting = meeting_arrays(planner, loop, &nest);
+    Table meeting = find_meetings(planner, loop, &nest).usages;
     if (nest.has_callback || meeting.entries.count == 0)
         return !nest.has_callback;
     const Usage *usage = meeting.entries.items[0].value;
@@ -106,13 +115,22 @@ static int choose_collapse(const Planner *planner, Statement *loop, const Summar
             return shared;
         if (asked ? shared >= asked : !collapse_pays(planner, inner, iterations))
             return shared;
-        Table more = meeting_arrays(planner, inner, nest);
-        if (!asked && more.entries.count > 0)
+        Meetings more = find_meetings(planner, inner, nest);
+        if (more.is_in_doubt || (!asked && more.usages.entries.count > 0))
             return shared;
-        for_each (entry, more.entries)
+        for_each (entry, more.usages.entries)
             table_put(planner->arena, meeting, entry->key, entry->value);
         loop = inner;
     }
+}
+
+static bool scatters(const Usage *usage)
+{
+    for_each (touch, usage->touches)
+        for (int i = 0; touch->kind == ACCESS_UPDATE && i < usage->array->rank; i++)
+            if (touch->element->subscripts[i]->has_value)
+                return true;
+    return false;
 }
 
 /* Protects the updates of an array that no reduction took. */
@@ -130,14 +148,12 @@ static void protect(const Planner *planner, Team *team, const Usage *usage)
     Operator op = is_whole ? updates_sole_operator(&rest) : OP_NONE;
     if (op)
         vector_push(planner->arena, &team->copies, (Copy){.array = rest.array, .op = op});
-    for_each (touch, rest.touches) {
+    for_each (touch, rest.touches)
         if (touch->kind == ACCESS_UPDATE)
             touch->statement->protection = op ? PROTECTION_COPY : PROTECTION_ATOMIC;
-        /* One thread would stream through direct updates in lanes, but not through a scatter. */
-        for (int i = 0; op && i < rest.array->rank; i++)
-            team->prefers_atomics |= touch->element->subscripts[i]->has_value &&
-                                     planner->program->target.threads >= THREADS_FOR_ATOMICS;
-    }
+    /* One thread would stream through direct updates in lanes, but not through a scatter. */
+    team->prefers_atomics |=
+        op && scatters(&rest) && planner->program->target.threads >= THREADS_FOR_ATOMICS;
 }
 
 /* The most operations that the term can stand for, or at least enough for threads. */
@@ -170,22 +186,41 @@ static bool weigh(Team *team)
     return is_forced || most >= PARALLEL_WORK;
 }
 
-static void start_team(const Planner *planner, Statement *loop, Surround *surround)
+/* Threads cannot copy an array of unknown length, and on a few of them atomics are a loss. */
+static bool loses_to_atomics(const Planner *planner, const Team *team, const Table *meeting)
+{
+    const Program *program = planner->program;
+    if (team->prefers_atomics || program->target.threads >= THREADS_FOR_ATOMICS)
+        return false;
+    for_each (entry, meeting->entries)
+        if (scatters(entry->value) &&
+            !linkage_reaches_all(planner->arena, program->graph, entry->key))
+            return true;
+    return false;
+}
+
+/* Returns false if the loops inside should be tried instead. */
+static bool start_team(const Planner *planner, Statement *loop, Surround *surround)
 {
     Arena *arena = planner->arena;
     Summary nest = summary_of_one(arena, loop);
-    Table meeting = meeting_arrays(planner, loop, &nest);
+    Meetings meetings = find_meetings(planner, loop, &nest);
+    if (meetings.is_in_doubt)
+        return false;
     Team *team = arena_new(arena, Team);
     team->schedule = loop->node->schedule;
-    team->schedule.collapse = choose_collapse(planner, loop, &nest, &meeting);
+    team->schedule.collapse = choose_collapse(planner, loop, &nest, &meetings.usages);
+
     bool is_uneven = false;
     team->work = work_estimate(arena, loop, team->schedule.collapse, &is_uneven);
     if (!weigh(team))
-        return;
+        return true;
+    if (loses_to_atomics(planner, team, &meetings.usages))
+        return false;
     if (team->schedule.sharing == SHARING_AUTOMATIC)
         team->schedule.sharing = is_uneven ? SHARING_DYNAMIC : SHARING_STATIC;
 
-    for_each (entry, meeting.entries) {
+    for_each (entry, meetings.usages.entries) {
         AccumulationList invariant = updates_invariant(arena, &nest, entry->value);
         for_each (accumulation, invariant)
             vector_push(arena, &loop->reductions, updates_reduce(arena, accumulation, surround));
@@ -193,6 +228,7 @@ static void start_team(const Planner *planner, Statement *loop, Surround *surrou
     }
     tree_wrap(arena, loop, STATEMENT_PARALLEL);
     loop->team = team;
+    return true;
 }
 
 static void plan(const Planner *planner, StatementList *list)
@@ -201,9 +237,8 @@ static void plan(const Planner *planner, StatementList *list)
     for_each (item, *list) {
         Statement *statement = *item;
         Surround surround = {0};
-        if (statement->kind == STATEMENT_FOR && may_start_team(planner, statement)) {
-            start_team(planner, statement, &surround);
-        } else {
+        if (statement->kind != STATEMENT_FOR || !may_start_team(planner, statement) ||
+            !start_team(planner, statement, &surround)) {
             plan(planner, &statement->body);
             plan(planner, &statement->otherwise);
         }

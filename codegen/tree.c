@@ -55,6 +55,11 @@ Statement *tree_wrap(Arena *arena, Statement *statement, StatementKind kind)
     return inner;
 }
 
+bool tree_calls_back(const Statement *statement)
+{
+    return statement->value && expr_is_callback(statement->value);
+}
+
 Statement *tree_inner_loop(Statement *loop, int depth)
 {
     for (; depth > 0; depth--)

@@ -167,6 +167,9 @@ void tree_extend(Arena *arena, StatementList *list, StatementList more);
 /* Turns the statement into one of `kind` around what it was, and returns the inner one. */
 Statement *tree_wrap(Arena *arena, Statement *statement, StatementKind kind);
 
+/* Whether it is an assignment or a declaration whose value is a callback. */
+bool tree_calls_back(const Statement *statement);
+
 /* The loop `depth` levels inside a perfect nest. */
 Statement *tree_inner_loop(Statement *loop, int depth);
 

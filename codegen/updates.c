@@ -63,21 +63,9 @@ static bool is_scattered(Arena *arena, const Statement *loop, const Expr *elemen
     return false;
 }
 
-bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, const Usage *usage)
+static Answer ask_if_apart(Arena *arena, Analysis *analysis, const Statement *loop,
+                           const Variable *array)
 {
-    if (loop->node->is_disjoint)
-        return false;
-    bool is_updated = false;
-    for_each (touch, usage->touches)
-        is_updated |= touch->kind == ACCESS_UPDATE;
-    if (!is_updated || is_partitioned(loop, usage))
-        return false;
-    if (usage->array->rank == 0)
-        return true;
-    for_each (touch, usage->touches)
-        if (touch->kind == ACCESS_UPDATE && is_scattered(arena, loop, touch->element))
-            return true;
-
     const Expr *when = NULL;
     for (int i = 0; i <= loop->dimension; i++)
         when = expr_and(arena, when,
@@ -88,8 +76,88 @@ bool updates_may_meet(Arena *arena, Analysis *analysis, const Statement *loop, c
                           .around = loop->node,
                           .when = when,
                           .updates = UPDATES_CONFLICT,
-                          .only = usage->array};
-    return !proved(analysis_no_conflict(analysis, &question));
+                          .only = array};
+    return analysis_no_conflict(analysis, &question);
+}
+
+/* Whether one iteration of a map may update an element several times, in an order that rounds. */
+static bool order_shows(const Program *program, const Node *map, const Usage *usage)
+{
+    int count = 0;
+    for_each (touch, usage->touches)
+        count += touch->kind == ACCESS_UPDATE &&
+                 operator_update_rounds(touch->statement->update, usage->array->type);
+    if (count == 0 || map->kind != NODE_MAP || program->graph->may_reassociate)
+        return false;
+    bool repeats = count > 1 || map->body->is_machine;
+    for_each_node (node, map->body)
+        repeats |= node->kind == NODE_LOOP || (node->kind == NODE_LIBRARY && !node->is_unordered) ||
+                   (node->region && node->region->is_machine);
+    return repeats;
+}
+
+/* Whether data chooses which elements are updated, or whether they are. */
+static bool is_steered(Arena *arena, const Node *map, const Usage *usage)
+{
+    for_each (touch, usage->touches)
+        for (int axis = 0; axis < usage->array->rank; axis++)
+            if (touch->element->subscripts[axis]->has_value)
+                return true;
+    NodeList nodes = node_subtree(arena, map);
+    for_each (item, nodes) {
+        const Node *node = *item;
+        if (node->kind != NODE_TASKLET && node_own_effects(arena, node).accesses.count > 0)
+            return true;
+        for_each (assignment, node->assignments)
+            if (expr_reads(arena, assignment->guard, node).count > 0)
+                return true;
+    }
+    return false;
+}
+
+/* A step makes a map of a loop only if the analysis proves its rounding updates apart. So where
+   that finds a witness, or data keeps it from an answer, the map is the user's own. */
+static Meeting decide_with_care(Arena *arena, Analysis *analysis, const Statement *loop,
+                                const Usage *usage)
+{
+    bool has_data = is_steered(arena, loop->node, usage);
+    int64_t given_up = analysis_effort(analysis).past_quota;
+    bool wanted_witnesses = analysis_want_witnesses(analysis, !has_data);
+    Verdict verdict = ask_if_apart(arena, analysis, loop, usage->array).verdict;
+    analysis_want_witnesses(analysis, wanted_witnesses);
+    if (verdict == VERDICT_PROVED)
+        return MEETING_NEVER;
+    return verdict == VERDICT_REFUTED ||
+                   (has_data && analysis_effort(analysis).past_quota == given_up)
+               ? MEETING_ALLOWED
+               : MEETING_IN_DOUBT;
+}
+
+Meeting updates_meeting(const Program *program, Analysis *analysis, const Statement *loop,
+                        const Usage *usage)
+{
+    Arena *arena = program->arena;
+    bool is_updated = false;
+    for_each (touch, usage->touches)
+        is_updated |= touch->kind == ACCESS_UPDATE;
+    if (loop->node->is_disjoint || !is_updated || is_partitioned(loop, usage))
+        return MEETING_NEVER;
+    if (order_shows(program, loop->node, usage))
+        return decide_with_care(arena, analysis, loop, usage);
+    if (usage->array->rank == 0)
+        return MEETING_ALLOWED;
+    for_each (touch, usage->touches)
+        if (touch->kind == ACCESS_UPDATE && is_scattered(arena, loop, touch->element))
+            return MEETING_ALLOWED;
+    return proved(ask_if_apart(arena, analysis, loop, usage->array)) ? MEETING_NEVER
+                                                                     : MEETING_ALLOWED;
+}
+
+bool updates_may_regroup(const Program *program, Analysis *analysis, const Statement *loop,
+                         const Usage *usage)
+{
+    return !order_shows(program, loop->node, usage) ||
+           updates_meeting(program, analysis, loop, usage) == MEETING_ALLOWED;
 }
 
 static Operator touch_operator(const Touch *touch)

@@ -104,6 +104,14 @@ class VectorTest(WeirTest):
             ("f64", 8, "var d = c[i, j + 2] - c[i, j - 1]; u[0, i, j] += d; u[1, i, j] *= d", True),
             ("f64", 4, "u[0, i, j] = u[0, i, j] * c[i, j + 1] + c[i, j]", True),
             ("f32", 16, "u[t % 3, i, j] = c[i, j]; u[0, i, j] = u[1, i, j] + 1", False),
+            # Both subscripts are one level of the ring, for every t.
+            (
+                "f32",
+                16,
+                "u[-(t % -2), i, j] = c[i, j]; u[2, i, j] = u[-((t + 2) % -2), i, j]",
+                False,
+            ),
+            ("f32", 16, "u[t % -1, i, j] = c[i, j]; u[(t + 1) % -1, i, j] += 1", False),
         ):
             with self.subTest(body=body):
                 source = self.check(

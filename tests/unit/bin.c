@@ -130,6 +130,24 @@ static void refusals_say_why(void **state)
         fixture_refuse(*state, kernel(*state, cases[k].statement), "bin x", cases[k].reason);
 }
 
+static void cells_are_disjoint_if_their_points_are(void **state)
+{
+    static const struct {
+        const char *statement;
+        bool is_disjoint;
+    } cases[] = {
+        {"x: for p in 0:min(count, m) { for a in 0:2 { if n > 2 { u[0, near[p, 0] % 3, p, 0] += 0.3 } } }",
+         true},
+        {"x: for a in 0:3 { if n > 2 and m > 0 { u[0, near[0, 0] % 3, 0, 0] += 0.3 } }", true},
+        {"x: map p in 0:count {\n" PLACE INJECT "}", false},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        Graph *graph = kernel(*state, cases[k].statement);
+        fixture_apply(*state, graph, "bin x");
+        assert_int_equal(fixture_node(graph, "x")->is_disjoint, cases[k].is_disjoint);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +156,7 @@ int main(void)
         FIXTURE_TEST(a_position_is_rounded_once),
         FIXTURE_TEST(a_loop_of_sums_needs_permission),
         FIXTURE_TEST(refusals_say_why),
+        FIXTURE_TEST(cells_are_disjoint_if_their_points_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -294,6 +294,57 @@ static void no_schedule_changes_a_result(void **state)
     }
 }
 
+static void an_array_that_a_function_sees_is_not_padded(void **state)
+{
+    static const char form[] =
+        "extern pure look(x: f64[]) -> f64\n"
+        "kernel k(n: size, y: f64[1]) { var T: f64[2, min(n, 4)]; T[1, :] = 1; y[0] = %s }";
+    Fixture *fixture = *state;
+    Graph *graph = fixture_kernel(fixture, arena_format(fixture->arena, form, "T[1, 0]"));
+    assert_contains(generate(fixture, graph), "T[i * 4 + j]");
+    graph = fixture_kernel(fixture, arena_format(fixture->arena, form, "look(&T[0, 0])"));
+    assert_contains(generate(fixture, graph), "T[i * weir_min(4, n) + j]");
+}
+
+static void a_callback_in_a_declaration_runs_in_its_own_mode(void **state)
+{
+    Graph *graph = fixture_kernel(*state, "extern draw() -> f64\n"
+                                          "kernel k(x: f64[1]) { var a = draw(); x[0] = a * a }");
+    graph->flushes_denormals = true;
+    const char *source = generate(*state, graph);
+    assert_contains(source, "weir_flush(own_mode);\n    double draw_result =");
+    assert_contains(source, "{draw})();\n    own_mode = weir_flush(~0U);");
+}
+
+static void updates_of_one_iteration_are_regrouped_only_if_iterations_meet(void **state)
+{
+    static const struct {
+        const char *body, *present, *absent;
+    } cases[] = {
+        {"var s = 1.0\nmap i in 0:n { s += x[i]; s += 0.3 }\ny[0] = s", "reduction(+", "atomic"},
+        {"map i in 0:n { for j in 0:m { y[j] += A[i, j] } }", "y_copy", "reduction"},
+        {"map i in 0:n { for j in 0:2 { y[keys[i]] += x[i] } }", "y_copy", "reduction"},
+        {"map i in 0:n { for j in 0:m { if A[i, j] > 0 { y[0] += 1 } } }", "reduction(+", "atomic"},
+        /* These are apart, as in a map that a step made, and the second cannot be proved so. */
+        {"var s = 1.0\nmap i in 0:n { if i == 3 { s += x[i]; s += 0.3 } }\ny[0] = s",
+         "omp parallel", "s_partial"},
+        {"map i in 0:n { y[i * i] += x[i]; y[i * i] += 0.3 }", "y[i * i] += 0.3", "#pragma omp"},
+    };
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        const char *source = emit(*state, cases[k].body);
+        assert_contains(source, cases[k].present);
+        assert_lacks(source, cases[k].absent);
+    }
+    Graph *graph = kernel(*state, cases[COUNT_OF(cases) - 1].body);
+    graph->may_reassociate = true;
+    assert_contains(generate(*state, graph), "y_copy");
+
+    graph = kernel(*state, cases[COUNT_OF(cases) - 2].body);
+    for_each_node (node, graph->body)
+        node->is_disjoint = node->schedule.is_vector = node->kind == NODE_MAP;
+    assert_lacks(generate(*state, graph), "reduction");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +363,9 @@ int main(void)
         FIXTURE_TEST(a_repeated_indirect_index_is_read_once),
         FIXTURE_TEST(a_name_that_c_cannot_have_is_refused),
         FIXTURE_TEST(no_schedule_changes_a_result),
+        FIXTURE_TEST(an_array_that_a_function_sees_is_not_padded),
+        FIXTURE_TEST(a_callback_in_a_declaration_runs_in_its_own_mode),
+        FIXTURE_TEST(updates_of_one_iteration_are_regrouped_only_if_iterations_meet),
     };
     return cmocka_run_group_tests(tests, scratch_set_up, scratch_tear_down);
 }

@@ -142,6 +142,7 @@ const Transform recognition = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .keeps_uses = true,
     .example_kernel = "kernel paths(n: size, A: f64[n, n], B: f64[n, n], C: f64[n, n]) {\n"
                       "  hop: for i in 0:n, j in 0:n, k in 0:n {\n"

@@ -105,7 +105,6 @@ void order_nests(Planner *planner)
 void finish_nests(Planner *planner)
 {
     visit(planner, nest_place_threads, NULL);
-    visit(planner, nest_avoid_atomics, NULL);
     visit(planner, nest_tile, NULL);
     visit(planner, nest_bind_threshold, NULL);
     for (int round = 0; round < EDGE_ROUNDS && visit(planner, NULL, nest_split_edge); round++)

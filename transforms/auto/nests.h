@@ -28,7 +28,6 @@ bool nest_is_long(const Nest *nest, const Range *range);
 /* nests_order.c: unit strides innermost, a map outermost, and tiles where no order suits all. */
 void nest_choose_order(const Nest *nest);
 void nest_place_threads(const Nest *nest);
-void nest_avoid_atomics(const Nest *nest);
 void nest_tile(const Nest *nest);
 
 /* nests_body.c: what makes the innermost loop fast. The first two say whether they did anything. */

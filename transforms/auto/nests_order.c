@@ -1,5 +1,4 @@
 /* The order of a perfect nest's ranges, and its tiles. */
-#include "graph/linkage.h"
 #include "transforms/auto/nests.h"
 
 enum {
@@ -158,39 +157,6 @@ void nest_place_threads(const Nest *nest)
         }
         return;
     }
-}
-
-/* Whether different values of the map's first range may update one element that data chooses. */
-static bool scatters_across(const Access *access, const Node *map)
-{
-    bool is_chosen = false;
-    for (int k = 0; !access->is_exposed && k < access->array->rank; k++) {
-        const Index *subscript = access->subscripts[k];
-        if (!subscript->has_value && index_mentions(subscript, map->ranges.items[0].iterator))
-            return false;
-        is_chosen |= subscript->has_value;
-    }
-    return is_chosen && access->kind == ACCESS_UPDATE && !variable_is_inside(access->array, map);
-}
-
-/* Threads cannot copy an array of unknown length, and on a few of them atomics are a loss. */
-void nest_avoid_atomics(const Nest *nest)
-{
-    enum { THREADS_FOR_ATOMICS = 8, WORK_FOR_ATOMICS = 64 };
-    Planner *planner = nest->planner;
-    if (planner->target->threads >= THREADS_FOR_ATOMICS ||
-        cost_of_region(nest->arena, nest->innermost->body) >= WORK_FOR_ATOMICS)
-        return;
-    for (const Node *map = nest->innermost; map; map = node_parent(map))
-        for_each (access, nest->accesses)
-            if (map->kind == NODE_MAP && map->ranges.count && !map->is_disjoint &&
-                map->schedule.threading == THREADS_AUTOMATIC && scatters_across(access, map) &&
-                !linkage_reaches_all(nest->arena, planner->graph, access->array) &&
-                plan_step(planner, "threads %s mode=serial", map->label))
-                plan_remark(planner, map->location,
-                            "stays on one thread, since the length of '%s' is not known and its "
-                            "updates would be atomic",
-                            access->array->name);
 }
 
 static bool is_untiled(const Nest *nest, Dimension dimension)

@@ -114,6 +114,7 @@ const Transform striding = {
     .pattern = {{"nest", KIND_ITERATION, LINK_NONE}},
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .example_kernel = "kernel red(n: size, m: size, u: f64[n, m]) {\n"
                       "  cells: map i in 0:n, j in 0:m {\n"
                       "    if (i + j) % 2 == 0 { u[i, j] *= 2 }\n"

@@ -2,6 +2,7 @@
 #include "transforms/control/pieces.h"
 #include "transforms/data/bin_plan.h"
 #include "transforms/data/prologue.h"
+#include "transforms/disjoint.h"
 
 static const Parameter params[] = {
     [DIMENSIONS] = {"dimensions", PARAMETER_INTEGER,
@@ -208,6 +209,15 @@ static void move_root(Step *step, const Binning *plan, Region *body)
     region_append(graph, body, root);
 }
 
+/* Cells meet only where their points do. Those of a loop were proved apart by `check`. */
+static bool cells_are_disjoint(const Step *step, const Binning *plan)
+{
+    const Node *root = plan->trace.root;
+    if (root->is_disjoint || !node_shares_updates(step->scratch, root))
+        return root->is_disjoint;
+    return !plan->trace.point || (root->kind == NODE_LOOP && disjoint_rule_is_strict(step, root));
+}
+
 static void build_visit(const Bins *bins)
 {
     Step *step = bins->step;
@@ -225,7 +235,7 @@ static void build_visit(const Bins *bins)
     Node *map = map_create(graph, derived_label(step, root, "cells"), root->location, cells,
                            plan->axes.count);
     map->schedule.collapse = 1; /* most cells are empty, and too little to hand out alone */
-    map->is_disjoint = root->is_disjoint;
+    map->is_disjoint = cells_are_disjoint(step, plan);
     Node *loop = loop_create(graph, derived_label(step, root, "points"), root->location, slots);
     Node *scope =
         node_create(graph, NODE_SCOPE, derived_label(step, root, "point"), root->location);

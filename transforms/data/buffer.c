@@ -463,6 +463,7 @@ const Transform buffering = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .may_not_pay = true,
     .example_kernel =

@@ -80,6 +80,7 @@ static Node *cut_blocks(Step *step, Node *map, Extent *extent)
     }
     Node *outer =
         map_create(step->graph, derived_label(step, map, "block"), map->location, blocks, count);
+    outer->is_disjoint = map->is_disjoint;
     outer->schedule = schedule_threads(map->schedule, count);
     map->schedule = schedule_lanes(map->schedule);
     if (has_points)
@@ -168,6 +169,7 @@ const Transform shift_sharing = {
     .params = params,
     .check = check,
     .apply = apply,
+    .keeps_disjoint = true,
     .sweeps_once = true,
     .may_not_pay = true,
     .example_kernel = "kernel bend(n: size, m: size, a: f32[n + 2, m + 2], b: f32[n, m]) {\n"
