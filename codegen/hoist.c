@@ -24,12 +24,6 @@ typedef struct {
     int position, weight;
 } Run;
 
-static bool is_lazy(const Expr *expr)
-{
-    return expr->kind == EXPR_OPERATION &&
-           (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT);
-}
-
 static void count_in_index(Run *run, const Index *index, bool is_certain)
 {
     for (int i = 0; index->has_value && i < index->term_count; i++) {
@@ -59,7 +53,7 @@ static void count_in_expr(Run *run, const Expr *expr, bool is_certain)
     for (int i = 0; expr->kind == EXPR_ELEMENT && i < expr->variable->rank; i++)
         count_in_index(run, expr->subscripts[i], is_certain);
     for (int i = 0; i < expr->operand_count; i++)
-        count_in_expr(run, expr->operands[i], is_certain && (i == 0 || !is_lazy(expr)));
+        count_in_expr(run, expr->operands[i], is_certain && (i == 0 || !expr_is_lazy(expr)));
 }
 
 static const Expr *use_symbol(const Expr *expr, void *context)
@@ -121,7 +115,7 @@ static void hoist_run(Arena *arena, Statement **statements, int count, Statement
 static bool continues_run(const Statement *statement)
 {
     if (statement->kind == STATEMENT_ASSIGN)
-        return statement->target && !expr_is_callback(statement->value);
+        return statement->target && !tree_calls_back(statement);
     return statement->kind == STATEMENT_DECLARE && !statement->value;
 }
 
@@ -141,7 +135,7 @@ static const Expr *flatten(Arena *arena, const Expr *expr, StatementList *out)
         return expr;
     const Expr **operands =
         arena_copy(arena, expr->operands, expr->operand_count, sizeof *operands);
-    for (int i = 0; i < (is_lazy(expr) ? 1 : expr->operand_count); i++) {
+    for (int i = 0; i < (expr_is_lazy(expr) ? 1 : expr->operand_count); i++) {
         operands[i] = flatten(arena, operands[i], out);
         if (operands[i]->depth >= DEPTH_LIMIT && operands[i]->kind != EXPR_ADDRESS)
             operands[i] = name_value(arena, "part", operands[i], out);

@@ -129,12 +129,11 @@ static void plan(const Planner *planner, StatementList *list);
 static void plan_team(const Planner *planner, Statement *parallel)
 {
     Statement *loop = parallel->body.items[0];
-    int shared = parallel->team->schedule.collapse;
-    if (shared == 1) {
+    if (parallel->team->schedule.collapse == 1) {
         Summary summary = summary_of_one(planner->arena, loop);
         vectorize(planner, loop, &summary, NULL);
     }
-    plan(planner, &tree_inner_loop(loop, shared - 1)->body);
+    plan(planner, &tree_shared_loop(parallel)->body);
 }
 
 static void plan(const Planner *planner, StatementList *list)

@@ -120,10 +120,9 @@ static void lower_loop(Lowering *lowering, const Node *node, StatementList *out)
         inner = &loop->body;
     }
     if (node->ranges.count == 0) {
-        bool is_loop = node->kind == NODE_LOOP;
-        Statement *loop = append(lowering, out, is_loop ? STATEMENT_WHILE : STATEMENT_BLOCK);
+        Statement *loop = append(lowering, out, STATEMENT_WHILE);
         loop->condition = node->condition;
-        loop->node = is_loop ? node : NULL;
+        loop->node = node;
         inner = &loop->body;
     }
 

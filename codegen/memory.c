@@ -357,8 +357,7 @@ static void place_team(Placer *placer, Statement *parallel, StatementList *after
     for_each (slice, placer->slices)
         release(placer, *slice);
 
-    Statement *loop =
-        tree_inner_loop(parallel->body.items[0], parallel->team->schedule.collapse - 1);
+    Statement *loop = tree_shared_loop(parallel);
     StatementList body = placer->slices;
     if (placer->abandon) {
         Statement *block = tree_statement(arena, STATEMENT_BLOCK);

@@ -21,8 +21,7 @@ static void name_outline(Program *program, Statement *outline, const Node *node)
 static void outline_iteration(Program *program, Statement *parallel)
 {
     Arena *arena = program->arena;
-    Statement *loop =
-        tree_inner_loop(parallel->body.items[0], parallel->team->schedule.collapse - 1);
+    Statement *loop = tree_shared_loop(parallel);
     if (!summary_of(arena, loop->body).has_loop)
         return;
     Statement *outline = tree_statement(arena, STATEMENT_OUTLINE);

@@ -34,10 +34,7 @@ static void print_assignment(Printer *printer, const Statement *assignment)
         return;
     }
     Type type = assignment->target->type;
-    /* Clang takes an operation of a variable on itself for a slip. */
-    if (expr_equal(assignment->target, assignment->value) &&
-        assignment->target->variable->rank == 0)
-        value = spell_code(speller, LEVEL_PREFIX, "(%s)%s", support_type(type), value.text);
+    value = spell_assigned(speller, assignment, support_type(type), value);
     if (printer_needs_atomic(printer, assignment->protection))
         printer_line(printer, "%s", openmp_protected_update(assignment->update, type));
     Code target = spell_element(speller, assignment->target, true);

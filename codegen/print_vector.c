@@ -123,8 +123,7 @@ static Code vector_expr(const Lanes *lanes, const Expr *expr, bool may_be_scalar
     if (op == OP_ABS)
         return magnitude(lanes, expr->type, left);
     if (expr->operand_count == 1)
-        return spell_code(speller, LEVEL_PREFIX, "%c%s", op == OP_NEGATE ? '-' : '~',
-                          spell_at(speller, left, LEVEL_ATOM));
+        return spell_prefix(speller, op, left);
     Code right = vector_expr(lanes, expr->operands[1], is_infix);
     if (!is_infix)
         return extremum(lanes, op, expr->type, left, right);
@@ -248,10 +247,7 @@ void printer_vector(Printer *printer, const Statement *statement)
     Code target = vector_element(&lanes, statement->target, true);
     if (update == OP_MIN || update == OP_MAX)
         value = extremum(&lanes, update, type, value, target);
-    /* Clang takes an operation of a variable on itself for a slip. */
-    if (expr_equal(statement->target, statement->value))
-        value = spell_code(lanes.speller, LEVEL_PREFIX, "(%s)%s", vector_type(&lanes, type),
-                           value.text);
+    value = spell_assigned(lanes.speller, statement, vector_type(&lanes, type), value);
     printer_line(printer, "%s %s= %s;", target.text,
                  spell_infix_symbol(update) ? spell_infix_symbol(update) : "", value.text);
 }

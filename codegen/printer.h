@@ -73,18 +73,21 @@ bool printer_needs_atomic(const Printer *printer, Protection protection);
 
 void printer_vector(Printer *printer, const Statement *statement);
 
-/* ---- Teams and outlined functions (codegen/print_team.c) */
+/* ---- Teams (codegen/print_team.c) */
 
 void printer_team(Printer *printer, const Statement *parallel);
 void printer_region(Printer *printer, const Statement *region);
 void printer_first(Printer *printer, const Statement *first);
+
+/* The number of threads that have slices of the workspace, at most `limit` (may be NULL). */
+const char *printer_threads(Printer *printer, const Index *limit);
+
+/* ---- Outlined functions (codegen/print_outline.c) */
+
 void printer_outline(Printer *printer, const Statement *outline);
 
 /* `type name`, or a restrict pointer. */
 const char *printer_parameter(Arena *arena, const Variable *variable, const char *name,
                               bool is_pointer, bool is_written, const char *restrict_word);
-
-/* The number of threads that have slices of the workspace, at most `limit` (may be NULL). */
-const char *printer_threads(Printer *printer, const Index *limit);
 
 #endif

@@ -183,7 +183,7 @@ static const Expr *use_register(const Expr *element, void *context)
 static bool is_lazy(const Expr *expr, void *context)
 {
     (void)context;
-    return expr->kind == EXPR_OPERATION && expr->op >= OP_AND && expr->op <= OP_SELECT;
+    return expr_is_lazy(expr);
 }
 
 /* Names an element that the loop does not write, so that it is spelt once for all its uses. */
@@ -363,8 +363,7 @@ static void find_tiles(Finder *finder, StatementList *list)
         if (statement->kind == STATEMENT_PARALLEL) {
             /* An array from outside is shared, so no thread may hold it in registers. */
             Finder inner = {.program = finder->program};
-            int shared = statement->team->schedule.collapse;
-            find_tiles(&inner, &tree_inner_loop(statement->body.items[0], shared - 1)->body);
+            find_tiles(&inner, &tree_shared_loop(statement)->body);
         } else if (!try_loop(finder, statement)) {
             find_tiles(finder, &statement->body);
             find_tiles(finder, &statement->otherwise);

@@ -94,6 +94,12 @@ Code spell_expr(Speller *speller, const Expr *expr);
 const char *spell_infix_symbol(Operator op);
 Code spell_infix(Speller *speller, Operator op, Code left, Code right);
 
+/* Of OP_NEGATE or OP_BIT_NOT. */
+Code spell_prefix(Speller *speller, Operator op, Code operand);
+
+/* The value of an assignment to a variable of that C type, in a form that draws no warning. */
+Code spell_assigned(Speller *speller, const Statement *assignment, const char *type, Code value);
+
 /* `target op= value`, or what C needs instead, with no semicolon. */
 const char *spell_update(Speller *speller, Operator op, Type type, Code target, Code value);
 

@@ -11,7 +11,7 @@ Spelling *spell_declare(Speller *speller, const Variable *variable)
     Spelling *spelling = arena_new(speller->arena, Spelling);
     spelling->name = names_declare(&speller->names, stand_in);
     spelling->is_nonnegative = variable->is_size;
-    spelling->is_pointer = variable->rank > 0 || variable->kind == VARIABLE_ARGUMENT;
+    spelling->is_pointer = tree_is_in_memory(variable);
     spelling->is_in_place = variable->kind == VARIABLE_CONSTANT;
     spelling->number = speller->declaration_count++;
     spelling->is_outlined = speller->captures != NULL;

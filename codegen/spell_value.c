@@ -47,6 +47,20 @@ Code spell_infix(Speller *speller, Operator op, Code left, Code right)
                       infixes[op].symbol, spell_at(speller, right, infixes[op].right));
 }
 
+Code spell_prefix(Speller *speller, Operator op, Code operand)
+{
+    return spell_code(speller, LEVEL_PREFIX, "%c%s", op == OP_NEGATE ? '-' : '~',
+                      spell_at(speller, operand, LEVEL_ATOM));
+}
+
+/* Clang takes an operation of a variable on itself for a slip. */
+Code spell_assigned(Speller *speller, const Statement *assignment, const char *type, Code value)
+{
+    bool is_itself = assignment->target->variable->rank == 0 &&
+                     expr_equal(assignment->target, assignment->value);
+    return is_itself ? spell_code(speller, LEVEL_PREFIX, "(%s)%s", type, value.text) : value;
+}
+
 static Code cast(Speller *speller, Type type, Code code)
 {
     return spell_code(speller, LEVEL_PREFIX, "(%s)%s", support_type(type),
@@ -173,9 +187,7 @@ static Code spell_operation(Speller *speller, Operator op, Type type, const Code
     switch (op) {
     case OP_NEGATE:
     case OP_BIT_NOT:
-        return wrap(speller, type,
-                    spell_code(speller, LEVEL_PREFIX, "%c%s", op == OP_NEGATE ? '-' : '~',
-                               spell_at(speller, operands[0], LEVEL_ATOM)));
+        return wrap(speller, type, spell_prefix(speller, op, operands[0]));
     case OP_NOT:
         return spell_code(speller, LEVEL_NOT, "!%s", spell_at(speller, operands[0], LEVEL_PREFIX));
     case OP_MULTIPLY:

@@ -62,7 +62,7 @@ static void add_statement(Summarizer *summarizer, Statement *statement)
         summary->has_loop = true;
         break;
     case STATEMENT_WHILE:
-        summary->has_loop = summary->has_while = true;
+        summary->has_loop = true;
         break;
     case STATEMENT_BREAK:
     case STATEMENT_CONTINUE:

@@ -77,7 +77,7 @@ const char *support_lane_math(Support *support, Operator op, Type type, bool may
 void support_align(Support *support, int alignment);
 
 bool support_has(const Support *support, const char *name);
-void support_print_quiet(unsigned quiet, Text *out);
+void support_print_quiet(unsigned quiet, Text *out); /* codegen/quiet.c */
 void support_print(const Support *support, Text *out);
 
 /* What the file needs after its kernel. */

@@ -90,8 +90,7 @@ static void split_list(Arena *arena, StatementList list)
     for_each (item, list) {
         Statement *statement = *item;
         if (statement->kind == STATEMENT_PARALLEL)
-            statement =
-                tree_inner_loop(statement->body.items[0], statement->team->schedule.collapse - 1);
+            statement = tree_shared_loop(statement);
         else if (tiles_full_end(arena, statement) && split(arena, statement))
             continue;
         split_list(arena, statement->body);

@@ -55,6 +55,11 @@ Statement *tree_wrap(Arena *arena, Statement *statement, StatementKind kind)
     return inner;
 }
 
+bool tree_is_in_memory(const Variable *variable)
+{
+    return variable->rank > 0 || variable->kind == VARIABLE_ARGUMENT;
+}
+
 bool tree_calls_back(const Statement *statement)
 {
     return statement->value && expr_is_callback(statement->value);
@@ -65,6 +70,11 @@ Statement *tree_inner_loop(Statement *loop, int depth)
     for (; depth > 0; depth--)
         loop = loop->body.items[0];
     return loop;
+}
+
+Statement *tree_shared_loop(const Statement *parallel)
+{
+    return tree_inner_loop(parallel->body.items[0], parallel->team->schedule.collapse - 1);
 }
 
 const Index *const *tree_shape(const Program *program, const Variable *array)

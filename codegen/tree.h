@@ -167,11 +167,17 @@ void tree_extend(Arena *arena, StatementList *list, StatementList more);
 /* Turns the statement into one of `kind` around what it was, and returns the inner one. */
 Statement *tree_wrap(Arena *arena, Statement *statement, StatementKind kind);
 
+/* Whether C reaches it through a pointer, and not as a variable of its own. */
+bool tree_is_in_memory(const Variable *variable);
+
 /* Whether it is an assignment or a declaration whose value is a callback. */
 bool tree_calls_back(const Statement *statement);
 
 /* The loop `depth` levels inside a perfect nest. */
 Statement *tree_inner_loop(Statement *loop, int depth);
+
+/* The innermost of the loops that a PARALLEL shares, whose body is one iteration. */
+Statement *tree_shared_loop(const Statement *parallel);
 
 const Index *const *tree_shape(const Program *program, const Variable *array);
 
@@ -192,7 +198,7 @@ typedef struct {
 typedef struct {
     Table usages; /* variable -> Usage, in order of first touch */
     Table inside; /* the variables and iterators that the statements declare */
-    bool has_loop, has_while, has_jump, has_callback, has_team, has_own_array, has_address;
+    bool has_loop, has_jump, has_callback, has_team, has_own_array, has_address;
     Protection protection; /* the strongest of any update */
 } Summary;
 

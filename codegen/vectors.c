@@ -25,12 +25,6 @@ bool vectors_vary(const Table *vectors, const Expr *expr, const Variable *lane)
     return expr_mentions(expr, lane) || expr_find(expr, is_vector_variable, (void *)vectors);
 }
 
-/* Narrower integers are left out, since C promotes their scalars but not their vectors. */
-static bool has_vectors(Type type)
-{
-    return type_is(type, CLASS_REAL | CLASS_INTEGER) && type_size(type) >= 4;
-}
-
 static bool is_contiguous(const Lanes *lanes, const Expr *element)
 {
     const Variable *array = element->variable;
@@ -49,7 +43,7 @@ static bool is_contiguous(const Lanes *lanes, const Expr *element)
 
 static bool expr_fits(const Lanes *lanes, const Expr *expr, int extrema)
 {
-    if (!has_vectors(expr->type))
+    if (!type_has_vectors(expr->type))
         return false;
     if (!vectors_vary(&lanes->vectors, expr, lanes->lane))
         return true;
@@ -237,8 +231,7 @@ static void expand_list(Program *program, StatementList list)
         Statement *statement = *item;
         bool is_shared = statement->kind == STATEMENT_PARALLEL;
         if (is_shared)
-            statement =
-                tree_inner_loop(statement->body.items[0], statement->team->schedule.collapse - 1);
+            statement = tree_shared_loop(statement);
         else if (become_transposition(arena, statement))
             continue;
         expand_list(program, statement->body);

@@ -1,12 +1,9 @@
 /* An estimate of the operations in a loop nest, in terms of what is known before it starts. */
+#include "analysis/cost.h"
 #include "codegen/passes.h"
 
 enum {
-    UNKNOWN_TRIPS = 32,
     SHORT_VECTORS = 8,
-    DIVISION_COST = 8,
-    FUNCTION_COST = 40,
-    EXTERNAL_COST = 100,
     LANE_GAIN = 4,  /* the most that vectors are trusted to gain, since memory bounds them */
     TERM_LIMIT = 4, /* keeps the test short */
 };
@@ -19,22 +16,6 @@ typedef struct {
     const Statement *only_shared; /* if they share just one */
     bool is_uneven;
 } Estimator;
-
-static bool add_cost(const Expr *expr, void *context)
-{
-    double *cost = context;
-    if (expr->kind == EXPR_CALL)
-        *cost += EXTERNAL_COST;
-    else if (expr->kind == EXPR_ELEMENT)
-        *cost += expr->variable->rank > 0;
-    else if (expr->kind != EXPR_OPERATION)
-        return false;
-    else if (operator_is_library_function(expr->op))
-        *cost += FUNCTION_COST;
-    else
-        *cost += expr->op >= OP_DIVIDE && expr->op <= OP_REMAINDER ? DIVISION_COST : 1;
-    return false;
-}
 
 static bool is_lighter(const WorkTerm *left, const WorkTerm *right)
 {
@@ -79,7 +60,7 @@ void work_add(Arena *arena, Work *work, WorkTerm added)
 static WorkTerm repeat_term(Arena *arena, WorkTerm term, const Index *count)
 {
     static const double plenty = 1e15;
-    int64_t trips = UNKNOWN_TRIPS;
+    int64_t trips = TRIPS_OF_DATA;
     WorkTerm repeated = {.coefficient = term.coefficient};
     if (count && !index_is_constant(count, &trips))
         vector_push(arena, &repeated.counts, count);
@@ -133,10 +114,8 @@ static double share_of_body(const Statement *loop, const Index *count)
 static void add_statement(Estimator *estimator, const Statement *statement, Work *work)
 {
     Arena *arena = estimator->arena;
-    double cost = 0;
-    expr_find(statement->condition, add_cost, &cost);
-    expr_find(statement->target, add_cost, &cost);
-    expr_find(statement->value, add_cost, &cost);
+    double cost = cost_of_expr(statement->condition) + cost_of_expr(statement->target) +
+                  cost_of_expr(statement->value);
     if (statement->kind == STATEMENT_ASSIGN)
         cost++;
     if (cost > 0)

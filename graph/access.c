@@ -66,8 +66,7 @@ static void read_expr(Collector *collector, const Expr *expr)
     if (expr->kind == EXPR_ELEMENT || expr->kind == EXPR_ADDRESS) {
         read_subscripts(collector, expr);
         add(collector, ACCESS_READ, OP_NONE, expr);
-    } else if (expr->kind == EXPR_OPERATION &&
-               (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT)) {
+    } else if (expr_is_lazy(expr)) {
         read_lazy_operands(collector, expr);
     } else {
         for (int k = 0; k < expr->operand_count; k++)

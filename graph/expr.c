@@ -155,6 +155,12 @@ const Expr *expr_binary(Arena *arena, Operator op, const Expr *left, const Expr 
     return expr_operation(arena, op, (const Expr *[]){left, right});
 }
 
+const Expr *expr_updated(Arena *arena, Operator update, const Expr *old, const Expr *value)
+{
+    bool is_extremum = update == OP_MIN || update == OP_MAX;
+    return expr_binary(arena, update, is_extremum ? value : old, is_extremum ? old : value);
+}
+
 const Expr *expr_select(Arena *arena, const Expr *condition, const Expr *chosen, const Expr *other)
 {
     return expr_operation(arena, OP_SELECT, (const Expr *[]){condition, chosen, other});

@@ -54,6 +54,9 @@ const Expr *expr_binary(Arena *arena, Operator op, const Expr *left, const Expr 
 const Expr *expr_select(Arena *arena, const Expr *condition, const Expr *chosen, const Expr *other);
 const Expr *expr_call(Arena *arena, Function *function, const Expr *const *arguments, int count);
 
+/* What an element that holds `old` holds after an update with `value`. */
+const Expr *expr_updated(Arena *arena, Operator update, const Expr *old, const Expr *value);
+
 /* The value of a symbol (as i64) or of a scalar. */
 const Expr *expr_variable(Arena *arena, Variable *variable);
 
@@ -74,6 +77,9 @@ const Index *index_from_expr(Arena *arena, const Expr *expr);
 /* A literal or a constant index. `value` may be NULL. */
 bool expr_is_constant(const Expr *expr, Value *value);
 bool expr_is_callback(const Expr *expr);
+
+/* Whether it evaluates the operands after its first only as needed. */
+bool expr_is_lazy(const Expr *expr);
 
 /* The type of the operands that an operation computes with. */
 Type expr_operand_type(const Expr *operation);

@@ -20,6 +20,12 @@ bool expr_is_callback(const Expr *expr)
     return expr->kind == EXPR_CALL && !expr->function->is_pure;
 }
 
+bool expr_is_lazy(const Expr *expr)
+{
+    return expr->kind == EXPR_OPERATION &&
+           (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT);
+}
+
 Type expr_operand_type(const Expr *operation)
 {
     return operation->operands[operation->operand_count - 1]->type;

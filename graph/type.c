@@ -50,6 +50,11 @@ bool type_is(Type type, unsigned classes)
     return types[type].class & classes;
 }
 
+bool type_has_vectors(Type type)
+{
+    return type_is(type, CLASS_REAL | CLASS_INTEGER) && type_size(type) >= 4;
+}
+
 Type type_component(Type type)
 {
     return type == TYPE_C64 ? TYPE_F32 : type == TYPE_C128 ? TYPE_F64 : type;

@@ -42,6 +42,10 @@ bool type_from_name(const char *name, Type *type);
 int type_size(Type type);
 bool type_is(Type type, unsigned classes);
 
+/* Whether generated code has explicit vectors of it. Narrower integers are left out, since C
+   promotes their scalars but not their vectors. */
+bool type_has_vectors(Type type);
+
 /* The type of a complex type's parts; any other type unchanged. */
 Type type_component(Type type);
 

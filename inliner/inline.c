@@ -1,6 +1,7 @@
 /* Replacing a nested graph by its body. */
 #include "inliner/inline.h"
 
+#include "analysis/faults.h"
 #include "graph/edit.h"
 #include "graph/instance.h"
 
@@ -41,27 +42,12 @@ static void drop_final_breaks(Graph *graph, const Node *scope, Region *region)
         drop_final_breaks(graph, scope, last->otherwise);
 }
 
-static bool may_divide_by_zero(const Index *index)
-{
-    for (int t = 0; t < index->term_count; t++) {
-        const Atom *atom = index->terms[t].atom;
-        int64_t divisor;
-        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
-            !(index_is_constant(atom->operands[1], &divisor) && divisor))
-            return true;
-        for (int o = 0; o < atom->operand_count; o++)
-            if (may_divide_by_zero(atom->operands[o]))
-                return true;
-    }
-    return false;
-}
-
 bool inline_can_lift_transients(const Region *region)
 {
     for_each (transient, region->transients)
         for (int d = 0; d < (*transient)->rank; d++)
-            if (may_divide_by_zero((*transient)->shape[d]) ||
-                ((*transient)->strides && may_divide_by_zero((*transient)->strides[d])))
+            if (index_may_divide_by_zero((*transient)->shape[d]) ||
+                ((*transient)->strides && index_may_divide_by_zero((*transient)->strides[d])))
                 return false;
     return true;
 }

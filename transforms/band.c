@@ -124,6 +124,17 @@ const Expr *dimension_differs(Step *step, Dimension dimension)
     return analysis_compare_sides(step->analysis, step->scratch, dimension.range, OP_NOT_EQUAL);
 }
 
+const Expr *ranges_differ(Step *step, const Node *node, int count)
+{
+    Arena *arena = step->scratch;
+    const Expr *differ = NULL;
+    for (int k = 0; k < count; k++)
+        differ = expr_or(
+            arena, differ,
+            analysis_compare_sides(step->analysis, arena, &node->ranges.items[k], OP_NOT_EQUAL));
+    return differ;
+}
+
 const Expr *band_carries(Step *step, Band band, int position)
 {
     return expr_and(

@@ -47,6 +47,9 @@ void band_replace(Graph *graph, Band band, int count, Node *nest, Region *body);
 const Expr *band_same_prefix(Step *step, Band band, int count);
 const Expr *dimension_differs(Step *step, Dimension dimension);
 
+/* Likewise: they differ in one of a node's first `count` ranges; NULL for none. */
+const Expr *ranges_differ(Step *step, const Node *node, int count);
+
 /* Likewise: a loop at that position orders the first side before the second. */
 const Expr *band_carries(Step *step, Band band, int position);
 

@@ -14,29 +14,32 @@ static bool check(Step *step)
     return true;
 }
 
+static Node *create_level(Step *step, int position)
+{
+    const Node *library = step->nodes[0];
+    const bool *is_parallel = step->plan;
+    const char *label =
+        derived_label(step, library, library->ranges.items[position].iterator->name);
+    Node *level = node_create(step->graph, is_parallel[position] ? NODE_MAP : NODE_LOOP, label,
+                              library->location);
+    level->is_disjoint = is_parallel[position] && !library->is_unordered;
+    return level;
+}
+
 static void apply(Step *step)
 {
     Graph *graph = step->graph;
-    Node *library = step->nodes[0], *outermost = NULL, *inner = NULL;
+    Node *library = step->nodes[0], *outermost = create_level(step, 0), *inner = outermost;
     const bool *is_parallel = step->plan;
     const char *label = library->label;
     for (int k = 0; k < library->ranges.count; k++) {
-        Range range = library->ranges.items[k];
-        if (k == 0 || !is_parallel[k] || !is_parallel[k - 1]) {
-            Node *next =
-                node_create(graph, is_parallel[k] ? NODE_MAP : NODE_LOOP,
-                            derived_label(step, library, range.iterator->name), library->location);
-            next->is_disjoint = is_parallel[k] && !library->is_unordered;
-            if (inner)
-                region_append(graph, inner->body, next);
-            else
-                outermost = next;
+        if (k > 0 && !(is_parallel[k] && is_parallel[k - 1])) {
+            Node *next = create_level(step, k);
+            region_append(graph, inner->body, next);
             inner = next;
         }
-        vector_push(graph->arena, &inner->ranges, range);
+        vector_push(graph->arena, &inner->ranges, library->ranges.items[k]);
     }
-    if (!inner)
-        return;
     region_move_to_end(graph, library->body, inner->body);
     node_replace(graph, library, outermost);
     node_set_label(graph, outermost, label);

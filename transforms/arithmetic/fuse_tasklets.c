@@ -73,12 +73,6 @@ static bool check(Step *step)
            refuse(step, "no tasklet follows it, and it has no scalar to itself");
 }
 
-static const Expr *updated_value(Arena *arena, Operator op, const Expr *old, const Expr *value)
-{
-    bool is_extremum = op == OP_MIN || op == OP_MAX;
-    return is_extremum ? expr_binary(arena, op, value, old) : expr_binary(arena, op, old, value);
-}
-
 /* Each write of a confined scalar defines a new local. */
 static AssignmentList gather(Step *step, const Plan *plan)
 {
@@ -97,7 +91,7 @@ static AssignmentList gather(Step *step, const Plan *plan)
                     variable_create(arena, VARIABLE_LOCAL, scalar->name, scalar->type, 0, NULL);
                 if (assignment.update)
                     assignment.value =
-                        updated_value(arena, assignment.update, old, assignment.value);
+                        expr_updated(arena, assignment.update, old, assignment.value);
                 assignment.update = OP_NONE;
                 assignment.target = expr_variable(arena, local);
                 rewriter_rename(&rewriter, scalar, local);

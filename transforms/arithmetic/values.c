@@ -3,8 +3,7 @@
 
 bool operand_is_lazy(const Expr *expr, int position)
 {
-    return position > 0 && expr->kind == EXPR_OPERATION &&
-           (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_SELECT);
+    return position > 0 && expr_is_lazy(expr);
 }
 
 bool operation_may_fault(const Expr *expr)

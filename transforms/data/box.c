@@ -2,6 +2,7 @@
 #include "transforms/data/box.h"
 
 #include "analysis/faults.h"
+#include "transforms/band.h"
 #include "transforms/uses.h"
 
 static bool is_written(AccessList accesses, const Variable *array)
@@ -213,16 +214,6 @@ bool box_require_written(Step *step, const Box *box, const Node *probe)
                   array->name);
 }
 
-static const Expr *iterations_differ(Step *step, const Node *map)
-{
-    Arena *arena = step->scratch;
-    const Expr *differ = NULL;
-    for_each (range, map->ranges)
-        differ = expr_or(arena, differ,
-                         analysis_compare_sides(step->analysis, arena, range, OP_NOT_EQUAL));
-    return differ;
-}
-
 static bool require_apart(Step *step, const Box *box, const Node *probe, const Node *other,
                           const Node *map)
 {
@@ -230,7 +221,8 @@ static bool require_apart(Step *step, const Box *box, const Node *probe, const N
     if (other != probe && node_contains(other, probe))
         return refuse(step, "%s around it uses '%s', so a copy could race in %s",
                       node_describe(step->scratch, other), name, around);
-    Conflicts question = {probe, other, map, iterations_differ(step, map), .only = box->array};
+    Conflicts question = {probe, other, map, ranges_differ(step, map, map->ranges.count),
+                          .only = box->array};
     Answer answer = analysis_no_conflict(step->analysis, &question);
     return proved(answer) ||
            refuse(step, "other iterations of %s may share the part of '%s' to be copied\n%s",
@@ -242,7 +234,7 @@ bool box_require_no_race(Step *step, const Box *box, const Node *probe)
     NodeList users = uses_of(step->uses, step->scratch, box->array);
     for (const Node *map = node_parent(probe); map && !variable_is_inside(box->array, map);
          map = node_parent(map)) {
-        if (map->kind != NODE_MAP || map->ranges.count == 0)
+        if (map->kind != NODE_MAP)
             continue;
         Effects effects = node_effects(step->scratch, map);
         if (!effects_write(&effects, box->array))

@@ -45,13 +45,9 @@ static bool can_be_replaced(const Plan *plan, const Access *access, const Expr *
 /* A load and a store would race where iterations share the element, as they may in updates. */
 static bool require_unshared(Step *step, const Plan *plan, const Variable *array)
 {
-    Arena *arena = step->scratch;
     for (Node *map = plan->node; map; map = node_parent(map)) {
         int count = map == plan->node ? plan->depth : map->ranges.count;
-        const Expr *differs = NULL;
-        for (int k = 0; map->kind == NODE_MAP && k < count; k++)
-            differs = expr_or(arena, differs,
-                              dimension_differs(step, (Dimension){map, &map->ranges.items[k]}));
+        const Expr *differs = map->kind == NODE_MAP ? ranges_differ(step, map, count) : NULL;
         Conflicts question = {map, map, map, differs, .only = array};
         if (differs && !require(step, analysis_no_conflict(step->analysis, &question)))
             return false;

@@ -57,15 +57,6 @@ static const Expr *note(Trace *trace, const Node *node, const Expr *expr, const 
     return resolved;
 }
 
-/* What a scalar that holds `old` holds after a store or an update; NULL if that is not known. */
-static const Expr *updated(Arena *arena, const Expr *old, Operator update, const Expr *value)
-{
-    if (!update || !old)
-        return update ? NULL : value;
-    return update == OP_MIN || update == OP_MAX ? expr_binary(arena, update, value, old)
-                                                : expr_binary(arena, update, old, value);
-}
-
 static void run_assignment(Trace *trace, const Node *node, Assignment *assignment, const Path *path)
 {
     Arena *arena = trace->resolver.arena;
@@ -76,10 +67,10 @@ static void run_assignment(Trace *trace, const Node *node, Assignment *assignmen
     const Variable *target = assignment->target ? assignment->target->variable : NULL;
     bool is_own = target && is_own_scalar(trace, target);
     const Expr *old = is_own ? table_get(&trace->resolver.values, target) : NULL;
-    if (is_own)
-        value = updated(arena, old, assignment->update, value);
-    else
+    if (!is_own)
         note(trace, node, assignment->target, path);
+    else if (assignment->update)
+        value = old ? expr_updated(arena, assignment->update, old, value) : NULL;
     if (trace->editor) {
         *assignment = rewrite_assignment(trace->editor, *assignment);
         const Expr *stored = is_own && value && assignment->update

@@ -38,12 +38,9 @@ static bool require_unshared(Step *step, const Product *product)
     const Variable *output = product->update.target->variable;
     for (Node *map = node_parent(step->nodes[0]); map && !variable_is_inside(output, map);
          map = node_parent(map)) {
-        if (map->kind != NODE_MAP || map->ranges.count == 0 || map->is_disjoint)
+        if (map->kind != NODE_MAP || map->is_disjoint)
             continue;
-        const Expr *differs = NULL;
-        for_each (range, map->ranges)
-            differs =
-                expr_or(step->scratch, differs, dimension_differs(step, (Dimension){map, range}));
+        const Expr *differs = ranges_differ(step, map, map->ranges.count);
         if (!require(step,
                      ask(step, product, map, (Conflicts){.when = differs, .kinds = WRITE_WRITE})))
             return false;

@@ -183,17 +183,12 @@ bool axis_is_contiguous_in(const Axis *axis, const Expr *expr)
     return expr_find(expr, moves_by_one, axis->ranges.items[axis->ranges.count - 1].iterator);
 }
 
-static bool has_vectors(Type type)
-{
-    return type_is(type, CLASS_REAL | CLASS_INTEGER) && type_size(type) >= 4;
-}
-
 /* Whether vectors have the operation, and it is harmless on the zeros that pad a tile. */
 static bool runs_in_lanes(const Expr *expr)
 {
     if (expr->kind == EXPR_CAST)
         return type_is(expr->type, CLASS_REAL) || type_is(expr->operands[0]->type, CLASS_INTEGER);
-    if (expr->kind != EXPR_OPERATION || !has_vectors(expr->operands[0]->type))
+    if (expr->kind != EXPR_OPERATION || !type_has_vectors(expr->operands[0]->type))
         return false;
     Operator op = expr->op;
     return operator_is_update(op) || op == OP_NEGATE || op == OP_SUBTRACT || op == OP_DIVIDE ||
@@ -213,7 +208,7 @@ static const Expr *name_operand(Arena *arena, OperandList *operands, const Expr 
 /* The expression in terms of operands, which it adds to the product; or NULL. */
 static const Expr *split(Arena *arena, Product *product, const Expr *expr, int depth)
 {
-    if (!has_vectors(expr->type))
+    if (!type_has_vectors(expr->type))
         return NULL;
     if (expr->kind == EXPR_LITERAL || (expr->kind == EXPR_ELEMENT && expr->variable->rank == 0))
         return expr;

@@ -15,7 +15,7 @@ static const Parameter params[] = {
 static bool check(Step *step)
 {
     Node *map = step->nodes[0];
-    if (map->ranges.count == 0 || !index_is(map->ranges.items[map->ranges.count - 1].step, 1))
+    if (!index_is(map->ranges.items[map->ranges.count - 1].step, 1))
         return refuse(step, "its last range needs a step of 1");
     bool has_array = false;
     for_each (transient, map->body->transients)

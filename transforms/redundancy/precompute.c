@@ -38,17 +38,16 @@ static bool has_fixed_ranges(const Node *map, const Node *loop)
     }
 }
 
-/* Sorts the maps that the first step is sure to run by their ranges. Returns whether that step is
-   sure to reach the end of the region. */
-static bool find_maps(Step *step, const Region *region, Families *families)
+/* Sorts the maps that the first step is sure to run by their ranges. */
+static void find_maps(Step *step, const Region *region, Families *families)
 {
     if (region->is_machine)
-        return false;
+        return;
     for_each_statement (node, region) {
         if (node->kind == NODE_SCOPE)
             find_maps(step, node->body, families);
         if (node_escaping_jump(node))
-            return false;
+            return;
         if (node->kind != NODE_MAP || grid_objection(step->scratch, node) ||
             !has_fixed_ranges(node, step->nodes[0]))
             continue;
@@ -59,14 +58,11 @@ static bool find_maps(Step *step, const Region *region, Families *families)
             vector_push(step->scratch, families, (NodeList){0});
         vector_push(step->scratch, &families->items[k], node);
     }
-    return true;
 }
 
 static bool check(Step *step)
 {
     const Node *loop = step->nodes[0];
-    if (node_own_effects(step->scratch, loop).callback)
-        return refuse(step, "its condition makes a callback, which must not be repeated");
     Families families = {0};
     find_maps(step, loop->body, &families);
     if (families.count == 0)
