@@ -159,7 +159,7 @@ static _Noreturn void refuse(const Search *search)
                  "depends on data\ncompute the right side in a variable first");
 }
 
-/* An end of a range that keeps its value while the target is written. */
+/* An end or the step of a range that keeps its value while the target is written. */
 static const Index *snapshot(Search *search, const Index *end, const Label *owner)
 {
     Builder *builder = search->formula->builder;
@@ -224,8 +224,11 @@ void overlap_assign(Formula *formula, Nest nest, Label *label, Assignment assign
         Range *range = &nest.counters.items[i]->range;
         range->begin = snapshot(&search, range->begin, label);
         range->end = snapshot(&search, range->end, label);
+        range->step = snapshot(&search, range->step, label);
         shape[i] = temporary_extent(&search, range);
-        position[i] = index_subtract(arena, index_symbol(arena, range->iterator), range->begin);
+        position[i] = index_floor_divide(
+            arena, index_subtract(arena, index_symbol(arena, range->iterator), range->begin),
+            range->step);
     }
 
     /* Subscripts that the writes could change are kept beside the values. */
