@@ -10,7 +10,8 @@ VERSION := $(shell sed -n 's/^.define WEIR_VERSION "\(.*\)"$$/\1/p' api/weir.h)
 
 all:
 
-include make/deps.mk make/build.mk make/install.mk make/test.mk make/python.mk make/lint.mk make/bench.mk
+include make/deps.mk make/build.mk make/install.mk make/test.mk make/readers.mk make/python.mk \
+	make/lint.mk make/bench.mk
 
 demo: $(BUILD)/weir
 	@tools/demo $(BUILD)/weir $(BUILD)/demo

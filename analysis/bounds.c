@@ -63,7 +63,7 @@ static void impose(Scan *scan, const Index *slack, int source);
 static bool impose_in_parts(Scan *scan, const Index *slack, int level, int source)
 {
     Arena *arena = scan->arena;
-    for (const Term *term = slack->terms; term < slack->terms + slack->term_count; term++) {
+    for_each_term (term, slack) {
         const Atom *atom = term->atom;
         const Index *whole = index_of_atom(arena, atom);
         if (!index_mentions(whole, scan->levels[level].range->iterator))

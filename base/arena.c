@@ -6,6 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+/* AddressSanitizer sees an overrun only if a poisoned gap follows each object. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP_SIZE = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+enum { GAP_SIZE = 0 };
+#endif
+
 enum { FIRST_CHUNK_SIZE = 2 << 10, LARGEST_CHUNK_SIZE = 256 << 10 };
 
 typedef struct Chunk {
@@ -108,24 +122,22 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
         arena_exhausted(arena);
-#ifdef __SANITIZE_ADDRESS__
-    /* A chunk for each object lets the sanitizer see overruns. */
-    return add_chunk(arena, total);
-#else
-    total = (total + (total == 0) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (total > arena->unused_size) {
-        if (total > arena->chunk_size / 4)
+    size_t room =
+        (total + (total == 0) + GAP_SIZE + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (room > arena->unused_size) {
+        if (room > arena->chunk_size / 4)
             return add_chunk(arena, total);
         arena->unused = add_chunk(arena, arena->chunk_size);
         arena->unused_size = arena->chunk_size;
+        ASAN_POISON_MEMORY_REGION(arena->unused, arena->unused_size);
         if (arena->chunk_size < LARGEST_CHUNK_SIZE)
             arena->chunk_size *= 2;
     }
     void *memory = arena->unused;
-    arena->unused += total;
-    arena->unused_size -= total;
+    ASAN_UNPOISON_MEMORY_REGION(memory, total);
+    arena->unused += room;
+    arena->unused_size -= room;
     return memory;
-#endif
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)

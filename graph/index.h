@@ -43,6 +43,11 @@ struct Index {
 
 typedef VECTOR(const Index *) IndexList;
 
+/* A constant has no array of terms, and C allows no arithmetic on NULL. */
+#define for_each_term(term, index)                                                               \
+    for (const Term *term = (index)->terms; term && term < (index)->terms + (index)->term_count; \
+         term++)
+
 const Index *index_constant(Arena *arena, int64_t constant);
 const Index *index_symbol(Arena *arena, Variable *symbol);
 const Index *index_of_atom(Arena *arena, const Atom *atom);

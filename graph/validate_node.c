@@ -207,6 +207,9 @@ static bool check_nested(Validator *validator, const Node *nested)
     const Summary *callee = nested->callee ? table_get(validator->summaries, nested->callee) : NULL;
     if (!callee)
         return validator_fail(validator, "a graph cannot contain itself");
+    if (nested->callee->linkage)
+        return validator_fail(validator, "'%s' has a linkage, so it can only be the entry graph",
+                              nested->callee->name);
     for (int k = 0; k < nested->callee->parameters.count; k++) {
         const Variable *parameter = nested->callee->parameters.items[k];
         const Argument *argument = &nested->arguments[k];

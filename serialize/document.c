@@ -152,29 +152,39 @@ static Loader *loader_of(void *parser)
     return ((xmlParserCtxt *)parser)->_private;
 }
 
-/* Moves over a start tag, which libxml2 has found well formed. */
-static void read_attributes(Loader *loader, const xmlNode *node, Element *element)
+static void copy_attributes(Arena *arena, const xmlNode *node, Element *element)
 {
-    Place *place = &loader->place;
+    for (const xmlAttr *given = node->properties; given; given = given->next) {
+        if (given->ns)
+            continue;
+        xmlChar *value = xmlNodeGetContent((const xmlNode *)given);
+        if (!value)
+            arena_exhausted(arena);
+        vector_push(
+            arena, &element->attributes,
+            (Attribute){arena_string(arena, (const char *)given->name),
+                        {arena_string(arena, (const char *)value), {"", element->location}}});
+        xmlFree(value);
+    }
+}
+
+/* Moves over a start tag. In an encoding that is not ASCII's, the cursor may find other text than
+   libxml2 did, so it gives places and nothing else. */
+static void place_attributes(Place *place, Element *element)
+{
     advance_to_any(place, BLANKS "/>");
-    for (;;) {
+    for (int k = 0;;) {
         const char *name = place->cursor + strspn(place->cursor, BLANKS);
         if (strchr("/>", *name))
             break;
-        Attribute attribute = {.name =
-                                   arena_substring(loader->arena, name, strcspn(name, BLANKS "="))};
         advance_to_any(place, "\"'");
         char quote[] = {*place->cursor, '\0'};
         advance(place);
-        attribute.value.start = *place;
+        size_t length = strcspn(name, BLANKS "=");
+        Attribute *next = k < element->attributes.count ? &element->attributes.items[k] : NULL;
+        if (next && strlen(next->name) == length && strncmp(next->name, name, length) == 0)
+            element->attributes.items[k++].value.start = *place;
         advance_past(place, quote);
-
-        xmlChar *value = xmlGetNoNsProp(node, BAD_CAST attribute.name);
-        if (value) {
-            attribute.value.text = arena_string(loader->arena, (const char *)value);
-            vector_push(loader->arena, &element->attributes, attribute);
-            xmlFree(value);
-        }
     }
     advance_past(place, ">");
 }
@@ -195,7 +205,8 @@ static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, c
     element->name = arena_string(loader->arena, (const char *)name);
     advance_to_start_tag(&loader->place);
     element->location = loader->place.location;
-    read_attributes(loader, node, element);
+    copy_attributes(loader->arena, node, element);
+    place_attributes(&loader->place, element);
     element->content.start = loader->place;
 
     if (loader->open.count == 0) {

@@ -186,8 +186,8 @@ void c_assume_range(Lowering *lowering, const Range *range, bool ascends)
 /* How many times `margin` must be taken from `goal` to cancel a term, or 0. */
 static int64_t cancelling_factor(Arena *scratch, const Index *goal, const Index *margin)
 {
-    for (const Term *a = goal->terms; a < goal->terms + goal->term_count; a++)
-        for (const Term *b = margin->terms; b < margin->terms + margin->term_count; b++)
+    for_each_term (a, goal)
+        for_each_term (b, margin)
             if ((b->coefficient == 1 || b->coefficient == -1) && a->coefficient != INT64_MIN &&
                 a->coefficient * b->coefficient > 0 && a->atom->symbol == b->atom->symbol &&
                 index_equal(index_of_atom(scratch, a->atom), index_of_atom(scratch, b->atom)))

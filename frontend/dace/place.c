@@ -197,37 +197,6 @@ static bool match_axes(Arena *arena, const Place *subset, Place *view)
     return !left_out || !longer;
 }
 
-static IndexList factors_of(Arena *arena, const Atom *atom)
-{
-    IndexList factors = {0};
-    for (int k = 0; atom->kind == ATOM_PRODUCT && k < atom->operand_count; k++)
-        vector_push(arena, &factors, atom->operands[k]);
-    if (atom->kind != ATOM_PRODUCT)
-        vector_push(arena, &factors, index_of_atom(arena, atom));
-    return factors;
-}
-
-/* One term over another, or NULL if that leaves something. */
-static const Index *divide_term(Arena *arena, const Term *dividend, const Term *divisor)
-{
-    if (divisor->coefficient < 0 || dividend->coefficient % divisor->coefficient)
-        return NULL;
-    IndexList factors = factors_of(arena, dividend->atom);
-    IndexList wanted = divisor->atom ? factors_of(arena, divisor->atom) : (IndexList){0};
-    for_each (factor, wanted) {
-        int k = 0;
-        while (k < factors.count && !index_equal(factors.items[k], *factor))
-            k++;
-        if (k == factors.count)
-            return NULL;
-        vector_remove(&factors, k);
-    }
-    const Index *quotient = index_constant(arena, dividend->coefficient / divisor->coefficient);
-    for_each (factor, factors)
-        quotient = index_multiply(arena, quotient, *factor);
-    return quotient;
-}
-
 static int degree(const Term *term)
 {
     return term->atom->kind == ATOM_PRODUCT ? term->atom->operand_count : 1;
@@ -245,7 +214,7 @@ static const Index *take_multiples(Arena *arena, const Index **rest, const Index
     for (int round = 0; leading.coefficient > 0 && round < ROUND_LIMIT; round++) {
         const Index *part = NULL;
         for (int t = 0; !part && t < (*rest)->term_count; t++)
-            part = divide_term(arena, &(*rest)->terms[t], &leading);
+            part = index_divide_term(arena, (*rest)->terms[t], leading);
         if (!part && !leading.atom && (*rest)->constant / leading.coefficient)
             part = index_constant(arena, (*rest)->constant / leading.coefficient);
         if (!part)

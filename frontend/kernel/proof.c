@@ -8,7 +8,7 @@ IndexList proof_split(Arena *arena, const Index *index, bool *is_least)
 {
     IndexList cases = {0};
     const Term *chosen = NULL;
-    for (const Term *term = index->terms; term < index->terms + index->term_count; term++) {
+    for_each_term (term, index) {
         AtomKind kind = term->atom->kind;
         if (kind != ATOM_MIN && kind != ATOM_MAX)
             continue;

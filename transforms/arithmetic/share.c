@@ -44,7 +44,7 @@ static Occurrence *number_expr(Plan *plan, const Expr *expr);
 static void describe_index(Plan *plan, Text *key, const Index *index)
 {
     text_format(key, "(%" PRId64, index->constant);
-    for (const Term *term = index->terms; term < index->terms + index->term_count; term++) {
+    for_each_term (term, index) {
         const Atom *atom = term->atom;
         text_format(key, " %" PRId64 "*%d:%" PRIu64 ":%d", term->coefficient, (int)atom->kind,
                     atom->symbol ? atom->symbol->serial : 0,

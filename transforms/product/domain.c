@@ -38,7 +38,7 @@ bool domain_add(Arena *arena, Domain *domain, const Index *index, VariableList i
     enum { INEQUALITY_LIMIT = 64 };
     if (index->overflowed || domain->count >= INEQUALITY_LIMIT)
         return false;
-    for (const Term *term = index->terms; term < index->terms + index->term_count; term++) {
+    for_each_term (term, index) {
         const Index *atom = index_of_atom(arena, term->atom);
         if (term->atom->kind != (term->coefficient > 0 ? ATOM_MIN : ATOM_MAX) ||
             !mentions_any(atom, iterators))
@@ -141,7 +141,7 @@ Stretch domain_stretch(Arena *arena, Domain domain, const Variable *symbol, Stre
 static const Expr *inequality(Arena *arena, const Index *index)
 {
     const Index *less = index_constant(arena, index->constant < 0 ? -index->constant : 0);
-    for (const Term *term = index->terms; term < index->terms + index->term_count; term++)
+    for_each_term (term, index)
         if (term->coefficient < 0)
             less = index_subtract(
                 arena, less,
