@@ -16,6 +16,9 @@
 #define CODEGEN_MARK "weir_mark"
 #define CODEGEN_MARK_CONTEXT "weir_mark_context"
 
+/* The name for a variable that WEIR_PARALLEL_WORK is defined as. No graph can take it. */
+#define CODEGEN_PARALLEL_WORK "weir_parallel_work"
+
 typedef struct {
     Target target;
     bool with_entry, with_timers;

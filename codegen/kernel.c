@@ -268,7 +268,7 @@ bool kernel_check_name(const Graph *graph, const Support *support, Diagnostics *
 {
     const char *name = graph->name;
     if (!is_identifier(name) || reserved_by_language(name) || reserved_by_compiler(name) ||
-        strcmp(name, CODEGEN_ENTRY) == 0 || strcmp(name, "weir_arguments") == 0)
+        reserved_by_entry(name))
         return report_error(diagnostics, graph->location,
                             "a C function cannot be called '%s'; rename the kernel", name);
     if (support_has(support, name))
@@ -282,7 +282,8 @@ bool kernel_check_functions(const Graph *graph, const Support *support, Diagnost
 {
     for_each (item, graph->functions) {
         const Function *function = *item;
-        if (support_has(support, function->name) && reserved_by_language(function->name) &&
+        if (support_has(support, function->name) &&
+            (reserved_by_language(function->name) || reserved_by_entry(function->name)) &&
             strcmp(function->name, "__assert_fail") != 0)
             return report_error(diagnostics, function->location,
                                 "a C function cannot be called '%s'", function->name);

@@ -1,5 +1,6 @@
 /* Names that generated code must avoid. It includes only <stdbool.h> and <stdint.h>, and declares
    the library functions that it calls, so that these lists can be complete. */
+#include "codegen/codegen.h"
 #include "codegen/support.h"
 
 /* Of C up to C23 and of C++, since the header serves both; and what compilers predefine. */
@@ -18,7 +19,7 @@ static const char foreign_keywords[] =
     " I complex imaginary errno EOF NAN INFINITY HUGE_VAL M_PI M_E stdin stdout stderr assert ";
 
 static const char called_by_compilers[] =
-    " main malloc calloc free aligned_alloc memcpy memmove memset memcmp sincos sincosf ";
+    " main _init _fini malloc calloc free aligned_alloc memcpy memmove memset memcmp sincos sincosf ";
 
 /* Each also with `f` or `l` after it, and with `c` before it. */
 static const char mathematics[] =
@@ -108,6 +109,13 @@ bool reserved_by_compiler(const char *name)
 {
     return has_word(called_by_compilers, name) || starts_with(name, "omp_") ||
            starts_with(name, "GOMP_");
+}
+
+bool reserved_by_entry(const char *name)
+{
+    return has_word(" " CODEGEN_ENTRY " " CODEGEN_MARK " " CODEGEN_MARK_CONTEXT
+                    " " CODEGEN_PARALLEL_WORK " weir_arguments weir_status ",
+                    name);
 }
 
 bool reserved_for_variables(const char *name)

@@ -18,8 +18,8 @@ static bool check_globals(const Graph *graph, const Support *support, Diagnostic
                                 "'%s' uses the static variable '%s', which no other file can name\n"
                                 "emit the whole C file instead",
                                 graph->name, link->name);
-        if (reserved_by_language(link->name) || support_has(support, link->name) ||
-            strcmp(link->name, graph->name) == 0)
+        if (reserved_by_language(link->name) || reserved_by_entry(link->name) ||
+            support_has(support, link->name) || strcmp(link->name, graph->name) == 0)
             return report_error(diagnostics, graph->location,
                                 "a global variable cannot be called '%s' in generated code",
                                 link->name);

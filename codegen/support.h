@@ -94,6 +94,9 @@ bool reserved_by_library(const char *name);
 /* Functions that a compiler may call on its own, which a kernel must not replace. */
 bool reserved_by_compiler(const char *name);
 
+/* What weir adds to a kernel in order to run it. */
+bool reserved_by_entry(const char *name);
+
 /* What no variable may be called. A number after any of these makes it usable. */
 bool reserved_for_variables(const char *name);
 

@@ -12,8 +12,6 @@
 #define AUTOMATIC_SECONDS 1.0
 #define AUTOMATIC_REPETITION_LIMIT 200
 
-#define PARALLEL_WORK_VARIABLE "weir_parallel_work"
-
 static Program *build(Arena *arena, const char *prelude, const Graph *graph, Target target,
                       StringList link_inputs, const Timers *timers, Diagnostics *diagnostics)
 {
@@ -33,7 +31,7 @@ static Program *build(Arena *arena, const char *prelude, const Graph *graph, Tar
     program->target = target;
     program->entry = (int (*)(void **))compile_symbol(library, CODEGEN_ENTRY, diagnostics);
     program->function = (void (*)(void))dlsym(library, graph->name);
-    program->parallel_work = dlsym(library, PARALLEL_WORK_VARIABLE);
+    program->parallel_work = dlsym(library, CODEGEN_PARALLEL_WORK);
     if (!program->entry)
         return NULL;
     if (timers) {
@@ -59,8 +57,8 @@ Program *program_build_adjustable(Arena *arena, const Graph *graph, Target targe
                                   StringList link_inputs, Diagnostics *diagnostics)
 {
     static const char prelude[] = "#ifndef WEIR_PARALLEL_WORK\n"
-                                  "double " PARALLEL_WORK_VARIABLE ";\n"
-                                  "#define WEIR_PARALLEL_WORK " PARALLEL_WORK_VARIABLE "\n"
+                                  "double " CODEGEN_PARALLEL_WORK ";\n"
+                                  "#define WEIR_PARALLEL_WORK " CODEGEN_PARALLEL_WORK "\n"
                                   "#endif\n";
     return build(arena, prelude, graph, target, link_inputs, NULL, diagnostics);
 }
