@@ -74,10 +74,13 @@ static bool report_difference(Series *series, const Trial *trial, const char *wh
 {
     if (!difference)
         return true;
-    const char *rule = trial->tolerance.relative > 0
-                           ? arena_format(trial->arena, "\n  the relative tolerance is %g",
-                                          trial->tolerance.relative)
-                           : "";
+    const char *rule = "";
+    if (trial->tolerance.relative > 0)
+        rule = arena_format(trial->arena,
+                            "\n  the relative tolerance is %g, since rounding may change; a kernel "
+                            "that cancels\n  nearly equal values can magnify that, so also try "
+                            "other sizes, real data or -O2",
+                            trial->tolerance.relative);
     const char *caution =
         trial->calls.count > 0 && series->trials->call
             ? "\n  callbacks run once for each graph, so one that keeps state can cause this"
