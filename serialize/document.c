@@ -1,7 +1,4 @@
-/* Parsing and schema validation by libxml2.
-
-   libxml2 keeps no columns, and no lines above 65,535. So a cursor follows the parser from one
-   start tag to the next, and gives every element, attribute and text its place. */
+/* Parsing and schema validation by libxml2. */
 #include "serialize/document.h"
 
 #include "serialize/format.h"
@@ -14,9 +11,6 @@
 #include <libxml/xmlschemastypes.h>
 #include <pthread.h>
 #include <stdlib.h>
-
-#define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The schema's errors rarely depend on each other, but a few are enough to act on. */
 #define SCHEMA_ERROR_LIMIT 10
@@ -70,81 +64,6 @@ Excerpt element_attribute(const Element *element, const char *name)
     return (Excerpt){.start.location = element->location};
 }
 
-/* ---- Places */
-
-static bool looking_at(const Place *place, const char *text)
-{
-    return strncmp(place->cursor, text, strlen(text)) == 0;
-}
-
-/* A line's end is one character, however it is written. */
-static void advance(Place *place)
-{
-    char character = *place->cursor;
-    if (!character)
-        return;
-    place->cursor += looking_at(place, "\r\n") ? 2 : 1;
-    place->location.column++;
-    if (character == '\n' || character == '\r') {
-        place->location.line++;
-        place->location.column = 1;
-    }
-}
-
-static void advance_to_any(Place *place, const char *characters)
-{
-    while (!strchr(characters, *place->cursor))
-        advance(place);
-}
-
-static void advance_past(Place *place, const char *text)
-{
-    while (*place->cursor && !looking_at(place, text))
-        advance(place);
-    for (; *text; text++)
-        advance(place);
-}
-
-static void advance_to_start_tag(Place *place)
-{
-    for (;;) {
-        advance_to_any(place, "<");
-        if (looking_at(place, "<!--"))
-            advance_past(place, "-->");
-        else if (looking_at(place, "<![CDATA["))
-            advance_past(place, "]]>");
-        else if (looking_at(place, "<?"))
-            advance_past(place, "?>");
-        else if (looking_at(place, "</"))
-            advance(place);
-        else
-            return;
-    }
-}
-
-Location excerpt_locate(Excerpt excerpt, Location apparent)
-{
-    Place written = excerpt.start;
-    Place read = {excerpt.text, excerpt.start.location};
-    bool is_verbatim = false;
-    for (;;) {
-        if (looking_at(&written, is_verbatim ? "]]>" : "<![CDATA[")) {
-            advance_past(&written, is_verbatim ? "]]>" : "<![CDATA[");
-            is_verbatim = !is_verbatim;
-        } else if (!is_verbatim && looking_at(&written, "<!--")) {
-            advance_past(&written, "-->");
-        } else if (!*read.cursor || (read.location.line >= apparent.line &&
-                                     read.location.column >= apparent.column)) {
-            return written.location;
-        } else {
-            if (!is_verbatim && looking_at(&written, "&"))
-                advance_to_any(&written, ";");
-            advance(&written);
-            advance(&read);
-        }
-    }
-}
-
 /* ---- Following the parser */
 
 static Loader *loader_of(void *parser)
@@ -160,33 +79,11 @@ static void copy_attributes(Arena *arena, const xmlNode *node, Element *element)
         xmlChar *value = xmlNodeGetContent((const xmlNode *)given);
         if (!value)
             arena_exhausted(arena);
-        vector_push(
-            arena, &element->attributes,
-            (Attribute){arena_string(arena, (const char *)given->name),
-                        {arena_string(arena, (const char *)value), {"", element->location}}});
+        vector_push(arena, &element->attributes,
+                    (Attribute){arena_string(arena, (const char *)given->name),
+                                {.text = arena_string(arena, (const char *)value)}});
         xmlFree(value);
     }
-}
-
-/* Moves over a start tag. In an encoding that is not ASCII's, the cursor may find other text than
-   libxml2 did, so it gives places and nothing else. */
-static void place_attributes(Place *place, Element *element)
-{
-    advance_to_any(place, BLANKS "/>");
-    for (int k = 0;;) {
-        const char *name = place->cursor + strspn(place->cursor, BLANKS);
-        if (strchr("/>", *name))
-            break;
-        advance_to_any(place, "\"'");
-        char quote[] = {*place->cursor, '\0'};
-        advance(place);
-        size_t length = strcspn(name, BLANKS "=");
-        Attribute *next = k < element->attributes.count ? &element->attributes.items[k] : NULL;
-        if (next && strlen(next->name) == length && strncmp(next->name, name, length) == 0)
-            element->attributes.items[k++].value.start = *place;
-        advance_past(place, quote);
-    }
-    advance_past(place, ">");
 }
 
 static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
@@ -203,11 +100,8 @@ static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, c
     Element *element = arena_new(loader->arena, Element);
     node->_private = element;
     element->name = arena_string(loader->arena, (const char *)name);
-    advance_to_start_tag(&loader->place);
-    element->location = loader->place.location;
     copy_attributes(loader->arena, node, element);
-    place_attributes(&loader->place, element);
-    element->content.start = loader->place;
+    element_locate(element, &loader->place);
 
     if (loader->open.count == 0) {
         loader->root = element;
@@ -227,7 +121,7 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
     OpenElement *closed = &loader->open.items[--loader->open.count];
     const char *text = text_string(&closed->content);
     size_t length = closed->content.length;
-    while (length > 0 && strchr(BLANKS, text[length - 1]))
+    while (length > 0 && strchr(XML_BLANKS, text[length - 1]))
         length--;
     closed->element->content.text = arena_substring(loader->arena, text, length);
 }
@@ -243,7 +137,7 @@ static void on_text(void *parser, const xmlChar *bytes, int length)
     size_t before = current->content.length;
     text_append_bytes(&current->content, bytes, (size_t)length);
     if (!current->has_words &&
-        strspn(text_string(&current->content) + before, BLANKS) < (size_t)length) {
+        strspn(text_string(&current->content) + before, XML_BLANKS) < (size_t)length) {
         current->has_words = true;
         xmlSAX2Characters(parser, BAD_CAST "text", 4);
     }
@@ -459,8 +353,7 @@ static bool load(Loader *loader, const char *file, const Text *contents)
     loader->place = (Place){text_string(contents), start};
     if (strlen(loader->place.cursor) != contents->length)
         return report_error(diagnostics, start, "malformed XML: the file holds a NUL byte");
-    if (looking_at(&loader->place, BYTE_ORDER_MARK))
-        loader->place.cursor += strlen(BYTE_ORDER_MARK);
+    loader->place.cursor = skip_byte_order_mark(loader->place.cursor);
     diagnostics_add_source(diagnostics, file, loader->place.cursor);
     if (!*loader->place.cursor)
         return report_error(diagnostics, start, "malformed XML: the file is empty");

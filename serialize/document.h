@@ -4,6 +4,8 @@
 
 #include "base/diagnostic.h"
 
+#define XML_BLANKS " \t\r\n"
+
 /* A place in the file. */
 typedef struct {
     const char *cursor;
@@ -43,6 +45,11 @@ bool element_is(const Element *element, const char *name);
 
 /* Its text is NULL, and its place the element's, if there is no such attribute. */
 Excerpt element_attribute(const Element *element, const char *name);
+
+/* ---- cursor.c */
+
+/* Moves past the next start tag, which is the element's, and gives its parts their places. */
+void element_locate(Element *element, Place *place);
 
 /* Where a character lies in the file, given where it would lie if the excerpt's text stood there
    as it is, with no entities, comments or CDATA marks. */

@@ -51,11 +51,10 @@ CBuiltin xml_c_type_attribute(const Element *element, const char *name)
 
 StringList xml_list_attribute(Reader *reader, const Element *element, const char *name)
 {
-    static const char blanks[] = " \t\r\n";
     StringList words = {0};
     const char *text = xml_attribute(element, name);
-    while (text && *(text += strspn(text, blanks))) {
-        size_t length = strcspn(text, blanks);
+    while (text && *(text += strspn(text, XML_BLANKS))) {
+        size_t length = strcspn(text, XML_BLANKS);
         vector_push(reader->scratch, &words, arena_substring(reader->scratch, text, length));
         text += length;
     }

@@ -24,7 +24,7 @@ ReadGraph *xml_find_graph(Reader *reader, const char *name, Location location, c
 static bool read_window(Reader *reader, const Element *element, Window *window)
 {
     const char *text = element->content.text;
-    Variable *whole = names_find(&reader->names, text + strspn(text, " \t\r\n"));
+    Variable *whole = names_find(&reader->names, text + strspn(text, XML_BLANKS));
     if (whole && whole->kind != VARIABLE_SYMBOL && !xml_attribute(element, "axes")) {
         *window = window_whole(reader->arena, whole);
         return true;

@@ -125,7 +125,7 @@ void dace_bind(Reader *reader, Name name);
 /* Refuses C++ that is to be pasted into the output, unless it only includes headers. */
 void dace_refuse_pasted_code(Reader *reader, const json_t *code, const char *attribute);
 
-/* ---- Names (symbols.c, containers.c) */
+/* ---- Names (symbols.c, containers.c, subsets.c) */
 
 /* A missing type is int32. */
 Type dace_type(Reader *reader, const json_t *dtype);
@@ -259,7 +259,7 @@ void dace_declare_free_symbols(Reader *reader);
 void dace_finish(Reader *reader);
 void dace_place_sized(Reader *reader);
 
-/* ---- ranges.c */
+/* ---- Indices that would hinder the optimizer (ranges.c, powers.c) */
 
 /* DaCe saves an index beside slices, as in `A[i, :] += x`, as a range of one value. A loop
    over one value becomes a scope. */

@@ -296,7 +296,7 @@ void call_build(Builder *builder, const Statement *statement)
     Formula formula = formula_start(builder, true);
     Site site = formula_site(&formula, formula.unbound);
     Operand result = callee && callee->declaration->kind == STATEMENT_EXTERN
-                         ? function_read_extern(&formula, site, call, callee->declaration, true)
+                         ? extern_read_call(&formula, site, call, callee->declaration, true)
                          : expression_read(&formula, site, call);
     bool has_callback = false;
     for_each (step, formula.steps)

@@ -25,8 +25,8 @@ Mark formula_mark(const Formula *formula)
     return (Mark){formula->steps.count, formula->limits.count, formula->division_count};
 }
 
-Counter *formula_add_counter(Formula *formula, CounterKind kind, const char *name, int depth,
-                             Location location)
+static Counter *add_counter(Formula *formula, CounterKind kind, const char *name, int depth,
+                            Location location)
 {
     Arena *arena = formula->arena;
     if (formula->counters.count == COUNTER_LIMIT)
@@ -69,7 +69,7 @@ static Entity *declare_index(Formula *formula, Scope *scope, const Counter *coun
 
 Entity *formula_declare_unbound(Formula *formula, const char *name, Location location)
 {
-    Counter *counter = formula_add_counter(formula, COUNTER_INFERRED, name, 0, location);
+    Counter *counter = add_counter(formula, COUNTER_INFERRED, name, 0, location);
     counter->is_unbound = true;
     if (grid_read_range(formula, &counter->range))
         counter->kind = COUNTER_RANGED;
@@ -82,8 +82,8 @@ Counter *formula_declare_counter(Formula *formula, Site site, const Syntax *synt
     if ((!has_range && syntax->kind != SYNTAX_NAME) || syntax_is_keyword(syntax->text))
         builder_fail(formula->builder, syntax->location,
                      "expected an index, as in 'i' or 'i in 0:n'");
-    Counter *counter = formula_add_counter(formula, has_range ? COUNTER_RANGED : COUNTER_INFERRED,
-                                           syntax->text, formula->depth, syntax->location);
+    Counter *counter = add_counter(formula, has_range ? COUNTER_RANGED : COUNTER_INFERRED,
+                                   syntax->text, formula->depth, syntax->location);
     if (has_range)
         formula_read_range(formula, site, syntax, &counter->range);
     else if (grid_read_range(formula, &counter->range))
@@ -101,8 +101,8 @@ const Index *formula_axis(Formula *formula, Site site, int axis, Location locati
         builder_fail(formula->builder, location, "an array has at most %d dimensions", RANK_LIMIT);
     while (frame->positions.count <= axis) {
         const char name[] = {(char)('i' + frame->positions.count), '\0'};
-        Counter *counter = formula_add_counter(
-            formula, COUNTER_AXIS, arena_string(formula->arena, name), frame->depth, location);
+        Counter *counter = add_counter(formula, COUNTER_AXIS, arena_string(formula->arena, name),
+                                       frame->depth, location);
         vector_push(formula->arena, &frame->axes, counter);
         vector_push(formula->arena, &frame->positions,
                     index_symbol(formula->arena, counter->range.iterator));

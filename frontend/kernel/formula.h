@@ -123,8 +123,6 @@ typedef struct {
 Formula formula_start(Builder *builder, bool takes_unbound);
 Site formula_site(Formula *formula, Scope *scope);
 Mark formula_mark(const Formula *formula);
-Counter *formula_add_counter(Formula *formula, CounterKind kind, const char *name, int depth,
-                             Location location);
 
 /* Reads the range of `i in 0:n`; the iterator is left as it is. */
 void formula_read_range(Formula *formula, Site site, const Syntax *syntax, Range *range);
@@ -231,12 +229,14 @@ _Noreturn Operand points_refuse_operand(Formula *formula, Site site, const Synta
 
 Operand function_read_call(Formula *formula, Site site, const Syntax *call);
 Operand function_expand_def(Formula *formula, Site site, const Syntax *use, const Entity *def);
-
-/* `is_dropped` allows a function with no result, and gives no expression for a callback. */
-Operand function_read_extern(Formula *formula, Site site, const Syntax *call,
-                             const Statement *declaration, bool is_dropped);
 Operand function_read_operation(Formula *formula, Site site, const Syntax *syntax, Operator op);
 void function_check_count(const Builder *builder, const Syntax *call, int wanted);
+
+/* ---- extern.c */
+
+/* `is_dropped` allows a function with no result, and gives no expression for a callback. */
+Operand extern_read_call(Formula *formula, Site site, const Syntax *call,
+                         const Statement *declaration, bool is_dropped);
 
 /* ---- typing.c */
 

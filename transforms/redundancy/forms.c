@@ -68,7 +68,7 @@ void forms_describe_index(Text *key, const Index *index)
 {
     text_append(key, "(");
     append_number(key, index->constant);
-    for (const Term *term = index->terms; term < index->terms + index->term_count; term++) {
+    for_each_term (term, index) {
         const Atom *atom = term->atom;
         append_number(key, term->coefficient);
         append_number(key, atom->symbol ? (int64_t)atom->symbol->serial : -(int64_t)atom->kind);
