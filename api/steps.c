@@ -57,11 +57,16 @@ WeirStatus weir_steps_add_level(WeirSteps *steps, int level)
     return session_leave(steps->session, add_level(steps, level));
 }
 
-/* The graph was valid before, so any fault now is weir's own. */
+/* The graph was valid before, so any fault but its size is weir's own. */
 static bool check_result(WeirSession *session, const Graph *graph)
 {
     Diagnostics faults = {.arena = session->arena};
-    return graph_validate(graph, &faults) ||
+    Validity validity = graph_judge(graph, &faults);
+    if (validity == GRAPH_PAST_LIMIT)
+        return report_error(&session->diagnostics, faults.list.items->location,
+                            "the steps took the graph past a limit\n%s",
+                            faults.list.items->message);
+    return validity == GRAPH_VALID ||
            report(&session->diagnostics, SEVERITY_INTERNAL, NOWHERE,
                   "the steps left a graph that is not valid\n%s", diagnostics_render(&faults));
 }

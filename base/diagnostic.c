@@ -6,10 +6,22 @@
 /* How many bytes of a long line to show on each side of the caret. */
 enum { EXCERPT_REACH = 100 };
 
+/* A message may quote any amount of input, so only this many bytes of it are kept. */
+enum { MESSAGE_LIMIT = 16 << 10 };
+
+typedef struct {
+    const char *text;
+    /* The line last shown. Messages mostly come in order, so the next is looked for from here. */
+    const char *line;
+    int line_number;
+} Source;
+
 static bool add(Diagnostics *diagnostics, Severity severity, Location location, const char *message)
 {
     if (location.file)
         location.file = arena_string(diagnostics->arena, location.file);
+    if (strlen(message) > MESSAGE_LIMIT)
+        message = arena_format(diagnostics->arena, "%.*s...", MESSAGE_LIMIT, message);
     vector_push(diagnostics->arena, &diagnostics->list, (Diagnostic){severity, location, message});
     diagnostics->error_count += severity >= SEVERITY_ERROR;
     return false;
@@ -36,19 +48,41 @@ bool report_error(Diagnostics *diagnostics, Location location, const char *forma
 void diagnostics_add_source(Diagnostics *diagnostics, const char *file, const char *text)
 {
     Arena *arena = diagnostics->arena;
-    table_put_text(arena, &diagnostics->sources, arena_string(arena, file),
-                   arena_string(arena, skip_byte_order_mark(text)));
+    Source *source = arena_new(arena, Source);
+    source->text = arena_string(arena, skip_byte_order_mark(text));
+    table_put_text(arena, &diagnostics->sources, arena_string(arena, file), source);
 }
 
-static const char *find_line(const char *text, int line)
+const char *diagnostics_source(const Diagnostics *diagnostics, const char *file)
 {
-    for (; line > 1; line--) {
-        text += strcspn(text, "\r\n");
-        if (!*text)
-            return NULL;
-        text += text[0] == '\r' && text[1] == '\n' ? 2 : 1;
-    }
-    return text;
+    const Source *source = table_get_text(&diagnostics->sources, file);
+    return source ? source->text : NULL;
+}
+
+/* The start of the line after the one that `text` is in; NULL for the last. */
+static const char *next_line(const char *text)
+{
+    text += strcspn(text, "\r\n");
+    return *text ? text + (text[0] == '\r' && text[1] == '\n' ? 2 : 1) : NULL;
+}
+
+static const char *find_line(Source *source, int number)
+{
+    if (!source->line || source->line_number > number)
+        *source = (Source){source->text, source->text, 1};
+    for (; source->line && source->line_number < number; source->line_number++)
+        source->line = next_line(source->line);
+    return source->line;
+}
+
+Location location_at(const char *file, const char *text, const char *byte)
+{
+    Location location = {file, 1, 1};
+    const char *line = skip_byte_order_mark(text);
+    for (const char *next; (next = next_line(line)) && next <= byte; line = next)
+        location.line++;
+    location.column += (int)(byte - line);
+    return location;
 }
 
 static bool continues_character(char byte)
@@ -102,8 +136,7 @@ void diagnostic_render(const Diagnostics *diagnostics, const Diagnostic *diagnos
         rest += length + (rest[length] == '\n');
     }
 
-    const char *source =
-        location.file ? table_get_text(&diagnostics->sources, location.file) : NULL;
+    Source *source = location.file ? table_get_text(&diagnostics->sources, location.file) : NULL;
     const char *line = source && location.line ? find_line(source, location.line) : NULL;
     if (line)
         render_excerpt(line, location.column, out);

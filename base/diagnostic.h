@@ -33,7 +33,7 @@ typedef struct {
     Arena *arena;
     VECTOR(Diagnostic) list;
     int error_count; /* of SEVERITY_ERROR and worse */
-    Table sources;
+    Table sources;   /* private to base/diagnostic.c */
 } Diagnostics;
 
 /* Both return false, so that a failing function can end in `return report_error(...)`. */
@@ -45,9 +45,15 @@ bool report_error(Diagnostics *diagnostics, Location location, const char *forma
 /* Keeps a copy of a file's text, so that messages about it can show the line. */
 void diagnostics_add_source(Diagnostics *diagnostics, const char *file, const char *text);
 
+/* That copy, or NULL. */
+const char *diagnostics_source(const Diagnostics *diagnostics, const char *file);
+
 /* Appends `file:line:column: error: message`, the explanation, the source line and a caret. */
 void diagnostic_render(const Diagnostics *diagnostics, const Diagnostic *diagnostic, Text *out);
 const char *diagnostics_render(const Diagnostics *diagnostics);
+
+/* Where `byte` lies in the text of a file. */
+Location location_at(const char *file, const char *text, const char *byte);
 
 /* "solve.weir:7", without the folder, for use inside a message; NULL if the line is unknown. */
 const char *location_brief(Arena *arena, Location location);

@@ -55,12 +55,8 @@ bool file_check_source(const char *path, const Text *contents, Diagnostics *diag
     const char *text = text_string(contents);
     if (strlen(text) == contents->length)
         return true;
-    Location location = {path, 1, 1};
-    for (const char *byte = text; *byte; byte++) {
-        location.line += *byte == '\n';
-        location.column = *byte == '\n' ? 1 : location.column + 1;
-    }
-    return report_error(diagnostics, location, "the file holds a NUL byte; save it as UTF-8 text");
+    return report_error(diagnostics, location_at(path, text, text + strlen(text)),
+                        "the file holds a NUL byte; save it as UTF-8 text");
 }
 
 const char *file_read_source(Arena *arena, const char *path, Diagnostics *diagnostics)

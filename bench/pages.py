@@ -1,4 +1,4 @@
-"""What the benchmarks share in writing their parts of docs/performance.md."""
+"""What the benchmarks share in writing their parts of the manual."""
 
 import os
 import platform

@@ -19,6 +19,7 @@ Graph *graph_create(Arena *arena, const char *name)
 Node *node_create(Graph *graph, NodeKind kind, const char *label, Location location)
 {
     Node *node = arena_new(graph->arena, Node);
+    graph->created++;
     node->kind = kind;
     node->location = location;
     if (kind != NODE_STATE && kind != NODE_JUMP && kind != NODE_TASKLET && kind != NODE_NESTED)

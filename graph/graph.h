@@ -11,10 +11,11 @@
 
 #include "graph/expr.h"
 
-/* How deep regions and nested graphs may lie in each other, and how many nodes a graph may have
-   once every nested graph is counted at each of its uses. */
+/* How deep regions and nested graphs may lie in each other, and how many nodes, and operators
+   and operands, a graph may have once every nested graph is counted at each of its uses. */
 #define NESTING_LIMIT 100
 #define NODE_LIMIT 1000000
+#define OPERATION_LIMIT 10000000
 
 typedef struct Graph Graph;
 typedef struct Linkage Linkage;
@@ -151,6 +152,7 @@ struct Graph {
     bool may_reassociate;   /* the user allowed steps that change floating-point rounding */
     bool flushes_denormals; /* as the entry graph, it may take any denormal number for zero */
     Linkage *linkage; /* of an entry graph that was read from C (graph/linkage.h), else NULL */
+    int64_t created;  /* how many nodes were ever made for it */
     Table labels;     /* private to graph/label.c */
 };
 
@@ -254,6 +256,7 @@ typedef struct {
     int64_t states, loops, branches, maps, tasklets, library, nested;
     int64_t transients; /* arrays, not scalars */
     int64_t nodes;
+    int depth; /* of regions; the body of a graph is one */
 } Census;
 Census graph_census(Arena *arena, const Graph *graph);
 

@@ -1,6 +1,8 @@
 /* Splits text into tokens, for saved graphs and the kernel language alike. */
 #include "graph/syntax.h"
 
+enum { WORD_LIMIT = 1000 };
+
 /* Longest first. Those that belong to C alone are here so that they can be explained. */
 static const char *const long_punctuation[] = {
     "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",
@@ -86,8 +88,9 @@ static size_t punctuation_length(const char *text)
     return 1;
 }
 
-/* Never fails: a stray character becomes punctuation, which is refused once it is current. */
-static Token scan(Lexer *lexer)
+/* Moves over a token. The text of a name, a number or punctuation then ends at the cursor. Never
+   fails: a stray character becomes punctuation, which is refused once it is current. */
+static Token skim(Lexer *lexer)
 {
     skip_blanks(lexer);
     const char *start = lexer->cursor;
@@ -114,9 +117,37 @@ static Token scan(Lexer *lexer)
         else if ((*start == ')' || *start == ']') && lexer->open_brackets > 0)
             lexer->open_brackets--;
     }
-    token.text = arena_substring(lexer->arena, start, length);
+    token.text = start;
     advance(lexer, length);
     return token;
+}
+
+static Token scan(Lexer *lexer)
+{
+    Token token = skim(lexer);
+    if (token.kind != TOKEN_END && token.kind != TOKEN_NEWLINE)
+        token.text =
+            arena_substring(lexer->arena, token.text, (size_t)(lexer->cursor - token.text));
+    return token;
+}
+
+bool lexer_measure(const char *text, Location start, TextSize limit, TextSize *size,
+                   Diagnostics *diagnostics)
+{
+    Lexer lexer = {.cursor = skip_byte_order_mark(text), .position = start};
+    bool is_between = true;
+    for (Token token; (token = skim(&lexer)).kind != TOKEN_END;) {
+        bool separates = token.kind == TOKEN_NEWLINE || *token.text == ';';
+        size->statements += is_between && !separates && *token.text != '}';
+        is_between = separates || *token.text == '{' || *token.text == '}';
+        if (++size->tokens > limit.tokens)
+            return report_error(diagnostics, token.location, "the file has more than %d tokens",
+                                limit.tokens);
+        if (size->statements > limit.statements)
+            return report_error(diagnostics, token.location, "the file has more than %d statements",
+                                limit.statements);
+    }
+    return true;
 }
 
 static void check_punctuation(Lexer *lexer)
@@ -158,12 +189,15 @@ Token lexer_next(Lexer *lexer)
         lexer->line_has_slashes = false;
     if (lexer->token.kind == TOKEN_PUNCTUATION)
         check_punctuation(lexer);
+    else if (strlen(lexer->token.text) > WORD_LIMIT)
+        lexer_fail(lexer, lexer->token.location, "a name or a number has at most %d characters",
+                   WORD_LIMIT);
     return taken;
 }
 
 bool lexer_at(const Lexer *lexer, const char *text)
 {
-    return strcmp(lexer->token.text, text) == 0;
+    return *lexer->token.text == *text && strcmp(lexer->token.text, text) == 0;
 }
 
 bool lexer_accept(Lexer *lexer, const char *text)

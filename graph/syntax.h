@@ -35,6 +35,15 @@ typedef struct {
 
 Lexer lexer_start(Arena *arena, const char *text, Location start, Diagnostics *diagnostics);
 
+typedef struct {
+    int tokens, statements; /* a statement that goes on after a line break counts again */
+} TextSize;
+
+/* Adds a text to `size`, and refuses it where that passes `limit`. It allocates nothing, so a huge
+   file is refused long before it could be parsed. */
+bool lexer_measure(const char *text, Location start, TextSize limit, TextSize *size,
+                   Diagnostics *diagnostics);
+
 /* Returns the current token and moves on. */
 Token lexer_next(Lexer *lexer);
 bool lexer_at(const Lexer *lexer, const char *text);

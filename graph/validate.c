@@ -119,27 +119,39 @@ static bool check_interface(Validator *validator)
     return !graph->linkage || validate_linkage(validator);
 }
 
-bool graph_validate(const Graph *graph, Diagnostics *diagnostics)
+static Validity judge_member(Arena *arena, const Graph *member, Table *summaries,
+                             Diagnostics *diagnostics)
+{
+    Validator validator = {.arena = arena,
+                           .diagnostics = diagnostics,
+                           .graph = member,
+                           .summaries = summaries,
+                           .summary = arena_new(arena, Summary),
+                           .location = member->location};
+    bool is_valid = check_interface(&validator) && validate_region(&validator, member->body);
+    table_put(arena, summaries, member, validator.summary);
+    return is_valid ? GRAPH_VALID : validator.is_past_limit ? GRAPH_PAST_LIMIT : GRAPH_BROKEN;
+}
+
+Validity graph_judge(const Graph *graph, Diagnostics *diagnostics)
 {
     Arena *arena = arena_create(diagnostics->arena);
     Table summaries = {0};
     GraphList family = graph_family(arena, graph);
-    bool is_valid = true;
-    for (int k = 0; k < family.count && is_valid; k++) {
-        const Graph *member = family.items[k];
-        Validator validator = {.arena = arena,
-                               .diagnostics = diagnostics,
-                               .graph = member,
-                               .summaries = &summaries,
-                               .summary = arena_new(arena, Summary),
-                               .location = member->location};
-        is_valid = check_interface(&validator) && validate_region(&validator, member->body);
-        table_put(arena, &summaries, member, validator.summary);
+    Validity validity = GRAPH_VALID;
+    for (int k = 0; k < family.count && validity == GRAPH_VALID; k++)
+        validity = judge_member(arena, family.items[k], &summaries, diagnostics);
+    if (validity == GRAPH_VALID && graph_census(arena, graph).nodes > NODE_LIMIT) {
+        report_error(diagnostics, graph->location,
+                     "with its nested graphs expanded, '%s' has more than %d nodes", graph->name,
+                     NODE_LIMIT);
+        validity = GRAPH_PAST_LIMIT;
     }
-    if (is_valid && graph_census(arena, graph).nodes > NODE_LIMIT)
-        is_valid = report_error(diagnostics, graph->location,
-                                "with its nested graphs expanded, '%s' has more than %d nodes",
-                                graph->name, NODE_LIMIT);
     arena_destroy(arena);
-    return is_valid;
+    return validity;
+}
+
+bool graph_validate(const Graph *graph, Diagnostics *diagnostics)
+{
+    return graph_judge(graph, diagnostics) == GRAPH_VALID;
 }

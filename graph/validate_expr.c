@@ -25,10 +25,24 @@ static bool check_visible(Validator *validator, const Variable *variable)
            validator_fail(validator, "'%s' is not declared where it is used", variable->name);
 }
 
+bool validate_operations(Validator *validator, int64_t count)
+{
+    validator->summary->operations += count;
+    validator->is_past_limit = validator->summary->operations > OPERATION_LIMIT;
+    return !validator->is_past_limit ||
+           validator_fail(
+               validator,
+               "with its nested graphs expanded, '%s' has more than %d operators and operands",
+               validator->graph->name, OPERATION_LIMIT);
+}
+
 bool validate_index(Validator *validator, const Index *index)
 {
     if (!index)
         return validator_fail(validator, "an index is missing");
+    if (!validate_operations(validator, index->term_count))
+        return false;
+    validator->is_past_limit = index->overflowed;
     if (index->overflowed)
         return validator_fail(
             validator, "an index is too large: it does not fit 64 bits, or has too many terms");
@@ -92,7 +106,10 @@ bool validate_call(Validator *validator, const Expr *call)
 
 bool validate_expr(Validator *validator, const Expr *expr)
 {
-    if (expr->depth > EXPR_DEPTH_LIMIT)
+    if (!validate_operations(validator, 1))
+        return false;
+    validator->is_past_limit = expr->depth > EXPR_DEPTH_LIMIT;
+    if (validator->is_past_limit)
         return validator_fail(validator, "an expression is nested more than %d deep",
                               EXPR_DEPTH_LIMIT);
     switch (expr->kind) {

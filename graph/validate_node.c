@@ -198,7 +198,8 @@ static bool reach_depth(Validator *validator, int depth)
 {
     if (depth > validator->summary->depth)
         validator->summary->depth = depth;
-    return depth <= NESTING_LIMIT ||
+    validator->is_past_limit = depth > NESTING_LIMIT;
+    return !validator->is_past_limit ||
            validator_fail(validator, "it is nested more than %d deep", NESTING_LIMIT);
 }
 
@@ -222,6 +223,7 @@ static bool check_nested(Validator *validator, const Node *nested)
             return false;
     }
     return reach_depth(validator, validator->depth + callee->depth) &&
+           validate_operations(validator, callee->operations) &&
            (!callee->makes_callbacks || note_callback(validator));
 }
 

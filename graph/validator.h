@@ -7,6 +7,7 @@
 /* What a caller must know about a graph that has been checked. */
 typedef struct {
     int depth;
+    int64_t operations; /* with those of a nested graph at each use */
     bool makes_callbacks;
     VariableList written, exposed; /* among its parameters */
 } Summary;
@@ -21,10 +22,14 @@ typedef struct {
     const Node *node, *map; /* being checked, and the innermost map around it */
     Location location;
     int depth;
+    bool is_past_limit; /* the fault is one of size */
 } Validator;
 
 /* Reports at the current node and returns false. */
 bool validator_fail(Validator *validator, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Counts so many operators and operands. */
+bool validate_operations(Validator *validator, int64_t count);
 
 bool validate_index(Validator *validator, const Index *index);
 bool validate_expr(Validator *validator, const Expr *expr);

@@ -4,7 +4,7 @@ BENCH_VENV := build/bench-venv
 PDE_VENV := build/pde-venv
 DACE2_VENV := build/dace2-venv
 
-.PHONY: bench bench-chain bench-pde bench-product bench-tune bench-dace test-dace
+.PHONY: bench bench-chain bench-pde bench-product bench-scale bench-tune bench-dace test-dace
 
 # DaCe 1, DaCe 2 and Devito need different versions of the same packages.
 $(BENCH_VENV)/installed: bench/requirements.txt
@@ -50,6 +50,11 @@ bench-tune: $(BUILD)/weir $(BENCH_VENV)/installed
 bench-chain: $(BUILD)/weir $(BENCH_VENV)/installed
 	PYTHONPATH=bench $(BENCH_VENV)/bin/python bench/chain/chain.py $< $(BUILD)/bench-chain \
 		docs/performance.md
+
+# docs/limits.md explains SCALE.
+bench-scale: $(BUILD)/weir
+	@tools/install-packages time graphviz
+	@PYTHONPATH=bench $(PYTHON) bench/scale/scale.py $< $(BUILD)/bench-scale $(SCALE)
 
 # `make bench-product PRODUCT="--sizes 2000,2000,2000"` passes options to the benchmark.
 bench-product: $(BUILD)/weir

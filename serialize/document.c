@@ -1,6 +1,7 @@
 /* Parsing and schema validation by libxml2. */
 #include "serialize/document.h"
 
+#include "graph/syntax.h"
 #include "serialize/format.h"
 #include "serialize/xml.h"
 
@@ -9,11 +10,16 @@
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
 #include <libxml/xmlschemastypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 /* The schema's errors rarely depend on each other, but a few are enough to act on. */
 #define SCHEMA_ERROR_LIMIT 10
+
+/* Of elements and attributes in a file; of attributes in an element, which libxml2 compares in
+   pairs; and of tokens in all values and texts. */
+enum { PART_LIMIT = 2000000, ATTRIBUTE_LIMIT = 1000, TOKEN_LIMIT = 8000000 };
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError LibraryError;
@@ -38,6 +44,7 @@ typedef struct {
     Place place; /* just after the last start tag */
     VECTOR(OpenElement) open;
     Element *root;
+    TextSize size;
 
     xmlParserCtxt *parser;
     xmlDoc *tree;
@@ -71,6 +78,14 @@ static Loader *loader_of(void *parser)
     return ((xmlParserCtxt *)parser)->_private;
 }
 
+static void measure(Loader *loader, Excerpt excerpt)
+{
+    if (loader->error_count == 0 &&
+        !lexer_measure(excerpt.text, excerpt.start.location, (TextSize){TOKEN_LIMIT, INT_MAX},
+                       &loader->size, loader->diagnostics))
+        loader->error_count++;
+}
+
 static void copy_attributes(Arena *arena, const xmlNode *node, Element *element)
 {
     for (const xmlAttr *given = node->properties; given; given = given->next) {
@@ -102,6 +117,8 @@ static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, c
     element->name = arena_string(loader->arena, (const char *)name);
     copy_attributes(loader->arena, node, element);
     element_locate(element, &loader->place);
+    for_each (attribute, element->attributes)
+        measure(loader, attribute->value);
 
     if (loader->open.count == 0) {
         loader->root = element;
@@ -124,6 +141,9 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
     while (length > 0 && strchr(XML_BLANKS, text[length - 1]))
         length--;
     closed->element->content.text = arena_substring(loader->arena, text, length);
+    measure(loader, closed->element->content);
+    if (loader->error_count > 0)
+        xmlStopParser(parser);
 }
 
 /* libxml2's tree cannot hold a text of 10 MB, which a constant may be. It gets just enough for
@@ -300,6 +320,28 @@ static bool convert_utf16(const Text *contents, Text *converted)
     return unread == 0;
 }
 
+/* Counts in the raw text, before libxml2 builds anything. A comment counts as an element. */
+static bool check_parts(const Loader *loader)
+{
+    const char *at = loader->place.cursor;
+    int parts = 0, attributes = 0;
+    for (; parts <= PART_LIMIT && attributes <= ATTRIBUTE_LIMIT; at++) {
+        at += strcspn(at, "<=");
+        if (!*at)
+            return true;
+        char next = at[1 + strspn(at + 1, XML_BLANKS)];
+        bool is_attribute = *at == '=' && (next == '"' || next == '\'');
+        parts += is_attribute || (*at == '<' && next != '/');
+        attributes = *at == '<' ? 0 : attributes + is_attribute;
+    }
+    Location location = location_at(loader->place.location.file, loader->place.cursor, at - 1);
+    return parts > PART_LIMIT
+               ? report_error(loader->diagnostics, location,
+                              "the file has more than %d elements and attributes", PART_LIMIT)
+               : report_error(loader->diagnostics, location,
+                              "this element has more than %d attributes", ATTRIBUTE_LIMIT);
+}
+
 static bool parse(Loader *loader, int options)
 {
     document_start_library();
@@ -357,7 +399,8 @@ static bool load(Loader *loader, const char *file, const Text *contents)
     diagnostics_add_source(diagnostics, file, loader->place.cursor);
     if (!*loader->place.cursor)
         return report_error(diagnostics, start, "malformed XML: the file is empty");
-    return parse(loader, options) && check_version(loader) && check_schema(loader);
+    return check_parts(loader) && parse(loader, options) && check_version(loader) &&
+           check_schema(loader);
 }
 
 const Element *document_read(Arena *arena, const char *file, const Text *contents,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define WHOLE_LIMIT 0x1p53
+#define PROFILE_SIZE_LIMIT ((size_t)16 << 20)
 
 static const struct {
     const char *key;
@@ -156,9 +157,11 @@ static const char *read_profile(Arena *arena, json_t *whole, Profile *profile)
 
 Profile *profile_read_json(Arena *arena, const char *path, Diagnostics *diagnostics)
 {
-    const char *text = file_read_source(arena, path, diagnostics);
-    if (!text)
+    Text contents = {.arena = arena};
+    if (!file_read(path, PROFILE_SIZE_LIMIT, &contents, diagnostics) ||
+        !file_check_source(path, &contents, diagnostics))
         return NULL;
+    const char *text = text_string(&contents);
     json_error_t error;
     json_t *whole = json_loads(skip_byte_order_mark(text), 0, &error);
     arena_defer(arena, release, whole);

@@ -107,8 +107,11 @@ PlaceList matcher_partners(Arena *arena, const Slot *slot, const Node *first)
 Matcher matcher_start(Optimizer *optimizer)
 {
     Arena *arena = arena_create(optimizer->graph->arena);
-    return (Matcher){optimizer, arena, analysis_create(arena),
-                     uses_create(arena, optimizer->graph)};
+    return (Matcher){.optimizer = optimizer,
+                     .arena = arena,
+                     .analysis = analysis_create(arena),
+                     .uses = uses_create(arena, optimizer->graph),
+                     .growth = {.graph = optimizer->graph, .created = optimizer->graph->created}};
 }
 
 static bool fits_slot(Step *step, const Slot *slot, const Place *place)
@@ -150,7 +153,8 @@ static void apply(Matcher *matcher, Step *step, const Command *command, const Pl
     step->transform->apply(step);
     if (!step->transform->keeps_uses)
         uses_forget(matcher->uses);
-    if (optimizer->watcher.notify)
+    matcher->excess = growth_note_step(&matcher->growth, matcher->arena);
+    if (optimizer->watcher.notify && !matcher->excess)
         optimizer->watcher.notify(optimizer->watcher.context, command, line);
 }
 
@@ -165,6 +169,7 @@ static const char *try_as_given(Matcher *matcher, const Command *command, const 
                  .target = &optimizer->target,
                  .scratch = arena_create(matcher->arena),
                  .uses = matcher->uses,
+                 .growth = &matcher->growth,
                  .settings = command->settings,
                  .is_sweep = attempt == ATTEMPT_SWEEP};
     bool fits = true;
@@ -188,6 +193,8 @@ static const char *try_as_given(Matcher *matcher, const Command *command, const 
 const char *matcher_try(Matcher *matcher, const Command *command, const Place *places,
                         Attempt attempt)
 {
+    if (matcher->excess)
+        return matcher->excess;
     Advisor advisor = matcher->optimizer->advisor;
     if (!advisor.advise)
         return try_as_given(matcher, command, places, attempt);

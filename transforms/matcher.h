@@ -2,6 +2,7 @@
 #ifndef TRANSFORMS_MATCHER_H
 #define TRANSFORMS_MATCHER_H
 
+#include "transforms/growth.h"
 #include "transforms/script.h"
 
 /* A node or a transient, under the name that a script calls it by. */
@@ -26,6 +27,8 @@ typedef struct {
     Arena *arena;
     Analysis *analysis;
     Uses *uses;
+    Growth growth;
+    const char *excess; /* a limit that the graph has passed; no step applies after that */
 } Matcher;
 
 /* Ends with `arena_destroy(matcher.arena)`. */

@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Of the bytes in a line before its comment, and of the steps in a script. */
+enum { LINE_LIMIT = 100000, STEP_LIMIT = 200000 };
+
 typedef struct {
     const char *text;
     Location location;
@@ -287,8 +290,14 @@ bool script_parse(Arena *arena, const char *file, const char *text, Script *scri
     int errors = 0;
     Location location = {arena_string(arena, file), 1, 1};
     for (text = skip_byte_order_mark(text); *text && errors < ERROR_LIMIT; location.line++) {
-        WordList words = split_line(arena, text, strcspn(text, "#\r\n"), location);
+        size_t length = strcspn(text, "#\r\n");
+        if (length > LINE_LIMIT)
+            return report_error(diagnostics, location, "a line of a script has at most %d bytes",
+                                LINE_LIMIT);
+        WordList words = split_line(arena, text, length, location);
         errors += words.count && !read_command(&reader, words, script);
+        if (script->count > STEP_LIMIT)
+            return report_error(diagnostics, location, "a script has at most %d steps", STEP_LIMIT);
         text += strcspn(text, "\r\n");
         text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != '\0';
     }

@@ -154,7 +154,7 @@ static bool run_on_named(Matcher *matcher, const Command *command)
     RefusalList refusals = {0};
     bool has_applied = false;
     for_each (first, firsts) {
-        if (!is_current(matcher->optimizer->graph, first))
+        if (matcher->excess || !is_current(matcher->optimizer->graph, first))
             continue;
         if (needs_partner)
             seconds =
@@ -253,8 +253,12 @@ bool script_run(Optimizer *optimizer, Script script)
                                 "give one value, or let 'weir tune' choose by measurement");
     Matcher matcher = matcher_start(optimizer);
     bool succeeded = true;
-    for (int k = 0; k < script.count && succeeded; k++)
+    for (int k = 0; k < script.count && succeeded; k++) {
         succeeded = run_command(&matcher, &script.items[k]) || script.items[k].is_optional;
+        if (matcher.excess)
+            succeeded = report_error(optimizer->diagnostics, script.items[k].location,
+                                     "the steps took the graph past a limit\n%s", matcher.excess);
+    }
     arena_destroy(matcher.arena);
     return succeeded;
 }

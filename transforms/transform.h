@@ -73,6 +73,7 @@ typedef struct {
 } Setting;
 
 typedef struct Transform Transform;
+typedef struct Growth Growth;
 typedef struct Uses Uses;
 
 /* One attempt to apply a transformation at one place. */
@@ -83,6 +84,7 @@ typedef struct {
     const Target *target;
     Arena *scratch; /* gone after the attempt: what goes into the graph needs `graph->arena` */
     Uses *uses;     /* see transforms/uses.h */
+    Growth *growth; /* see transforms/growth.h */
 
     Node *nodes[TARGET_LIMIT];
     Variable *transient;     /* for a KIND_TRANSIENT slot */

@@ -293,7 +293,7 @@ static void put_profile(Text *out, const Profile *profile)
     put_end(out, "}");
 }
 
-static void put_data(Arena *arena, const Album *album, const Table *sources, Text *out)
+static void put_data(Arena *arena, const Album *album, const Diagnostics *diagnostics, Text *out)
 {
     Writer writer = {.arena = arena};
     const Parts *last = album->sheets.items[album->sheets.count - 1].parts;
@@ -311,7 +311,7 @@ static void put_data(Arena *arena, const Album *album, const Table *sources, Tex
     put_end(out, "]");
     put_raw(out, "files", "[");
     for_each (file, writer.files.entries)
-        put_file(out, file->key, file->value, table_get_text(sources, file->key));
+        put_file(out, file->key, file->value, diagnostics_source(diagnostics, file->key));
     put_end(out, "]");
     put_strings(out, "drawings", album->drawings);
     put_raw(out, "pool", "[");
@@ -340,7 +340,7 @@ bool view_page(PageFrameList frames, const ViewOptions *options, Text *out,
         const char *rest = copy_until(out, (const char *)skeleton, "@STYLE@");
         text_append(out, (const char *)style);
         rest = copy_until(out, rest, "@DATA@");
-        put_data(arena, &album, &diagnostics->sources, out);
+        put_data(arena, &album, diagnostics, out);
         rest = copy_until(out, rest, "@SCRIPT@");
         text_append(out, (const char *)script);
         text_append(out, rest);

@@ -72,7 +72,7 @@ static void pass_on(CReader *reader, CXDiagnostic diagnostic, Severity severity)
     CXFile file;
     clang->getFileLocation(where, &file, NULL, NULL, NULL);
     const char *text = file ? clang->getFileContents(reader->unit, file, NULL) : NULL;
-    if (text && !table_get_text(&reader->diagnostics->sources, location.file))
+    if (text && !diagnostics_source(reader->diagnostics, location.file))
         diagnostics_add_source(reader->diagnostics, location.file, text);
     report(reader->diagnostics, severity, location, "%s",
            reader_string(reader, clang->getDiagnosticSpelling(diagnostic)));
@@ -167,7 +167,7 @@ CFile *c_file_parse(Arena *arena, const char *path, const char *text, StringList
     CFile *file = arena_new(arena, CFile);
     *file = (CFile){.path = path, .text = text, .reader = reader};
     Offsets scops = {0};
-    if (!source_check_chains(arena, file, diagnostics) ||
+    if (!source_check_limits(arena, file, diagnostics) ||
         !reader_load(&reader->clang, (Location){.file = path}, diagnostics) ||
         !parse(reader, file, options) || !read_diagnostics(reader, text, &scops))
         return NULL;

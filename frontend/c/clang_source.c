@@ -56,7 +56,16 @@ static const char *skip_word(const char *at)
     return at;
 }
 
-static Words split(Arena *arena, const char *text)
+const char *source_find_word(const char *text, int number)
+{
+    bool starts_line = true;
+    const char *at = skip_gap(skip_byte_order_mark(text), &starts_line);
+    for (; *at && number > 0; number--)
+        at = skip_gap(skip_word(at), &starts_line);
+    return *at ? at : NULL;
+}
+
+Words source_split(Arena *arena, const char *text)
 {
     Words words = {0};
     bool starts_line = true;
@@ -71,43 +80,6 @@ static Words split(Arena *arena, const char *text)
         at = end;
     }
     return words;
-}
-
-static Location locate(const CFile *file, size_t offset)
-{
-    Location location = {file->path, 1, 1};
-    for (const char *at = skip_byte_order_mark(file->text); at < file->text + offset; at++) {
-        location.line += *at == '\n';
-        location.column = *at == '\n' ? 1 : location.column + 1;
-    }
-    return location;
-}
-
-bool source_check_chains(Arena *arena, const CFile *file, Diagnostics *diagnostics)
-{
-    enum { PREFIX_LIMIT = 1000, OPERATOR_LIMIT = 16000, ELSE_LIMIT = 4000, LEVELS = 256 };
-    Arena *scratch = arena_create(arena);
-    Words words = split(scratch, file->text);
-    int prefixes = 0, operators = 0, elses[LEVELS] = {0}, position = 0;
-    for (unsigned level = 0; position < words.count; position++) {
-        char first = words.items[position].text[0];
-        bool is_operator = strchr("+-*/%&|^!~<>=?", first) != NULL;
-        prefixes = is_operator ? prefixes + 1 : 0;
-        operators = strchr(",;{}#", first) ? 0 : operators + is_operator;
-        level = (level + (first == '{') - (first == '}')) % LEVELS;
-        if (word_is(words, position, "if"))
-            elses[level] = word_is(words, position - 1, "else") ? elses[level] + 1 : 0;
-        if (prefixes > PREFIX_LIMIT || operators > OPERATOR_LIMIT || elses[level] > ELSE_LIMIT)
-            break;
-    }
-    bool is_short = position == words.count;
-    if (!is_short)
-        report_error(diagnostics, locate(file, words.items[position].start),
-                     "this chain is too long for clang to read\nthe limits are %d operators in an "
-                     "expression, %d in a row, and %d 'else if'",
-                     OPERATOR_LIMIT, PREFIX_LIMIT, ELSE_LIMIT);
-    arena_destroy(scratch);
-    return is_short;
 }
 
 const char *words_text(Arena *arena, Words words)
@@ -151,7 +123,7 @@ static void remember(CReader *reader, const Directive *directive)
 static Directive *initial_directive(CReader *reader, const char *name, const char *text)
 {
     Directive *directive = arena_new(reader->arena, Directive);
-    *directive = (Directive){.name = name, .words = split(reader->arena, text)};
+    *directive = (Directive){.name = name, .words = source_split(reader->arena, text)};
     remember(reader, directive);
     return directive;
 }
@@ -267,7 +239,7 @@ static void read_source(CReader *reader, CXFile file, Group *group)
     Scanner scanner = {.reader = reader, .file = file, .group = group};
     find_skipped(&scanner);
 
-    Words words = split(reader->arena, source->text);
+    Words words = source_split(reader->arena, source->text);
     for (int i = 0, next; i < words.count; i = next) {
         Word word = words.items[i];
         word.group = scanner.group;

@@ -60,8 +60,13 @@ struct Preprocessed {
 
 const Preprocessed *reader_preprocessed(CReader *reader);
 
-/* Refuses chains of operators or of `else if` so long that clang would overflow its stack. */
-bool source_check_chains(Arena *arena, const CFile *file, Diagnostics *diagnostics);
+/* The words of a text, with those of its directives; and the start of one of them, counted from 0,
+   or NULL. */
+Words source_split(Arena *arena, const char *text);
+const char *source_find_word(const char *text, int number);
+
+/* Refuses a file that would take clang too long, or overflow its stack (clang_limits.c). */
+bool source_check_limits(Arena *arena, const CFile *file, Diagnostics *diagnostics);
 
 /* The position of the first word that ends after `offset`. */
 int source_find(const Source *source, size_t offset);

@@ -10,6 +10,9 @@
 /* Indented JSON compresses about 60 times; deflate can reach 1,030. */
 enum { RATIO_LIMIT = 500, RATIO_GRACE = 1 << 20, SAFE_DIGITS = 18 };
 
+/* A value takes up to 250 bytes once it is parsed. */
+enum { VALUE_LIMIT = 5000000 };
+
 static void end_inflation(void *stream)
 {
     inflateEnd(stream);
@@ -56,6 +59,17 @@ static const char *after_string(const char *quote)
     while (*(end += strcspn(end, "\"\\")) == '\\')
         end += end[1] ? 2 : 1;
     return *end ? end + 1 : end;
+}
+
+/* The bracket or comma before the first value past the limit, or NULL. */
+static const char *find_excess(const char *text)
+{
+    for (int values = 1; *(text += strcspn(text, "\"[{,"));) {
+        if (*text != '"' && ++values > VALUE_LIMIT)
+            return text;
+        text = *text == '"' ? after_string(text) : text + 1;
+    }
+    return NULL;
 }
 
 /* Puts quotes around the bare words and long integers that Jansson would refuse. */
@@ -108,12 +122,19 @@ json_t *document_parse(Arena *arena, const char *file, const Text *contents,
                 "save the graph as JSON, with sdfg.save(path)";
     else if (!fault && strlen(text) != contents->length)
         fault = "it holds a NUL byte, so it is not JSON in UTF-8";
+    const char *excess = fault ? NULL : find_excess(text);
+    if (excess) {
+        location = location_at(file, text, excess);
+        fault = arena_format(arena, "its JSON has more than %d values", VALUE_LIMIT);
+    }
     if (fault) {
         report_error(diagnostics, location, "cannot read this graph: %s", fault);
         return NULL;
     }
     json_error_t error;
     json_t *document = json_loads(standardize(arena, skip_byte_order_mark(text)), 0, &error);
+    if (!document && !*error.text)
+        arena_exhausted(arena);
     if (!document) {
         location.line = error.line > 0 ? error.line : 0;
         report_error(diagnostics, location, "this is not valid JSON: %s", error.text);

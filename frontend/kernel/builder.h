@@ -86,7 +86,7 @@ typedef struct {
     Table stencils;       /* weights that have been computed */
     StatementList active; /* the kernels being built, callers first */
     int expression_depth, block_depth;
-    int64_t work_left;
+    int64_t work, work_limit;
 } Reader;
 
 /* Who gets a name when several unlabelled statements write one thing: the earlier rank. */

@@ -146,9 +146,11 @@ Operand expression_read(Formula *formula, Site site, const Syntax *syntax)
         builder_fail(formula->builder, syntax->location,
                      "this expression is nested more than %d deep once it is expanded",
                      EXPR_DEPTH_LIMIT);
-    if (--reader->work_left < 0)
+    if (++reader->work > reader->work_limit)
         builder_fail(formula->builder, syntax->location,
-                     "the program grows too large as its defs, derivatives and calls are expanded");
+                     "the program grows too large as its defs, derivatives and calls are expanded\n"
+                     "the limit for a file of this length is %lld operators and operands",
+                     (long long)reader->work_limit);
     reader->expression_depth--;
     return operand;
 }

@@ -53,14 +53,14 @@ Operand function_read_operation(Formula *formula, Site site, const Syntax *synta
     Mark mark = formula_mark(formula);
     Operand operands[3] = {0};
     int starts[3] = {0};
-    const int64_t *work_left = &formula->builder->reader->work_left;
-    int64_t work_before = *work_left;
+    const int64_t *work = &formula->builder->reader->work;
+    int64_t work_before = *work;
     for (int i = 0; i < syntax->children.count; i++) {
         starts[i] = formula->steps.count;
         operands[i] = expression_read(formula, site, syntax->children.items[i]);
     }
     if (op == OP_POW && syntax->kind == SYNTAX_OPERATION)
-        return typing_power(formula, operands[0], operands[1], work_before - *work_left,
+        return typing_power(formula, operands[0], operands[1], *work - work_before,
                             syntax->location);
     Operand result = typing_operate(formula, op, operands, syntax->location);
     if ((op == OP_AND || op == OP_OR || op == OP_SELECT) && formula->steps.count > starts[1])

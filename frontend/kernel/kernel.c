@@ -4,8 +4,10 @@
 #include "frontend/kernel/builder.h"
 #include "graph/access.h"
 
-/* How many expression nodes a file may expand to, beyond a few for each of its bytes. */
+/* How many expression nodes a file may expand to, beyond two for each of its tokens. */
 #define EXPANSION_LIMIT 500000
+#define TOKEN_LIMIT 5000000
+#define STATEMENT_LIMIT 300000
 #define PARAMETER_LIMIT 10000
 
 static void note_assigned(Builder *builder, const Syntax *syntax)
@@ -229,12 +231,12 @@ static Graph *build_file(Reader *reader, StatementList declarations, const char 
 }
 
 Graph *source_build(Arena *arena, StatementList declarations, const char *entry, Location start,
-                    size_t length, Diagnostics *diagnostics)
+                    size_t tokens, Diagnostics *diagnostics)
 {
     Reader *reader = arena_new(arena, Reader);
     reader->arena = arena;
     reader->diagnostics = diagnostics;
-    reader->work_left = EXPANSION_LIMIT + 2 * (int64_t)length;
+    reader->work_limit = EXPANSION_LIMIT + 2 * (int64_t)tokens;
     if (setjmp(reader->failure))
         return NULL;
     return build_file(reader, declarations, entry, start);
@@ -246,7 +248,9 @@ Graph *kernel_read(Arena *arena, const char *file, const char *text, const char 
     Location start = {arena_string(arena, file), 1, 1};
     diagnostics_add_source(diagnostics, start.file, text);
     StatementList declarations = {0};
-    if (!source_parse(arena, start.file, text, &declarations, diagnostics))
+    TextSize size = {0};
+    if (!lexer_measure(text, start, (TextSize){TOKEN_LIMIT, STATEMENT_LIMIT}, &size, diagnostics) ||
+        !source_parse(arena, start.file, text, &declarations, diagnostics))
         return NULL;
-    return source_build(arena, declarations, entry, start, strlen(text), diagnostics);
+    return source_build(arena, declarations, entry, start, (size_t)size.tokens, diagnostics);
 }

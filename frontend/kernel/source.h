@@ -76,8 +76,8 @@ Statement *source_parse_declaration(Arena *arena, Location start, const char *li
 Statement *source_parse_statement(Arena *arena, Location start, const char *line, SourcePlace place,
                                   Diagnostics *diagnostics);
 
-/* The second half of `kernel_read`, for declarations whose text had `length` bytes. */
+/* The second half of `kernel_read`, for declarations whose text had at most so many tokens. */
 Graph *source_build(Arena *arena, StatementList declarations, const char *entry, Location start,
-                    size_t length, Diagnostics *diagnostics);
+                    size_t tokens, Diagnostics *diagnostics);
 
 #endif

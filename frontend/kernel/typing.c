@@ -175,8 +175,7 @@ Operand typing_power(Formula *formula, Operand base, Operand exponent, int64_t b
         for (int i = 1; i < power.integer; i++)
             product = typing_operate(formula, OP_MULTIPLY, (Operand[]){product, base}, location);
         /* Each factor repeats the base, so powers of powers multiply in size. */
-        formula->builder->reader->work_left -=
-            (power.integer > 1 ? power.integer - 1 : 0) * base_size;
+        formula->builder->reader->work += (power.integer > 1 ? power.integer - 1 : 0) * base_size;
         return product;
     }
     if (is_integer && is_whole && !is_known && expr_is_constant(base.expr, &radix) &&

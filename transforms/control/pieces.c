@@ -4,9 +4,10 @@
 #include "graph/print.h"
 #include "inliner/inline.h"
 #include "transforms/band.h"
+#include "transforms/growth.h"
 
-/* The most nodes that one step may add by copying. */
-enum { GROWTH_LIMIT = 50000 };
+/* What the copies of one step may add, and the size to which copies may bring a graph. */
+enum { GROWTH_LIMIT = 50000, GROWN_LIMIT = NODE_LIMIT / 4 };
 
 static const char *suffixed(Graph *graph, const Node *node, const char *suffix)
 {
@@ -79,12 +80,11 @@ bool require_room(Step *step, const Node *node, int64_t copies, int levels)
         return refuse(step, "the result would be nested more than %d deep", NESTING_LIMIT);
     if (copies == 0)
         return true;
-    int64_t total = graph_census(arena, step->graph).nodes;
-    int64_t size = node ? node_size(arena, node) : total;
+    int64_t size = node ? node_size(arena, node) : graph_census(arena, step->graph).nodes;
     if (copies > GROWTH_LIMIT / (size + 1))
         return refuse(step, "the copies would add more than %d nodes", GROWTH_LIMIT);
-    return total + 2 * (int64_t)GROWTH_LIMIT <= NODE_LIMIT ||
-           refuse(step, "the graph is too near its limit of %d nodes", NODE_LIMIT);
+    return growth_allows(step->growth, arena, copies * size, GROWN_LIMIT) ||
+           refuse(step, "with the copies the graph would have more than %d nodes", GROWN_LIMIT);
 }
 
 bool require_modest(Step *step, const Range *range, int64_t steps)
