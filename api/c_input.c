@@ -207,6 +207,8 @@ WeirStatus weir_rewrite_c(WeirSession *session, const char *path, const char *co
                           const WeirSteps *steps, WeirBytes *source)
 {
     SESSION_ENTER(session);
+    if (!session_owns(session, steps->session))
+        return session_leave(session, false);
     const char *name = session_add_source(session, path);
     const char *text = file_read_source(session->arena, name, &session->diagnostics);
     Rewriting rewriting = {.session = session,

@@ -18,6 +18,8 @@ WeirStatus weir_count(const WeirGraph *graph, const WeirInputs *inputs, const We
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
+    if (!session_owns(session, inputs->session))
+        return session_leave(session, false);
     Arena *arena = session->arena;
     Arguments *arguments =
         arguments_measure(arena, graph->graph, inputs->given, &session->diagnostics);

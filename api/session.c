@@ -1,11 +1,5 @@
-/* Sessions: their memory, their messages, and the files that they write. */
+/* Sessions: their memory and their messages. */
 #include "api/session.h"
-
-#include "base/file.h"
-
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const WeirDiagnostic out_of_memory = {
     .severity = WEIR_ERROR, .text = "out of memory", .rendered = "weir: error: out of memory\n"};
@@ -166,90 +160,4 @@ const char *weir_suggestion(WeirSession *session, const char *word, const char *
     const char *suggestion = "";
     find_suggestion(session, word, candidates, &suggestion);
     return suggestion;
-}
-
-const char *session_add_file_read(WeirSession *session, const char *path)
-{
-    for_each (known, session->files_read)
-        if (strcmp(*known, path) == 0)
-            return *known;
-    const char *copy = arena_string(session->arena, path);
-    vector_push(session->arena, &session->files_read, copy);
-    return copy;
-}
-
-const char *weir_file_read(const WeirSession *session, int position)
-{
-    return position >= 0 && position < session->files_read.count
-               ? session->files_read.items[position]
-               : NULL;
-}
-
-const char *session_add_source(WeirSession *session, const char *path)
-{
-    const char *copy = session_add_file_read(session, path);
-    vector_push(session->arena, &session->sources, copy);
-    return copy;
-}
-
-const char *session_add_link(WeirSession *session, const char *link)
-{
-    return link[0] == '-' ? arena_string(session->arena, link) : session_add_source(session, link);
-}
-
-/* Whether writing to one path would destroy what is written to the other, by any spelling. */
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat first, second;
-    if (stat(left, &first) != 0 || stat(right, &second) != 0)
-        return strcmp(left, right) == 0;
-    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool check_destination(WeirSession *session, const WeirFile *files, int position)
-{
-    const char *path = files[position].path;
-    for_each (source, session->sources)
-        if (is_same_file(path, *source))
-            return report(&session->diagnostics, SEVERITY_USAGE, NOWHERE,
-                          "writing '%s' would overwrite the input '%s'", path, *source);
-    for (int i = 0; i < position; i++)
-        if (is_same_file(path, files[i].path))
-            return report(&session->diagnostics, SEVERITY_USAGE, NOWHERE,
-                          "two outputs would both be written to '%s'", path);
-    return true;
-}
-
-static bool check_writable(WeirSession *session, const char *path)
-{
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    const char *folder = arena_format(session->arena, "%.*s.", (int)(path_name(path) - path), path);
-    if (exists && S_ISDIR(status.st_mode))
-        errno = EISDIR;
-    else if (access(exists && !S_ISREG(status.st_mode) ? path : folder, W_OK) == 0)
-        return true;
-    return report_error(&session->diagnostics, NOWHERE, "cannot write '%s': %s", path,
-                        strerror(errno));
-}
-
-static bool write_files(WeirSession *session, const WeirFile *files, int count)
-{
-    VECTOR(OutputFile) outputs = {0};
-    for (int i = 0; i < count; i++) {
-        WeirBytes contents = files[i].contents;
-        if (!check_destination(session, files, i) ||
-            (!contents.bytes && !check_writable(session, files[i].path)))
-            return false;
-        if (contents.bytes)
-            vector_push(session->arena, &outputs,
-                        (OutputFile){files[i].path, contents.bytes, contents.length});
-    }
-    return files_write(outputs.items, outputs.count, &session->diagnostics);
-}
-
-WeirStatus weir_write(WeirSession *session, const WeirFile *files, int count)
-{
-    SESSION_ENTER(session);
-    return session_leave(session, write_files(session, files, count));
 }

@@ -69,6 +69,8 @@ WeirStatus weir_trial_create(const WeirGraph *graph, const WeirInputs *inputs, W
 {
     WeirSession *session = graph->session;
     SESSION_ENTER(session);
+    if (!session_owns(session, inputs->session))
+        return session_leave(session, false);
     Diagnostics *diagnostics = &session->diagnostics;
     Arguments *arguments =
         arguments_lay_out(session->arena, graph->graph, inputs->given, diagnostics);
@@ -126,7 +128,8 @@ WeirStatus weir_apply_verifying(WeirGraph *graph, const WeirSteps *steps, const 
     SESSION_ENTER(graph->session);
     Optimizer optimizer = session_optimizer(graph);
     Stepwise stepwise;
-    if (!stepwise_start(&stepwise, &optimizer, verify_options(inputs)) ||
+    if (!session_owns(graph->session, inputs->session) ||
+        !stepwise_start(&stepwise, &optimizer, verify_options(inputs)) ||
         !session_apply(graph, steps, &optimizer) || stepwise.has_failed)
         return session_leave(graph->session, false);
     *verified = stepwise.verified;
@@ -140,7 +143,7 @@ WeirStatus weir_verify(const WeirGraph *original, const WeirGraph *transformed,
     SESSION_ENTER(session);
     VerifyOptions options = verify_options(inputs);
     VerifyReport result = {0};
-    if (!session_owns(session, transformed->session) ||
+    if (!session_owns(session, transformed->session) || !session_owns(session, inputs->session) ||
         !verify_graphs(session->arena, original->graph, transformed->graph, &options, &result,
                        &session->diagnostics))
         return session_leave(session, false);

@@ -51,6 +51,8 @@ WeirStatus weir_tune(const WeirTrial *trial, const WeirSteps *steps, const WeirT
 {
     WeirSession *session = trial->graph->session;
     SESSION_ENTER(session);
+    if (!session_owns(session, steps->session))
+        return session_leave(session, false);
     TuneProblem problem = {trial->graph->graph, steps->stages, session->target, trial->arguments,
                            trial->link_inputs};
     ScriptStage highest = {.level = PIPELINE_LEVEL_LIMIT};

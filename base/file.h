@@ -31,6 +31,16 @@ bool files_write(const OutputFile *files, int count, Diagnostics *diagnostics);
    it. */
 bool file_write_private(const OutputFile *file, Diagnostics *diagnostics);
 
+/* Refuses a path that `files_write` plainly could not write. */
+bool file_check_writable(const char *path, Diagnostics *diagnostics);
+
+/* Whether writing one path would replace the other, which need not exist yet, by any spelling. */
+bool paths_collide(Arena *arena, const char *left, const char *right);
+
+/* Reports "cannot <verb> the file". A wrong path is the user's to mend; anything else is the
+   machine failing. */
+bool file_report_errno(Diagnostics *diagnostics, const char *verb, const char *path, int error);
+
 /* The part of `path` after the last slash; and that part from its last dot, or "". */
 const char *path_name(const char *path);
 const char *path_extension(const char *path);

@@ -93,6 +93,28 @@ const char *printable(Arena *arena, const char *string)
     return text_string(&text);
 }
 
+void text_append_json(Text *text, const char *bytes, size_t length)
+{
+    text_append(text, "\"");
+    for (const char *byte = bytes; byte < bytes + length; byte++) {
+        if (*byte == '"' || *byte == '\\')
+            text_format(text, "\\%c", *byte);
+        else if (*byte == '\n')
+            text_append(text, "\\n");
+        else if ((unsigned char)*byte < ' ')
+            text_format(text, "\\u%04x", (unsigned)*byte);
+        else
+            text_append_bytes(text, byte, 1);
+    }
+    text_append(text, "\"");
+}
+
+void text_append_hexadecimal(Text *text, const uint8_t *bytes, size_t length)
+{
+    for (size_t k = 0; k < length; k++)
+        text_format(text, "%02x", bytes[k]);
+}
+
 const char *text_string(const Text *text)
 {
     return text->length ? text->bytes : "";
@@ -107,51 +129,4 @@ bool is_identifier(const char *word)
 {
     size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
     return length && !word[length] && !(word[0] >= '0' && word[0] <= '9');
-}
-
-enum { SPELLING_LIMIT = 64 };
-
-static int least(int left, int right)
-{
-    return left < right ? left : right;
-}
-
-/* Insertions, deletions, replacements and swaps of neighbours each count one. */
-static int edit_distance(const char *left, int left_length, const char *right, int right_length)
-{
-    int distance[SPELLING_LIMIT + 1][SPELLING_LIMIT + 1];
-    for (int i = 0; i <= left_length; i++)
-        for (int j = 0; j <= right_length; j++) {
-            if (i == 0 || j == 0) {
-                distance[i][j] = i + j;
-                continue;
-            }
-            int best = least(distance[i - 1][j - 1] + (left[i - 1] != right[j - 1]),
-                             least(distance[i - 1][j], distance[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
-                best = least(best, distance[i - 2][j - 2] + 1);
-            distance[i][j] = best;
-        }
-    return distance[left_length][right_length];
-}
-
-const char *suggest_spelling(Arena *arena, const char *word, StringList candidates)
-{
-    int length = (int)strnlen(word, SPELLING_LIMIT + 1);
-    const char *nearest = NULL;
-    int too_far = least(length, (length + 2) / 3 + 1);
-    for_each (candidate, candidates) {
-        int other = (int)strnlen(*candidate, SPELLING_LIMIT + 1);
-        if (length > SPELLING_LIMIT || other > SPELLING_LIMIT)
-            continue;
-        int distance = edit_distance(word, length, *candidate, other);
-        /* The start of a word, as in `parallel` for `parallelize`, is nearly right. */
-        if (length >= 3 && strncmp(word, *candidate, (size_t)length) == 0)
-            distance = least(distance, 1);
-        if (distance < too_far) {
-            too_far = distance;
-            nearest = *candidate;
-        }
-    }
-    return nearest ? arena_format(arena, "; did you mean '%s'?", nearest) : "";
 }

@@ -25,6 +25,10 @@ void text_reserve(Text *text, size_t length);
 void text_append_printable(Text *text, const char *bytes, size_t length);
 const char *printable(Arena *arena, const char *string);
 
+/* As a string of JSON, with its quotes; and as two digits for each byte. */
+void text_append_json(Text *text, const char *bytes, size_t length);
+void text_append_hexadecimal(Text *text, const uint8_t *bytes, size_t length);
+
 /* NUL-terminated and never NULL; later appends may change it. */
 const char *text_string(const Text *text);
 

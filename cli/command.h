@@ -102,7 +102,8 @@ typedef struct {
 
 extern const OptionInfo option_table[OPTION_COUNT];
 
-/* Fills `request->given`, which has room for `count` items. Splits NAME=VALUE words in place. */
+/* Fills `request->given`, which has room for `count` items, and sets `request->command` by the
+   first plain word. Splits NAME=VALUE words in place. */
 WeirStatus options_parse(Request *request, char **words, int count);
 
 /* Refuses options that the command does not take, or that are repeated and may not be. */

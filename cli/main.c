@@ -19,8 +19,10 @@ static const char *plain_word(const Request *request, int position)
 
 static WeirStatus dispatch(Request *request, char **words, int count)
 {
-    /* Known early if it comes first, so that a complaint can point to its help. */
-    request->command = count > 0 ? command_named(words[0]) : NULL;
+    /* A guess, for the options that stand before the command: it tells what --profile takes, and
+       where a complaint should point. */
+    for (int i = 0; i < count && !request->command; i++)
+        request->command = command_named(words[i]);
     TRY(options_parse(request, words, count));
     const char *name = plain_word(request, 0);
     bool wants_help = options_find(request, OPTION_HELP) != NULL;
@@ -34,7 +36,6 @@ static WeirStatus dispatch(Request *request, char **words, int count)
     if (strcmp(name, "help") == 0)
         return help_print(request, plain_word(request, 1));
 
-    request->command = command_named(name);
     if (!request->command)
         return help_unknown_command(request, name);
     if (wants_help)

@@ -162,7 +162,8 @@ WeirStatus options_parse(Request *request, char **words, int count)
             given.option = OPTION_BINDING;
         else
             given.value = words[i];
-        plain_words += given.option == OPTION_WORD;
+        if (given.option == OPTION_WORD && plain_words++ == 0)
+            request->command = command_named(given.value);
         request->given[request->given_count++] = given;
     }
     return WEIR_OK;

@@ -6,18 +6,17 @@
 
 static void print_timing(const char *name, const WeirTiming *timing)
 {
-    printf("%s(%s): ", name, timing->sizes);
-    fputs(duration_text(timing->best).text, stdout);
-    if (timing->repetitions > 1) {
-        printf(", best of %d calls (median ", timing->repetitions);
-        fputs(duration_text(timing->median).text, stdout);
-        printf(")");
-    }
+    printf("%s(%s): %s", name, timing->sizes, duration_text(timing->best).text);
+    if (timing->repetitions > 1)
+        printf(", best of %d calls (median %s)", timing->repetitions,
+               duration_text(timing->median).text);
     puts("");
 }
 
-/* `files` has room for every --save. */
-static WeirStatus save_arrays(const Request *request, const WeirTrial *trial, WeirFile *files)
+/* `files` has room for every --save. With `only_checks`, it just looks for wrong names and paths.
+ */
+static WeirStatus save_arrays(const Request *request, const WeirTrial *trial, WeirFile *files,
+                              bool only_checks)
 {
     int count = 0;
     for (int i = 0; i < request->given_count; i++) {
@@ -25,7 +24,8 @@ static WeirStatus save_arrays(const Request *request, const WeirTrial *trial, We
         if (given->option != OPTION_SAVE)
             continue;
         files[count].path = given->value;
-        TRY(weir_trial_get(trial, given->name, &files[count++].contents));
+        TRY(weir_trial_get(trial, given->name, only_checks ? NULL : &files[count].contents));
+        count++;
     }
     return weir_write(request->session, files, count);
 }
@@ -50,24 +50,22 @@ static WeirStatus time_call(const Request *request, const char *name, WeirTrial 
     return WEIR_OK;
 }
 
-static WeirStatus call_and_save(const Request *request, const Subject *subject)
+static WeirStatus check_call_and_save(const Request *request, const Subject *subject,
+                                      WeirFile *files)
 {
     WeirTrial *trial;
     TRY(weir_trial_create(subject->graph, subject->inputs, &trial));
-    /* A misspelt name or folder should not cost a long run. Without contents, both calls only
-     * check. */
-    for (int i = 0; i < request->given_count; i++) {
-        if (request->given[i].option != OPTION_SAVE)
-            continue;
-        TRY(weir_trial_get(trial, request->given[i].name, NULL));
-        TRY(weir_write(request->session, &(WeirFile){.path = request->given[i].value}, 1));
-    }
-
+    TRY(save_arrays(request, trial, files, true)); /* a slip should not cost a long run */
     const Given *repeat = options_find(request, OPTION_REPEAT);
     TRY(time_call(request, subject->name, trial, repeat ? (int)repeat->number : 0));
+    return save_arrays(request, trial, files, false);
+}
 
+static WeirStatus call_and_save(const Request *request, const Subject *subject)
+{
     WeirFile *files = calloc(request->given_count, sizeof *files);
-    WeirStatus status = files ? save_arrays(request, trial, files) : request_out_of_memory();
+    WeirStatus status =
+        files ? check_call_and_save(request, subject, files) : request_out_of_memory();
     free(files);
     return status;
 }

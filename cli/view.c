@@ -1,4 +1,4 @@
-/* `weir view`: prints an outline draws a picture, or writes a page. */
+/* `weir view`: prints an outline, draws a picture, or writes a page. */
 #include "cli/command.h"
 
 #include <stdio.h>

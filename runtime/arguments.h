@@ -14,6 +14,9 @@ typedef struct {
 
 typedef VECTOR(Given) GivenList;
 
+/* Reads such a text. False if it is no value of that type. */
+bool argument_read_number(const char *text, Type type, Value *value);
+
 /* The memory of one parameter. A symbol or a scalar is one element of its type. */
 typedef struct {
     const Variable *parameter;

@@ -99,8 +99,7 @@ const char *cache_path(Arena *arena, const uint8_t *digest, const char *extensio
             continue;
         }
         text_format(&path, "%s/" PREFIX, folder);
-        for (int k = 0; k < CACHE_DIGEST_BYTES; k++)
-            text_format(&path, "%02x", digest[k]);
+        text_append_hexadecimal(&path, digest, CACHE_DIGEST_BYTES);
         text_append(&path, extension);
         return text_string(&path);
     }

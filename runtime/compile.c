@@ -254,7 +254,7 @@ const char *compile_cache_path(Arena *arena, const char *key, const CompileOptio
 }
 
 const char *compile_to_cache(Arena *arena, const char *source, const CompileOptions *options,
-                             bool *was_cached, Diagnostics *diagnostics)
+                             Diagnostics *diagnostics)
 {
     Build build = {.arena = arena_create(arena), .diagnostics = diagnostics};
     const char *path = start_build(&build, source, options, ".so");
@@ -262,14 +262,12 @@ const char *compile_to_cache(Arena *arena, const char *source, const CompileOpti
     bool is_there = is_cached || (path && entry_build(&build, source, path));
     path = is_there ? arena_string(arena, path) : NULL;
     arena_destroy(build.arena);
-    if (was_cached)
-        *was_cached = is_cached;
     return path;
 }
 
 void *compile_and_load(Arena *arena, const char *source, const CompileOptions *options,
-                       bool *was_cached, Diagnostics *diagnostics)
+                       Diagnostics *diagnostics)
 {
-    const char *path = compile_to_cache(arena, source, options, was_cached, diagnostics);
+    const char *path = compile_to_cache(arena, source, options, diagnostics);
     return path ? compile_load(arena, path, diagnostics) : NULL;
 }

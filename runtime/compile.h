@@ -10,13 +10,13 @@ typedef struct {
     StringList link_inputs;
 } CompileOptions;
 
-/* Returns a handle for dlsym, valid as long as `arena`. `was_cached` may be NULL. */
+/* Returns a handle for dlsym, valid as long as `arena`. */
 void *compile_and_load(Arena *arena, const char *source, const CompileOptions *options,
-                       bool *was_cached, Diagnostics *diagnostics);
+                       Diagnostics *diagnostics);
 
 /* Its two halves: the path of the shared object in the cache, and loading that. */
 const char *compile_to_cache(Arena *arena, const char *source, const CompileOptions *options,
-                             bool *was_cached, Diagnostics *diagnostics);
+                             Diagnostics *diagnostics);
 void *compile_load(Arena *arena, const char *path, Diagnostics *diagnostics);
 
 /* The address of something that the source defines; its absence is the compiler's fault. */

@@ -94,7 +94,7 @@ Externals *externals_load(Arena *arena, StringList link_inputs, int copy, Diagno
             vector_push(arena, &options.link_inputs, *input);
         vector_push(arena, &options.link_inputs, "-Wl,--no-whole-archive");
         const char *source = arena_format(arena, "const int weir_copy = %d;\n", copy);
-        linker->library = compile_and_load(arena, source, &options, NULL, diagnostics);
+        linker->library = compile_and_load(arena, source, &options, diagnostics);
         if (!linker->library)
             return NULL;
     }

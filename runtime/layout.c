@@ -3,11 +3,9 @@
 #include "graph/linkage.h"
 #include "graph/print.h"
 #include "graph/rewrite.h"
-#include "graph/syntax.h"
 #include "runtime/arguments.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #define SEARCH_LIMIT ((int64_t)1 << 31)
 
@@ -19,46 +17,6 @@ typedef struct {
     const Tensor **tensors; /* given for each array parameter, or NULL */
     Rewriter known;         /* replaces each symbol that has a value */
 } Layout;
-
-/* ---- Numbers */
-
-static bool read_word(const char *word, Type type, Value *value)
-{
-    if (type == TYPE_BOOL) {
-        value->integer = strcmp(word, "true") == 0 || strcmp(word, "1") == 0;
-        return value->integer || strcmp(word, "false") == 0 || strcmp(word, "0") == 0;
-    }
-    value->real = strcmp(word, "inf") == 0 ? INFINITY : NAN;
-    return type_is(type, CLASS_FLOATING) && (strcmp(word, "inf") == 0 || strcmp(word, "nan") == 0);
-}
-
-static bool read_number(const char *text, Type type, Value *value)
-{
-    *value = (Value){0};
-    if (type == TYPE_BOOL)
-        return read_word(text, type, value);
-    bool is_negative = *text == '-', has_suffix;
-    text += *text == '-' || *text == '+';
-    Type written = TYPE_F64;
-    Value number = {0};
-    Type real_type = type_is(type, CLASS_FLOATING) ? type_component(type) : TYPE_F64;
-    bool is_numeral = (*text >= '0' && *text <= '9') || *text == '.';
-    if (is_numeral ? number_read(text, real_type, &written, &number, &has_suffix) != NULL
-                   : !read_word(text, type, &number))
-        return false;
-    if (type_is(type, CLASS_FLOATING)) {
-        value_convert(number, written, type, value);
-        value->real = is_negative ? -value->real : value->real;
-        return true;
-    }
-    if (!type_is(written, CLASS_INTEGER))
-        return false;
-    uint64_t magnitude = number.bits;
-    number.bits = is_negative ? 0 - magnitude : magnitude;
-    value_convert(number, TYPE_U64, type, value);
-    bool is_below_zero = type_is(type, CLASS_SIGNED) && value->integer < 0;
-    return value->bits == number.bits && is_below_zero == (is_negative && magnitude > 0);
-}
 
 static void set_number(Layout *layout, Buffer *buffer, Value value)
 {
@@ -99,7 +57,7 @@ static bool take_given(Layout *layout, const Given *given)
     Value value;
     if (tensor)
         value = value_load(tensor->type, tensor->data);
-    else if (!read_number(given->text, parameter->type, &value))
+    else if (!argument_read_number(given->text, parameter->type, &value))
         return report(layout->diagnostics, SEVERITY_USAGE, NOWHERE,
                       "'%s' is not a value for '%s', whose type is %s", given->text, given->name,
                       variable_type_text(layout->arena, NULL, parameter));

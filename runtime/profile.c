@@ -4,6 +4,7 @@
 #include "runtime/footprint.h"
 #include "runtime/lower.h"
 #include "runtime/roof.h"
+#include "runtime/timing.h"
 
 #include <math.h>
 

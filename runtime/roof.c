@@ -5,7 +5,7 @@
 #include "base/target.h"
 #include "runtime/cache.h"
 #include "runtime/compile.h"
-#include "runtime/run.h"
+#include "runtime/timing.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -120,7 +120,7 @@ static bool read_cached(Arena *arena, const char *path, Roof *roof)
 bool roof_measure(Arena *arena, Roof *roof, Diagnostics *diagnostics)
 {
     CompileOptions options = {.may_reassociate = true};
-    void *library = compile_and_load(arena, source, &options, NULL, diagnostics);
+    void *library = compile_and_load(arena, source, &options, diagnostics);
     void *team_size = library ? compile_symbol(library, "team_size", diagnostics) : NULL;
     if (!team_size)
         return false;

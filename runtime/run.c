@@ -4,10 +4,9 @@
 #include "runtime/compile.h"
 #include "runtime/footprint.h"
 #include "runtime/lower.h"
+#include "runtime/timing.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <time.h>
 
 #define AUTOMATIC_SECONDS 1.0
 #define AUTOMATIC_REPETITION_LIMIT 200
@@ -24,7 +23,7 @@ static Program *build(Arena *arena, const char *prelude, const Graph *graph, Tar
     Program *program = arena_new(arena, Program);
     CompileOptions options = {graph->may_reassociate, link_inputs};
     const char *source = arena_format(arena, "%s%s", prelude, code.source);
-    void *library = compile_and_load(arena, source, &options, &program->was_cached, diagnostics);
+    void *library = compile_and_load(arena, source, &options, diagnostics);
     if (!library)
         return NULL;
     program->graph = graph;
@@ -63,13 +62,6 @@ Program *program_build_adjustable(Arena *arena, const Graph *graph, Target targe
     return build(arena, prelude, graph, target, link_inputs, NULL, diagnostics);
 }
 
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 bool program_call(const Program *program, Arguments *arguments, Diagnostics *diagnostics)
 {
     void *addresses[arguments->count + 1];
@@ -90,12 +82,6 @@ bool graph_declares_callback(Arena *arena, const Graph *graph)
             if (!(*function)->is_pure)
                 return true;
     return false;
-}
-
-static int compare_seconds(const void *left, const void *right)
-{
-    double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
 }
 
 bool program_time(const Program *program, Arguments *arguments, int repetitions, Timing *timing,
@@ -124,8 +110,7 @@ bool program_time(const Program *program, Arguments *arguments, int repetitions,
         vector_push(arena, &times, seconds_now() - start);
     } while (has_run && times.count < limit && (repetitions > 0 || seconds_now() < deadline));
 
-    qsort(times.items, (size_t)times.count, sizeof(double), compare_seconds);
-    double median = (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+    double median = sort_for_median(times.items, times.count);
     *timing = (Timing){times.count, times.items[0], median};
     arena_destroy(arena);
     return has_run;

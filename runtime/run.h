@@ -10,8 +10,7 @@ typedef struct {
     Target target;
     int (*entry)(void **arguments);
     void (*function)(void); /* the kernel itself, which `entry` calls */
-    bool was_cached;
-    double *parallel_work; /* if adjustable: loops with less work than this stay on one thread */
+    double *parallel_work;  /* if adjustable: loops with less work than this stay on one thread */
 } Program;
 
 /* Lowers, compiles and loads a valid graph. `link_inputs` are as in runtime/compile.h. */
@@ -21,9 +20,6 @@ Program *program_build(Arena *arena, const Graph *graph, Target target, StringLi
 /* The same, with `parallel_work` a variable, unless $CC defines WEIR_PARALLEL_WORK. */
 Program *program_build_adjustable(Arena *arena, const Graph *graph, Target target,
                                   StringList link_inputs, Diagnostics *diagnostics);
-
-/* On a clock that never jumps. */
-double seconds_now(void);
 
 /* The same, with calls to `mark` as codegen/codegen.h describes them. They hold until the same code
    is built again. */

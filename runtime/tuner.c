@@ -8,7 +8,7 @@
 #include "runtime/cache.h"
 #include "runtime/compile.h"
 #include "runtime/footprint.h"
-#include "runtime/run.h"
+#include "runtime/timing.h"
 #include "runtime/tuner/candidate.h"
 #include "runtime/tuner/contest.h"
 #include "serialize/xml.h"

@@ -89,6 +89,7 @@ class UsageTest(WeirTest):
             (["emit", MATMUL, "-o", "a.h"], "writes a .c file"),
             (["opt", MATMUL, "-o", "a.weir"], "writes a .xml file"),
             (["opt", MATMUL, "-o", "a.xml", "--save-script", "a.xml"], "two outputs"),
+            (["opt", MATMUL, "-o", "a.xml", "--save-script", "./a.xml"], "two outputs"),
             (["view", MATMUL, "-o", "a.jpg"], "txt, dot, svg, png or html"),
             (["run", MATMUL, "--repeat", "0"], "takes a number from 1"),
             (["run", MATMUL, "--seed=-1"], "takes a number from 0"),

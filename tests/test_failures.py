@@ -122,6 +122,12 @@ class OutputTest(FailureTest):
         message = self.refusal(*RUN, "--save", "x=absent/x.npy", env={"CC": "false"})
         self.assertIn("absent/x.npy", message)
 
+    def test_two_saves_to_one_new_file_are_found_before_the_run(self):
+        (self.folder / "link.npy").symlink_to("x.npy")
+        for other in ("x.npy", self.folder / "x.npy", "link.npy"):
+            saves = ["--save", "x=x.npy", "--save", f"n={other}"]
+            self.assertIn("two outputs", self.refusal(*RUN, *saves, env={"CC": "false"}, status=2))
+
     def test_full_standard_output(self):
         with open("/dev/full", "w") as full:
             for arguments in (RUN, ["view", "k.weir"], ["match", "k.weir"], ["opt", "k.weir"]):

@@ -22,16 +22,7 @@ void listing_write_script(MatchList matches, Text *out)
 
 static void write_json_string(Text *out, const char *text)
 {
-    text_append(out, "\"");
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            text_format(out, "\\%c", *text);
-        else if ((unsigned char)*text < ' ')
-            text_format(out, "\\u%04x", (unsigned)*text);
-        else
-            text_append_bytes(out, text, 1);
-    }
-    text_append(out, "\"");
+    text_append_json(out, text, strlen(text));
 }
 
 static void write_json_list(MatchList matches, bool wants_refusals, Text *out)

@@ -3,6 +3,7 @@
 
 #include "viewer/describe.h"
 #include "viewer/dot.h"
+#include "viewer/picture.h"
 
 /* In boxes drawn: for the inside views of one frame, for all frames in between, and for each of
    those however many there are. */
@@ -110,7 +111,7 @@ static void add_change_view(Studio *studio, Sheet *sheet, int frame_count)
 static bool lay_out(Studio *studio, Album *album, Diagnostics *diagnostics)
 {
     Text all = {.arena = studio->arena};
-    if (!dot_run(&studio->source, "svg", &all, diagnostics))
+    if (!picture_draw(&studio->source, "svg", &all, diagnostics))
         return false;
     const char *start, *end = text_string(&all);
     while ((start = strstr(end, "<svg")) && (end = strstr(start, "</svg>")))

@@ -80,7 +80,7 @@ static const char *describe_scope(Names *names, const Node *scope)
     return text_string(&text);
 }
 
-const char *describe_head(Names *names, const Node *node)
+static const char *describe_work(Names *names, const Node *node)
 {
     Arena *arena = names->arena;
     switch (node->kind) {
@@ -109,7 +109,7 @@ const char *describe_head(Names *names, const Node *node)
     }
 }
 
-const char *describe_schedule(Arena *arena, const Node *node)
+static const char *describe_schedule(Arena *arena, const Node *node)
 {
     const Schedule *schedule = &node->schedule;
     StringList words = {0};
@@ -134,6 +134,20 @@ const char *describe_schedule(Arena *arena, const Node *node)
     if (node->is_unordered)
         vector_push(arena, &words, "unordered");
     return describe_join(arena, words, ", ");
+}
+
+const char *describe_head(Names *names, const Node *node)
+{
+    const char *work = describe_work(names, node);
+    const char *schedule = describe_schedule(names->arena, node);
+    return *schedule ? arena_format(names->arena, "%s  [%s]", work, schedule) : work;
+}
+
+const char *describe_graph(Arena *arena, const Graph *graph, const char *title)
+{
+    return arena_format(arena, "graph %s%s%s", title,
+                        graph->may_reassociate ? "  [reassociate]" : "",
+                        graph->flushes_denormals ? "  [flush denormals]" : "");
 }
 
 StringList describe_assignments(Names *names, AssignmentList assignments)

@@ -14,12 +14,12 @@ const char *describe_signature(const Names *names, const Graph *graph);
 /* "soft: f32[n, m]", with any strides, storage and alignment. */
 const char *describe_variable(const Names *names, const Variable *variable);
 
-/* What a node does, without its label and what is inside it: "map i in 0:n", "while x > 0.0",
-   "call blur". Declares its iterators and bindings. */
+/* What a node does, without its label and what is inside it: "while x > 0.0", "call blur",
+   "map i in 0:n  [parallel, vector]". Declares its iterators and bindings. */
 const char *describe_head(Names *names, const Node *node);
 
-/* "parallel, vector", or "" if every choice is left open. */
-const char *describe_schedule(Arena *arena, const Node *node);
+/* "graph <title>  [reassociate]" */
+const char *describe_graph(Arena *arena, const Graph *graph, const char *title);
 
 /* One text for each assignment; and one for each argument of a nested graph: "rows = n". */
 StringList describe_assignments(Names *names, AssignmentList assignments);

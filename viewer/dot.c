@@ -1,53 +1,14 @@
 /* A graph as a GraphViz picture, in the shapes that are usual for dataflow graphs. */
 #include "viewer/dot.h"
 
-#include "base/process.h"
 #include "viewer/canvas.h"
 #include "viewer/describe.h"
+#include "viewer/folded_flow.h"
+#include "viewer/styles.h"
 
 #include <math.h>
 
-/* The colours are Okabe and Ito's, which stay apart under every common colour blindness. Fills are
-   translucent, so they suit a dark page too. No meaning rests on colour alone. */
-#define STATE_CLUSTER "style=filled, color=\"#56B4E9\", fillcolor=\"#56B4E908\""
-#define LOOP_CLUSTER "style=\"filled,rounded\", color=\"#009E73\", fillcolor=\"#009E7312\""
-#define BRANCH_CLUSTER "style=\"filled,rounded\", color=\"#CC79A7\", fillcolor=\"#CC79A720\""
-#define ARM_CLUSTER "style=\"dashed,rounded\", color=\"#CC79A7\""
-#define SCOPE_CLUSTER "style=\"filled,rounded\", color=\"#777777\", fillcolor=\"#77777714\""
-#define MACHINE_CLUSTER "style=\"dashed,rounded\", color=\"#0072B2\""
-#define MAP_CLUSTER "style=filled, color=\"#E69F00\", fillcolor=\"#F0B0201A\""
-#define NESTED_CLUSTER "style=\"filled,bold\", color=\"#777777\", fillcolor=white"
-
-/* With a profile, fills show only time: vermilion, the stronger the more. */
-#define HEAT_COLOUR "#D55E00"
-#define UNTIMED_FILL "fillcolor=\"#7777770C\""
-#define CLUSTER_HEAT 0.3
-#define NODE_HEAT 0.85
-
-#define ARRAY_NODE "shape=ellipse, style=filled, fillcolor=white"
-#define TRANSIENT_NODE "shape=ellipse, style=\"filled,dashed\", fillcolor=white"
-#define CONSTANT_NODE "shape=ellipse, style=filled, fillcolor=\"#77777740\""
-#define TASKLET_NODE "shape=octagon, style=filled, fillcolor=white"
-#define MAP_FILL "style=filled, fillcolor=\"#F0B02050\""
-#define ENTRY_NODE "shape=trapezium, " MAP_FILL
-#define EXIT_NODE "shape=invtrapezium, " MAP_FILL
-#define LIBRARY_NODE "shape=folder, margin=\"0.1,0.06\", " MAP_FILL
-#define CALL_NODE "shape=box, peripheries=2, margin=\"0.1,0.06\", style=filled, fillcolor=white"
-#define FOLD_NODE "shape=box3d, margin=\"0.15,0.08\", style=filled, fillcolor=\"#77777724\""
-#define JUMP_NODE "shape=box, style=\"filled,rounded,bold\", color=\"#D55E00\", fillcolor=white"
-#define START_NODE "shape=point, width=0.12, color=\"#0072B2\""
-#define ANCHOR_NODE "shape=point, width=0.01, height=0.01, style=invis"
-
 #define FOLD_TITLE_LIMIT 90
-
-#define THINNEST_EDGE 0.8
-#define WIDEST_EDGE 4.0
-#define DATA_EDGE "color=\"#666666\""
-#define UPDATE_EDGE DATA_EDGE ", style=dashed"
-#define ORDER_EDGE "style=dotted, penwidth=1.4"
-#define HIDDEN_EDGE "style=invis"
-#define CONTROL_EDGE "color=\"#0072B2\", fontcolor=\"#0072B2\", penwidth=1.6"
-#define BACKWARD_EDGE CONTROL_EDGE ", dir=back"
 
 typedef struct {
     Arena *arena;
@@ -579,48 +540,4 @@ void dot_write(const Folding *folding, bool with_title, Text *out)
     draw_region(&painter, parts->graph->body);
     canvas_end(&painter.canvas);
     arena_destroy(arena);
-}
-
-/* An exit status of 0 is too little reason to replace a good picture. */
-static bool is_whole_picture(const Text *picture, const char *format)
-{
-    enum { TAIL_BYTES = 16 };
-    const char *end = strcmp(format, "png") == 0 ? "IEND" : "</svg>";
-    return picture->length >= TAIL_BYTES &&
-           memmem(picture->bytes + picture->length - TAIL_BYTES, TAIL_BYTES, end, strlen(end));
-}
-
-bool dot_run(const Text *source, const char *format, Text *out, Diagnostics *diagnostics)
-{
-    const char *command[] = {"dot", arena_format(out->arena, "-T%s", format)};
-    if (!process_run((StringList){.items = command, .count = COUNT_OF(command)}, source, out,
-                     "draw pictures (it is part of GraphViz)", diagnostics))
-        return false;
-    return is_whole_picture(out, format) ||
-           report(diagnostics, SEVERITY_MACHINE, NOWHERE,
-                  "'dot' claimed success but drew no whole picture");
-}
-
-bool view_dot(const Graph *graph, const ViewOptions *options, Text *out, Diagnostics *diagnostics)
-{
-    Arena *arena = arena_create(out->arena);
-    Parts *parts = parts_create(arena, graph, options);
-    Run focus;
-    bool fits = parts_take_options(parts, &focus, diagnostics);
-    if (fits) {
-        Folding folding = folding_plan(arena, parts, focus, options->depth, FOLDING_BUDGET);
-        dot_write(&folding, true, out);
-    }
-    arena_destroy(arena);
-    return fits;
-}
-
-bool view_picture(const Graph *graph, const ViewOptions *options, const char *format, Text *out,
-                  Diagnostics *diagnostics)
-{
-    Text source = {.arena = arena_create(out->arena)};
-    bool is_drawn = view_dot(graph, options, &source, diagnostics) &&
-                    dot_run(&source, format, out, diagnostics);
-    arena_destroy(source.arena);
-    return is_drawn;
 }

@@ -8,7 +8,4 @@
    An access node has the class `array`. `with_title` adds the graph's signature and a key. */
 void dot_write(const Folding *folding, bool with_title, Text *out);
 
-/* Runs GraphViz once on all the pictures in `source`. */
-bool dot_run(const Text *source, const char *format, Text *out, Diagnostics *diagnostics);
-
 #endif

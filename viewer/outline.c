@@ -120,9 +120,6 @@ static void write_node(Outline *outline, const Node *node)
 
     int scope = names_enter(&outline->names);
     const char *head = describe_head(&outline->names, node);
-    const char *schedule = describe_schedule(arena, node);
-    if (*schedule)
-        head = arena_format(arena, "%s  [%s]", head, schedule);
     if (node->callee)
         head = arena_format(arena, "%s(%s)", head,
                             describe_join(arena, describe_arguments(&outline->names, node), ", "));
@@ -146,9 +143,8 @@ static void write_graph(Arena *arena, const Graph *graph, Text *out)
 {
     Outline outline = {.arena = arena, .out = out, .names.arena = arena, .depth = 1};
     describe_declare_graph(&outline.names, graph);
-    text_format(out, "graph %s%s%s\n", describe_signature(&outline.names, graph),
-                graph->may_reassociate ? "  [reassociate]" : "",
-                graph->flushes_denormals ? "  [flush denormals]" : "");
+    text_format(out, "%s\n",
+                describe_graph(arena, graph, describe_signature(&outline.names, graph)));
     if (graph->linkage)
         for_each (requirement, graph->linkage->requirements) {
             begin_line(&outline);

@@ -36,21 +36,10 @@ typedef struct {
 
 /* ---- JSON. Every value is followed by a comma, which the closing bracket takes back. */
 
-/* With no '<' left, nothing in a string can end the <script> element that it stands in. */
 static void put_bytes(Text *out, const char *text, size_t length)
 {
-    text_append(out, "\"");
-    for (size_t k = 0; k < length; k++) {
-        if (text[k] == '"' || text[k] == '\\')
-            text_format(out, "\\%c", text[k]);
-        else if (text[k] == '\n')
-            text_append(out, "\\n");
-        else if ((unsigned char)text[k] < ' ' || text[k] == '<')
-            text_format(out, "\\u%04x", (unsigned)text[k]);
-        else
-            text_append_bytes(out, text + k, 1);
-    }
-    text_append(out, "\",");
+    text_append_json(out, text, length);
+    text_append(out, ",");
 }
 
 /* `key` is NULL in an array. */
@@ -319,7 +308,17 @@ static void put_data(Arena *arena, const Album *album, const Diagnostics *diagno
         text_append(out, entry->key);
     put_end(out, "]");
     put_end(out, "}");
-    out->length--;
+    out->bytes[--out->length] = '\0';
+}
+
+/* With no '<' left, nothing in a string can end the <script> element that it stands in. */
+static void append_for_script(Text *out, const char *json)
+{
+    for (const char *sign; (sign = strchr(json, '<')); json = sign + 1) {
+        text_append_bytes(out, json, (size_t)(sign - json));
+        text_append(out, "\\u003c");
+    }
+    text_append(out, json);
 }
 
 /* Appends the skeleton up to a marker, and returns what follows that. */
@@ -340,7 +339,9 @@ bool view_page(PageFrameList frames, const ViewOptions *options, Text *out,
         const char *rest = copy_until(out, (const char *)skeleton, "@STYLE@");
         text_append(out, (const char *)style);
         rest = copy_until(out, rest, "@DATA@");
-        put_data(arena, &album, diagnostics, out);
+        Text data = {.arena = arena};
+        put_data(arena, &album, diagnostics, &data);
+        append_for_script(out, data.bytes);
         rest = copy_until(out, rest, "@SCRIPT@");
         text_append(out, (const char *)script);
         text_append(out, rest);

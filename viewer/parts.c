@@ -79,9 +79,6 @@ static Part describe_part(Arena *arena, const Node *node, Scope *scope)
     Part part = {.node = node, .scope = scope, .head = describe_head(names, node)};
     if (node->label)
         part.name = arena_format(arena, "%s%s", scope->prefix, node->label);
-    const char *schedule = describe_schedule(arena, node);
-    if (*schedule)
-        part.head = arena_format(arena, "%s  [%s]", part.head, schedule);
     if (node->callee)
         part.lines = describe_arguments(names, node);
     else if (node->kind == NODE_LIBRARY)
@@ -138,10 +135,7 @@ static Part graph_part(Parts *parts)
     Arena *arena = parts->arena;
     const Graph *graph = parts->graph;
     Scope *scope = scope_create(arena, graph, "", choose_sizes(parts));
-    Part part = {.scope = scope,
-                 .head = arena_format(arena, "graph %s%s%s", graph->name,
-                                      graph->may_reassociate ? "  [reassociate]" : "",
-                                      graph->flushes_denormals ? "  [flush denormals]" : "")};
+    Part part = {.scope = scope, .head = describe_graph(arena, graph, graph->name)};
     for_each (parameter, graph->parameters)
         vector_push(arena, &part.lines, describe_variable(&scope->names, *parameter));
     return part;

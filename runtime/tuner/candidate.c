@@ -66,7 +66,7 @@ static BuildResult build(Arena *arena, const Order *order, Diagnostics *diagnost
 
     child_outlive_programs();
     CompileOptions options = {graph->may_reassociate, problem->link_inputs};
-    candidate->object = compile_to_cache(arena, source, &options, NULL, diagnostics);
+    candidate->object = compile_to_cache(arena, source, &options, diagnostics);
     return candidate->object ? BUILD_READY : BUILD_FAILED;
 }
 

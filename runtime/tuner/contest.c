@@ -5,6 +5,7 @@
 #include "codegen/codegen.h"
 #include "runtime/compile.h"
 #include "runtime/run.h"
+#include "runtime/timing.h"
 #include "runtime/tuner/child.h"
 #include "runtime/tuner/decision.h"
 

@@ -1,26 +1,20 @@
 /* Telling a gain from noise, by the sign test. */
 #include "runtime/tuner/decision.h"
 
+#include "runtime/timing.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define LEAST_GAIN 1.02
 #define CONFIRMING_RISK 0.02
 #define SCREENING_RISK 0.07
 
-static int compare_values(const void *left, const void *right)
-{
-    double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
-}
-
 double decision_median(const double *values, int count)
 {
     double sorted[DECISION_SAMPLE_LIMIT];
     memcpy(sorted, values, (size_t)count * sizeof *values);
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_values);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    return sort_for_median(sorted, count);
 }
 
 static int count_above(const double *ratios, int count, double bound)

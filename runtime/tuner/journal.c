@@ -17,8 +17,7 @@ const char *journal_digest(Arena *arena, const char *text)
     sha256_update(&hash, strlen(text), (const uint8_t *)text);
     sha256_digest(&hash, sizeof digest, digest);
     Text digits = {.arena = arena};
-    for (size_t k = 0; k < sizeof digest; k++)
-        text_format(&digits, "%02x", digest[k]);
+    text_append_hexadecimal(&digits, digest, sizeof digest);
     return text_string(&digits);
 }
 

@@ -135,8 +135,8 @@ static bool load_callbacks(void)
 {
     Arena *arena = arena_create(NULL);
     Diagnostics diagnostics = {.arena = arena};
-    void *library = compile_and_load(arena, program_callbacks_source(), &(CompileOptions){0}, NULL,
-                                     &diagnostics);
+    void *library =
+        compile_and_load(arena, program_callbacks_source(), &(CompileOptions){0}, &diagnostics);
     Dl_info found;
     bool is_loaded = library && dladdr(dlsym(library, "observe"), &found) &&
                      dlopen(found.dli_fname, RTLD_NOW | RTLD_GLOBAL);

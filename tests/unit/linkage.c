@@ -52,8 +52,8 @@ static Emitted *compiled(Fixture *fixture, const Graph *graph)
     GeneratedCode code;
     assert_true(lower_graph(fixture->arena, graph, &(CodegenOptions){.target = target_generic()},
                             &code, &fixture->diagnostics));
-    void *library = compile_and_load(fixture->arena, code.source, &(CompileOptions){0}, NULL,
-                                     &fixture->diagnostics);
+    void *library =
+        compile_and_load(fixture->arena, code.source, &(CompileOptions){0}, &fixture->diagnostics);
     assert_non_null(library);
     return (Emitted *)dlsym(library, "f");
 }
@@ -191,7 +191,7 @@ static void embeds_kernels_side_by_side(void **state)
                     "{\n%s    A[0] = -1;\n}\n",
                     code.prelude, k, code.dispatch);
     }
-    void *library = compile_and_load(fixture->arena, text_string(&file), &(CompileOptions){0}, NULL,
+    void *library = compile_and_load(fixture->arena, text_string(&file), &(CompileOptions){0},
                                      &fixture->diagnostics);
     assert_non_null(library);
     Emitted *f = (Emitted *)dlsym(library, "f1");

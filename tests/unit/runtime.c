@@ -124,11 +124,10 @@ static void strides_are_followed(void **state)
 
 /* ---- The cache */
 
-static int answer_of(Fixture *fixture, const char *source, StringList inputs, bool *was_cached)
+static int answer_of(Fixture *fixture, const char *source, StringList inputs)
 {
     CompileOptions options = {.link_inputs = inputs};
-    void *library =
-        compile_and_load(fixture->arena, source, &options, was_cached, &fixture->diagnostics);
+    void *library = compile_and_load(fixture->arena, source, &options, &fixture->diagnostics);
     return library ? ((int (*)(void))dlsym(library, "answer"))() : -1;
 }
 
@@ -137,7 +136,7 @@ static void compile_elsewhere(Fixture *fixture, const char *source, int count)
 {
     for (int k = 0; k < count; k++)
         if (fork() == 0)
-            _exit(answer_of(fixture, source, NO_INPUTS, NULL));
+            _exit(answer_of(fixture, source, NO_INPUTS));
     for (int k = 0, status; k < count; k++) {
         assert_true(wait(&status) > 0 && WIFEXITED(status));
         assert_int_equal(WEXITSTATUS(status), 42);
@@ -155,16 +154,18 @@ static void the_cache_is_shared_and_mends_itself(void **state)
     assert_int_equal(glob(arena_format(fixture->arena, "%s/*", folder), 0, NULL, &entries), 0);
     assert_int_equal(entries.gl_pathc, 1);
     assert_int_equal(truncate(entries.gl_pathv[0], 5000), 0);
+    const char *entry = arena_string(fixture->arena, entries.gl_pathv[0]);
     globfree(&entries);
-    struct stat status;
+    struct stat status, again;
     assert_int_equal(stat(folder, &status), 0);
     assert_int_equal(status.st_mode & 0777, 0700);
 
-    bool was_cached;
-    assert_int_equal(answer_of(fixture, source, NO_INPUTS, &was_cached), 42);
-    assert_false(was_cached);
-    assert_int_equal(answer_of(fixture, source, NO_INPUTS, &was_cached), 42);
-    assert_true(was_cached);
+    assert_int_equal(answer_of(fixture, source, NO_INPUTS), 42);
+    assert_int_equal(stat(entry, &status), 0);
+    assert_true(status.st_size > 5000);
+    assert_int_equal(answer_of(fixture, source, NO_INPUTS), 42);
+    assert_int_equal(stat(entry, &again), 0);
+    assert_int_equal(again.st_ino, status.st_ino);
 }
 
 static void a_changed_header_is_noticed(void **state)
@@ -176,20 +177,20 @@ static void a_changed_header_is_noticed(void **state)
     for (int k = 1; k <= 2; k++) {
         scratch_write(fixture->arena, "answer.h",
                       arena_format(fixture->arena, "#define ANSWER %d\n", k));
-        assert_int_equal(answer_of(fixture, "int unused;", (StringList){&file, 1, 1}, NULL), k);
+        assert_int_equal(answer_of(fixture, "int unused;", (StringList){&file, 1, 1}), k);
     }
 }
 
 static void compiler_failures_are_explained(void **state)
 {
     Fixture *fixture = *state;
-    assert_int_equal(answer_of(fixture, "int absent(void); int answer(void) { return absent(); }",
-                               NO_INPUTS, NULL),
-                     -1);
+    assert_int_equal(
+        answer_of(fixture, "int absent(void); int answer(void) { return absent(); }", NO_INPUTS),
+        -1);
     assert_contains(messages(fixture), "cannot find the function 'absent'");
     const char *usual = arena_string(fixture->arena, getenv("CC") ? getenv("CC") : "");
     setenv("CC", " weir-no-such-compiler\t-g ", 1);
-    int answer = answer_of(fixture, "", NO_INPUTS, NULL);
+    int answer = answer_of(fixture, "", NO_INPUTS);
     setenv("CC", usual, 1);
     assert_int_equal(answer, -1);
     assert_contains(messages(fixture), "cannot run 'weir-no-such-compiler'");
