@@ -21,7 +21,8 @@ void equations_add_elements(Equations *equations, const Index *const *left,
 /* Whether the equations and the condition (NULL always holds) are shown to have no solution. */
 bool equations_exclude(Equations *equations, const Expr *condition);
 
-/* Whether the two differ by a constant other than zero. Allocates nothing. */
+/* Whether the two differ by a constant other than zero, or are different levels of one ring.
+   Allocates nothing. */
 bool equations_never_equal(const Index *left, const Index *right);
 
 #endif

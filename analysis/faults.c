@@ -30,8 +30,11 @@ static bool reads_more_than_parameters(const Index *index)
     return false;
 }
 
-static bool may_be_zero(const Index *divisor)
+static bool may_divide_by_zero(const Atom *atom)
 {
+    if (atom->kind != ATOM_QUOTIENT && atom->kind != ATOM_MODULO)
+        return false;
+    const Index *divisor = atom->operands[1];
     return index_is_constant(divisor, NULL) ? divisor->constant == 0 : !is_positive(divisor);
 }
 
@@ -39,14 +42,27 @@ bool index_may_divide_by_zero(const Index *index)
 {
     for (int t = 0; t < index->term_count; t++) {
         const Atom *atom = index->terms[t].atom;
-        if ((atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_MODULO) &&
-            may_be_zero(atom->operands[1]))
+        if (may_divide_by_zero(atom))
             return true;
         for (int k = 0; k < atom->operand_count; k++)
             if (index_may_divide_by_zero(atom->operands[k]))
                 return true;
     }
     return false;
+}
+
+const Expr *index_guard_divisors(Arena *arena, const Expr *condition, const Index *index)
+{
+    for (int t = 0; t < index->term_count; t++) {
+        const Atom *atom = index->terms[t].atom;
+        for (int k = 0; k < atom->operand_count; k++)
+            condition = index_guard_divisors(arena, condition, atom->operands[k]);
+        if (may_divide_by_zero(atom))
+            condition = expr_and(
+                arena, condition,
+                expr_relation(arena, atom->operands[1], OP_NOT_EQUAL, index_constant(arena, 0)));
+    }
+    return condition;
 }
 
 bool index_may_fault(const Index *index)

@@ -193,6 +193,14 @@ AccessList expr_reads(Arena *arena, const Expr *expr, const Node *node)
     return effects.accesses;
 }
 
+bool access_is_in_call(const Access *access)
+{
+    for (const Node *node = access->node; node; node = node_parent(node))
+        if (node->kind == NODE_NESTED)
+            return true;
+    return false;
+}
+
 bool access_reads(const Access *access)
 {
     return access->kind != ACCESS_WRITE;

@@ -48,6 +48,9 @@ Effects region_effects(Arena *arena, const Region *region);
 /* The reads that evaluating an expression makes, as accesses of `node`. `expr` may be NULL. */
 AccessList expr_reads(Arena *arena, const Expr *expr, const Node *node);
 
+/* Whether a nested graph makes it. Editing its node then changes only a preview. */
+bool access_is_in_call(const Access *access);
+
 /* An update counts as both. */
 bool access_reads(const Access *access);
 bool access_writes(const Access *access);

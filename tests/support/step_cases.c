@@ -1,10 +1,7 @@
 /* Tables of small programs, each with what some steps must and must not leave of it. */
 #include "tests/support/step_cases.h"
 
-#include "tests/support/fixture.h"
-
-/* The saved graph, with ' for " and without source positions. */
-static const char *saved_plainly(Fixture *fixture, const Graph *graph)
+const char *step_case_saved(Fixture *fixture, const Graph *graph)
 {
     Text plain = {.arena = fixture->arena};
     for (const char *next = fixture_saved(fixture, graph); *next; next++) {
@@ -23,15 +20,15 @@ const char *step_case_result(Arena *arena, const char *source, const char *scrip
     Graph *graph =
         source[0] == '<' ? fixture_xml(&fixture, document) : fixture_kernel(&fixture, source);
     fixture_apply(&fixture, graph, script);
-    const char *result = saved_plainly(&fixture, graph);
+    const char *result = step_case_saved(&fixture, graph);
     fixture_apply(&fixture, graph, "simplify");
-    const char *simplest = saved_plainly(&fixture, graph);
+    const char *simplest = step_case_saved(&fixture, graph);
     fixture_apply(&fixture, graph, "simplify");
-    assert_string_equal(simplest, saved_plainly(&fixture, graph));
+    assert_string_equal(simplest, step_case_saved(&fixture, graph));
     return result;
 }
 
-static void check_pieces(Arena *arena, const char *result, const char *pieces, bool are_wanted)
+void step_case_check(Arena *arena, const char *result, const char *pieces, bool are_wanted)
 {
     char *rest = pieces ? arena_string(arena, pieces) : NULL;
     for (const char *piece; (piece = strsep(&rest, "|"));)
@@ -49,8 +46,8 @@ static void run_trial(void **state)
 {
     const Trial *trial = *state;
     const char *result = step_case_result(trial->arena, trial->step_case->source, trial->script);
-    check_pieces(trial->arena, result, trial->step_case->present, true);
-    check_pieces(trial->arena, result, trial->step_case->absent, false);
+    step_case_check(trial->arena, result, trial->step_case->present, true);
+    step_case_check(trial->arena, result, trial->step_case->absent, false);
 }
 
 int step_cases_run(const char *group, const StepCase *cases, int count, const char *script)

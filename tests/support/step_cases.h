@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_STEP_CASES_H
 #define TESTS_SUPPORT_STEP_CASES_H
 
-#include "graph/graph.h"
+#include "tests/support/fixture.h"
 
 typedef struct {
     const char *name;
@@ -11,6 +11,12 @@ typedef struct {
     /* Pieces of the saved result, with ' for " and separated by '|'. Either may be NULL. */
     const char *present, *absent;
 } StepCase;
+
+/* The saved graph, with ' for " and without source positions. */
+const char *step_case_saved(Fixture *fixture, const Graph *graph);
+
+/* Fails the test unless all the pieces are in the result, or none is. */
+void step_case_check(Arena *arena, const char *result, const char *pieces, bool are_wanted);
 
 /* Runs the script on the source, and returns the saved graph without source positions. Asserts that
    the results are the same, also after a `simplify`, and that a second one changes nothing. */

@@ -74,7 +74,8 @@ static void add_pairing(const Step *step, const Pair *pair, const Merge *merge, 
     vector_push(step->scratch, pairings, pairing);
 }
 
-/* Pairs the iterations in which a write and a later access meet. */
+/* Pairs the iterations in which a write and a later access meet. A pairing is evaluated where they
+   may not happen, so it must not fault. */
 static void add_flow_pairings(const Step *step, const Pair *pair, const Merge *merge,
                               PairingList *pairings)
 {
@@ -88,10 +89,12 @@ static void add_flow_pairings(const Step *step, const Pair *pair, const Merge *m
                 continue;
             Pairing pairing = {0};
             for (int k = 0; k < merge->depth; k++)
-                for (int d = 0; d < (*array)->rank && !pairing.values[k]; d++)
-                    pairing.values[k] =
+                for (int d = 0; d < (*array)->rank && !pairing.values[k]; d++) {
+                    const Index *value =
                         fuse_solve(step, pair->producer, pair->producer->ranges.items[k].iterator,
                                    write->subscripts[d], use->subscripts[d]);
+                    pairing.values[k] = value && !index_may_fault(value) ? value : NULL;
+                }
             add_pairing(step, pair, merge, pairing, pairings);
             if (++attempts == PAIRING_LIMIT)
                 return;
@@ -322,6 +325,28 @@ static PairingList list_pairings(const Step *step, const Pair *pair, const Merge
     return pairings;
 }
 
+/* A witness with equal values on both sides makes sense only once the pairing is known. */
+static const char *with_pairing(Arena *arena, const Pair *pair, const Merge *merge,
+                                const char *reason)
+{
+    Text consumed = {.arena = arena}, produced = {.arena = arena};
+    bool is_evident = true;
+    for (int k = 0; k < merge->depth; k++) {
+        const char *name = pair->producer->ranges.items[k].iterator->name;
+        const Index *value = merge->pairing.values[k];
+        const Variable *partner = index_as_symbol(value);
+        is_evident &= partner && (merge->depth == 1 || strcmp(partner->name, name) == 0);
+        text_format(&consumed, "%s%s", k ? ", " : "",
+                    pair->consumer->ranges.items[k].iterator->name);
+        text_format(&produced, "%s%s=%s", k ? ", " : "", name, index_text(arena, NULL, value));
+    }
+    return is_evident
+               ? reason
+               : arena_format(arena, "%s\nfused, iteration %s of '%s' would go with %s of '%s'",
+                              reason, text_string(&consumed), pair->consumer->label,
+                              text_string(&produced), pair->producer->label);
+}
+
 Merge *merge_plan(Step *step, const Pair *pair, int depth, const int64_t *shift, bool may_guard)
 {
     Arena *arena = step->scratch;
@@ -341,7 +366,7 @@ Merge *merge_plan(Step *step, const Pair *pair, int depth, const int64_t *shift,
         if (proved(answer))
             return clear_the_way(step, pair, merge) ? merge : NULL;
         if (!reason)
-            reason = answer.reason;
+            reason = with_pairing(arena, pair, merge, answer.reason);
     }
     if (reason)
         refuse(step, "%s", reason);

@@ -1,4 +1,5 @@
 /* Fusing by recomputation: the consumer runs the producer's body for each element that it reads. */
+#include "analysis/faults.h"
 #include "graph/print.h"
 #include "transforms/fuse/fuse.h"
 #include "transforms/private.h"
@@ -104,7 +105,8 @@ static Rewriter site_rewriter(Step *step, const Pair *pair, const Site *site)
     return rewriter;
 }
 
-/* A read that may not happen may name an element that the producer never computed. */
+/* A read that may not happen may name an element that the producer never computed, or divide
+   by zero to name it. */
 static const Expr *needed_guard(Step *step, const Pair *pair, const Site *site)
 {
     Rewriter rewriter = site_rewriter(step, pair, site);
@@ -113,18 +115,19 @@ static const Expr *needed_guard(Step *step, const Pair *pair, const Site *site)
         inside = expr_and(
             rewriter.arena, inside,
             range_membership(rewriter.arena, range, index_symbol(rewriter.arena, range->iterator)));
-    inside = rewrite_expr(&rewriter, inside);
+    const Expr *is_named = NULL;
+    for (int k = 0; k < pair->producer->ranges.count; k++)
+        is_named = index_guard_divisors(rewriter.arena, is_named,
+                                        index_copy(rewriter.arena, site->iterators[k]));
+    inside = expr_and(rewriter.arena, is_named, rewrite_expr(&rewriter, inside));
     return proved(analysis_holds(step->analysis, site->anchor, inside)) ? NULL : inside;
 }
 
 static bool add_use(Step *step, const Pair *pair, Recomputation *plan, const Access *read)
 {
     Node *reader = (Node *)read->node;
-    bool is_plain = reader->kind == NODE_TASKLET && !read->is_exposed;
-    for (const Node *outer = reader; outer != pair->consumer && is_plain;
-         outer = node_parent(outer))
-        is_plain = outer->kind != NODE_NESTED && outer->kind != NODE_LIBRARY;
-    if (!is_plain)
+    if (reader->kind != NODE_TASKLET || read->is_exposed || access_is_in_call(read) ||
+        node_parent(reader)->kind == NODE_LIBRARY)
         return refuse(step, "'%s' is read by something other than a tasklet of '%s'",
                       read->array->name, pair->consumer->label);
     Site site = {.anchor = reader};

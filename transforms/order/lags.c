@@ -3,6 +3,7 @@
    Where two accesses lie at known offsets from their sweeps' positions, the subscripts bound both
    the distance of their dependence and the steps that it spans. Lags that meet those bounds need
    no other proof. Only the remaining pairs go to the analysis. */
+#include "analysis/equations.h"
 #include "transforms/order/sweeps.h"
 
 /* A dependence that spans more steps counts as spanning so many. */
@@ -35,46 +36,38 @@ static TouchList touches_of(Arena *arena, const Sweeps *sweeps, const Variable *
 
 /* ---- Steps between two accesses */
 
-/* A subscript `pace * t + rest`, with a steady rest, taken modulo `period` unless that is 0. */
-typedef struct {
-    int64_t pace, period;
-    const Index *rest;
-} Level;
-
-static bool level_of(Arena *arena, const Sweeps *sweeps, const Index *subscript, Level *level)
+static const Index *after_steps(Arena *arena, const Range *time, const Index *subscript, int steps)
 {
-    const Range *time = &sweeps->loop->ranges.items[0];
-    const Atom *atom = index_as_atom(subscript);
-    level->period = 0;
-    if (atom && atom->kind == ATOM_MODULO && index_is_constant(atom->operands[1], &level->period))
-        subscript = atom->operands[0];
-    if (!index_is_linear_in(subscript, time->iterator, &level->pace) ||
-        level->pace < -REACH_LIMIT || level->pace > REACH_LIMIT || level->period < 0)
-        return false;
-    level->rest = index_substitute(arena, subscript, time->iterator, index_constant(arena, 0));
-    level->pace *= time->step->constant;
-    return sweeps_index_is_steady(sweeps, level->rest);
+    const Index *then = index_add(arena, index_symbol(arena, time->iterator),
+                                  index_scale(arena, time->step, steps));
+    return index_substitute(arena, subscript, time->iterator, then);
+}
+
+/* Whether `to` differs from `from` once SPAN_LIMIT steps have passed, and never comes nearer. */
+static bool has_left(Arena *arena, const Range *time, const Index *from, const Index *to)
+{
+    int64_t gap, pace;
+    return index_is_linear_in(to, time->iterator, &pace) &&
+           index_is_constant(index_subtract(arena, after_steps(arena, time, to, SPAN_LIMIT), from),
+                             &gap) &&
+           gap && (!pace || (gap > 0) == ((pace > 0) == index_is(time->step, 1)));
 }
 
 /* The fewest steps, from `fewest` up, after which `second` may touch what `first` did; or NEVER. */
 static int steps_between(Arena *arena, const Sweeps *sweeps, const Access *first,
                          const Access *second, int fewest)
 {
+    const Range *time = &sweeps->loop->ranges.items[0];
     /* A bit for each number of steps; the last stands for all greater ones too. */
     unsigned possible = ~0U << fewest;
     for (int d = 0; d < first->array->rank && !first->is_exposed && !second->is_exposed; d++) {
-        Level from, to;
-        int64_t gap;
-        if (!level_of(arena, sweeps, first->subscripts[d], &from) ||
-            !level_of(arena, sweeps, second->subscripts[d], &to) || from.pace != to.pace ||
-            from.period != to.period ||
-            !index_is_constant(index_subtract(arena, to.rest, from.rest), &gap) ||
-            gap < INT32_MIN || gap > INT32_MAX)
+        const Index *from = first->subscripts[d], *to = second->subscripts[d];
+        if (!sweeps_index_is_uniform(sweeps, from) || !sweeps_index_is_uniform(sweeps, to))
             continue;
-        for (int steps = 0; steps < SPAN_LIMIT; steps++, gap += to.pace)
-            if (to.period ? gap % to.period : gap)
+        for (int steps = 0; steps < SPAN_LIMIT; steps++)
+            if (equations_never_equal(from, after_steps(arena, time, to, steps)))
                 possible &= ~(1U << steps);
-        if (!to.period && gap && (!to.pace || (gap > 0) == (to.pace > 0)))
+        if (has_left(arena, time, from, to))
             possible &= ~(1U << SPAN_LIMIT);
     }
     for (int steps = 0; steps <= SPAN_LIMIT; steps++)

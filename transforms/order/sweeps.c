@@ -5,14 +5,18 @@
 
 enum { SHORT_RANGE = 8 };
 
-bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index)
+bool sweeps_index_is_uniform(const Sweeps *sweeps, const Index *index)
 {
-    if (!index_is_pure(index) || index_mentions(index, sweeps->loop->ranges.items[0].iterator))
-        return false;
     for_each (symbol, sweeps->moving)
         if (index_mentions(index, *symbol))
             return false;
-    return true;
+    return index_is_pure(index);
+}
+
+bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index)
+{
+    return !index_mentions(index, sweeps->loop->ranges.items[0].iterator) &&
+           sweeps_index_is_uniform(sweeps, index);
 }
 
 bool sweeps_range_is_fixed(const Sweeps *sweeps, const Range *range)
@@ -50,6 +54,19 @@ static bool touches_fields(const Search *search, const Node *node)
     return false;
 }
 
+/* Walks up from the node, since that is the only way into the previews of nested graphs. */
+static void note_moving(Arena *arena, Sweeps *sweeps, const Node *node)
+{
+    for (; node != sweeps->loop; node = node_parent(node)) {
+        for_each (range, node->ranges)
+            if (!variable_list_has(sweeps->moving, range->iterator))
+                vector_push(arena, &sweeps->moving, range->iterator);
+        for_each (binding, node->bindings)
+            if (!variable_list_has(sweeps->moving, binding->symbol))
+                vector_push(arena, &sweeps->moving, binding->symbol);
+    }
+}
+
 static const char *add_sweep(Search *search, Node *node)
 {
     Arena *arena = search->arena;
@@ -59,6 +76,7 @@ static const char *add_sweep(Search *search, Node *node)
     if (node_escaping_jump(node))
         return arena_format(arena, "a jump leaves %s", node_describe(arena, node));
     Sweep sweep = {.node = node};
+    note_moving(arena, sweeps, node);
     Effects effects = node_effects(arena, node);
     for_each (access, effects.accesses) {
         Variable *array = access->array;
@@ -71,6 +89,7 @@ static const char *add_sweep(Search *search, Node *node)
             continue;
         if (!table_get(&sweeps->fields, array))
             table_put(arena, &sweeps->fields, array, arena_new(arena, Field));
+        note_moving(arena, sweeps, access->node);
         const Index **subscripts = arena_array(arena, const Index *, array->rank);
         for (int d = 0; d < array->rank && !access->is_exposed; d++)
             subscripts[d] = rewrite_index(&search->bindings, access->subscripts[d]);
@@ -328,7 +347,7 @@ static bool can_scatter(const Sweeps *sweeps, const Sweep *sweep)
 {
     for_each (access, sweep->accesses)
         if (access->kind == ACCESS_READ || access->node->kind != NODE_TASKLET ||
-            !subscript_along(sweeps, access, 0) || !node_contains(sweep->node, access->node))
+            !subscript_along(sweeps, access, 0) || access_is_in_call(access))
             return false;
     return sweep->accesses.count > 0;
 }
@@ -431,12 +450,6 @@ const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sw
     if (loop->ranges.count == 0 ||
         !(index_is(loop->ranges.items[0].step, 1) || index_is(loop->ranges.items[0].step, -1)))
         return "it does not count in steps of 1 or -1";
-    for_each_node (node, loop->body) {
-        for_each (range, node->ranges)
-            vector_push(arena, &sweeps->moving, range->iterator);
-        for_each (binding, node->bindings)
-            vector_push(arena, &sweeps->moving, binding->symbol);
-    }
     Search search = {arena, sweeps, region_effects(arena, loop->body), {.arena = arena}};
     if (search.effects.callback)
         return arena_format(arena, "%s makes a callback, which must see whole steps",

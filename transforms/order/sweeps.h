@@ -61,7 +61,7 @@ typedef struct {
     Table fields;        /* array -> Field */
     const Node *widest;  /* the map with the most long ranges; its ranges are the grid's axes */
     int axis_count;      /* that are placed */
-    VariableList moving; /* the symbols bound in the loop, besides its own */
+    VariableList moving; /* bound in the loop, around a sweep or its accesses */
     int64_t behind[AXIS_LIMIT], ahead[AXIS_LIMIT]; /* added to those of a sweep with each step */
     /* They hold every element that a sweep touches near its position, with room to spare, and are
        never empty. A scatter's write that falls outside counts as lying at the nearer end. */
@@ -73,6 +73,9 @@ typedef struct {
 /* Places the sweeps along up to `axis_count` axes, and finds their lags. Returns NULL, or why the
    loop is not of this form. */
 const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sweeps);
+
+/* Whether the index has one value throughout a step. */
+bool sweeps_index_is_uniform(const Sweeps *sweeps, const Index *index);
 
 /* Whether the index can be worked out before the loop; and a range too, which has the step 1. */
 bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index);

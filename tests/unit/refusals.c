@@ -1,0 +1,171 @@
+/* The refusals that ordinary programs seldom meet: machines, addresses, calls, and every limit. */
+#include "tests/support/corner_cases.h"
+
+#define HUGE "4611686018427387904"
+#define MOST "9223372036854775807"
+
+/* Two states of a machine, each of which runs one assignment. */
+#define STATES(first, second)                                         \
+    "<state label='s'><tasklet><do>" first "</do></tasklet></state>"  \
+    "<state label='t'><tasklet><do>" second "</do></tasklet></state>" \
+    "<transition from='s' to='t'/>"
+#define MACHINE_LOOP \
+    "<loop label='a' over='i in 0:n' machine='true'>" STATES("x[i] = 1.0", "y[i] = 2.0") "</loop>"
+#define MAPS_IN_MACHINE                                                           \
+    "<scope machine='true'><state label='s'>"                                     \
+    "<map label='a' over='i in 0:n'><tasklet><do>x[i] = 1.0</do></tasklet></map>" \
+    "<map label='b' over='j in 0:n'><tasklet><do>y[j] = x[j]</do></tasklet></map></state></scope>"
+
+static const CornerCase order[] = {
+    {"a: for k in 0:n, i in 0:p[0] { A[i, 0] += A[k, 0] }", "batch_pivots a", "reads data"},
+    {"a: for k in 0:n { for i in 0:n { if x[i] > 0 { continue }; A[i, 0] += A[k, 0] } }",
+     "batch_pivots a", "a jump cuts the iterations of 'i' short"},
+    {"a: for k in 0:n, i in 0:n { A[i, 0] += A[k, 0]; note(i) }", "batch_pivots a", "callback"},
+    {"<loop label='a' over='k in 0:n'><loop over='i in 0:n'>"
+     "<tasklet><do>Open[i, 0] += Open[k, 0]</do></tasklet></loop></loop>",
+     "batch_pivots a", "how far the memory behind 'Open' goes"},
+
+    {MACHINE_LOOP, "block a", "holds a state machine"},
+    {"a: for i in 0:n { `13 for j in 0:i { x[i] += @ };` }", "block a", "one statement too many"},
+    {"a: for i in 0:n { y[i] = peek(x) }", "block a", "gives a function an address"},
+    {"a: for i in 0:n { y[i] = 0 `65 + x[i] * @` }", "block a", "too many accesses"},
+    {"a: for i in 0:n { }", "block a", "it is empty"},
+    {"a: for i in 0:n, j in 0:i { x[i // 2] += x[j] }", "block a", "does not write along"},
+    {"a: for i in 0:n, j in 0:m { if j > " HUGE " // 2 { x[i] += y[j] } }", "block a",
+     "no ranges were found"},
+    {"a: for i in 0:n { for k in 0:i { x[i] += y[k] }; for k in 0:i, l in 0:2 { x[i] += y[l] } }",
+     "block a sizes=2 products=0 order=rcst", "the second would run first"},
+
+    {"a: map `9 i@ in 0:1,` j in 0:1 { map `9 k@ in 0:1,` l in 0:1 { x[0] += 1 } }", "collapse a",
+     "more than 16 ranges"},
+
+    {MAPS_IN_MACHINE, "compute_at a b", "state machine"},
+    {"a: map i in 0:n { p[i] = 1 }\nb: map j in 0:p[0] { y[j] = 1 }", "compute_at a b",
+     "the ranges of 'b' read 'p'"},
+    {"a: map i in 0:n { x[i] = 1 }\nb: map j in 0:n { y[j] = peek(x) }", "compute_at a b",
+     "in 'b': it gives the address of 'x' to a function"},
+    {"a: map i in 0:n + 1 { x[i] = 1 }\nb: map j in 0:n { y[j] = x[j % (m + 1) // n] }",
+     "compute_at a b", "'x' may be read by map 'b'"},
+
+    {MACHINE_LOOP, "fission a", "its body is a state machine"},
+    {"a: for i in 0:n { `257 x[i] += @;` }", "fission a", "more than 256 statements"},
+    {"a: for i in 0:p[0] { p[i] = 1; x[i] = 1 }", "fission a", "reads data that the nest writes"},
+    {"a: map i in 0:n { var t: f64[1]; y[i] = peek(t) }", "fission a", "goes to a function"},
+    {"<loop label='a' over='i in 0:n'><transient name='r' type='f64'/><scope machine='true'>"
+     "<state label='s'/><state label='t'/><transition from='s' to='t'><do>r = x[i]</do></transition>"
+     "</scope><tasklet><do>y[i] = r</do></tasklet></loop>",
+     "fission a", "a transition assigns 'r'"},
+    {"a: map i in 0:n { var t: f64[`15 1,` 1]; y[i] = t[`15 0,` 0] }", "fission a",
+     "more than 16 dimensions"},
+    {"var t: f64[n]; x[i] = t[i]", "expand_scalar t", "no loop or map declares it"},
+
+    {"a: for i in 0:n, j in 0:m { A[i, j] = 1 }", "interchange a order=j,k", "not 'k'"},
+    {"a: for i in 1:n, j in 0:m:i { A[i, j] = 1 }", "interchange a", "the step of 'j' depends on"},
+    {"a: for i in 0:n, j in 0:i * i { x[i] += j }", "interchange a", "into bounds on 'i'"},
+    {"a: for i in 0:n:m, j in 0:p[0] { x[i] += j }", "interchange a", "where 'i' has no values"},
+
+    {MACHINE_LOOP, "jam a", "is a state machine"},
+    {"a: for i in 0:n { `70 if x[i] > @ { y[i] = 1 };` }", "jam a factor=64", "more than 4096"},
+    {"a: for i in 0:n:" HUGE " { x[i] = 1 }", "jam a", "too large for 64-bit"},
+    {"a: for i in 0:n:m { x[i] = 1; for j in 0:m { y[j] = y[j + 1] } }", "jam a", "y["},
+
+    {"a: for i in " MOST " - 5:n:-" HUGE " { p[0] += 1 }", "reverse a", "too large for 64-bit"},
+    {"a: for i in 0:n, j in 0:m { A[i, j] = 1 }", "skew a by=0", "changes nothing"},
+    {"a: for i in 0:n, j in " MOST " * i:m { x[i] += 1 }", "skew a", "too large for 64-bit"},
+
+    {"a: for i in 0:n, j in 0:n:m { A[i, j] = 1 }", "tile a sizes=2,2", "is not a constant"},
+    {"a: for i in 0:n:" HUGE " { x[i] = 1 }", "tile a sizes=4", "too large for 64-bit"},
+    {"a: for i in 1:n, j in 1:n:m { A[i, j] = A[i - 1, j] }", "wavefront a", "other than 0"},
+
+    {"<loop label='a' over='i in 0:n'><scope machine='true'>" STATES(
+         "x[i] = 1.0", "y[i] = 2.0") "</scope></loop>",
+     "time_tile a", "it holds a state machine"},
+    {"a: for t in 0:m { `65 x[i] += @;` }", "time_tile a", "more than 64 statements"},
+    {"a: for t in 0:m { x[i] += 1; if y[0] > 0 { break } }", "time_tile a", "may cut 'a' short"},
+    {"a: for t in 0:m { var u[i in 0:n + t] = 1.0; x[i in 0:n] += u[i] }", "time_tile a",
+     "'u' must outlive a step"},
+    {"a: for t in 0:m { var u[i in 0:n] = x[i]; x[i in 0:n] = u[n - 1 - i] }", "time_tile a",
+     "steps would share 'u'"},
+    {"a: for t in 0:m { x[i] += 1; b: for j in 0:p[0] { p[0] = 1 } }", "time_tile a",
+     "a range of 'b' reads data that it writes"},
+    /* The writes of a call cannot be guarded one by one, and its symbols mean nothing outside it.
+     */
+    {"a: for t in 0:m { y[i in 1:n] = x[i - 1] + x[i + 1]; copy(n, A[0, 0:n], x[0:n]) }",
+     "time_tile a", "has no fixed place on the grid"},
+    {"a: for t in 0:m { y[i in 1:n] = x[i - 1] + x[i + 1]; copy(1, A[0, 0:1], x[p[0]:p[0] + 1]) }",
+     "time_tile a", "has no fixed place on the grid"},
+};
+
+static const CornerCase control[] = {
+    {"a: map i in 0:3 { x[i] = 1 }", "keep_plain a", "is a constant"},
+    {"a: map i in 0:p[0] { x[i] = 1 }", "keep_plain a points=true", "no range of 'a' is known"},
+    {"a: map i in 0:" HUGE " * n { x[0] += 1 }", "keep_plain a points=true", "64-bit"},
+    {"`98 if n > @ {` a: x[0] = 1 `98 }`", "outline a", "nested more than 100 deep"},
+
+    {"<loop label='a' over='i in 0:n'><loop over='j in 0:m'><tasklet><do>open[j] = x[i]</do>"
+     "</tasklet></loop><loop over='j in 0:m'><tasklet><do>A[i, j] = open[j]</do></tasklet></loop>"
+     "</loop>",
+     "parallelize a", "whose length is not known"},
+    {"a: for i in 0:n { x[0] max= y[i]; x[m] max= -y[i] }", "parallelize a", "-0 and +0"},
+    {"a: for i in 0:n { x[0] = fmax(y[i], y[i + 1]) + x[0] }", "parallelize a", "x[0]"},
+    {"a: for i in 0:n { x[0] = fmax(y[i], x[0] + 1) }", "parallelize a", "NaN"},
+    {"a: for i in 0:n { x[m] = fmax(x[m], y[i] * y[i + 1]) }", "parallelize a", "-0 and +0"},
+    {"a: for i in 0:n { x[m] = fmax(x[m], sqrt(y[i])) }", "parallelize a", "-0 and +0"},
+
+    {"a: for i in 0:n { `30 if x[i] > @ { y[i] = 1 };` }", "unroll a factor=1024",
+     "would add more than 50000 nodes"},
+    {"a: for i in 0:2000 { x[0] += i }", "unroll a", "more than 1024 values"},
+    {"a: for i in 0:n:" HUGE " { x[i] = 1 }", "peel a", "too large for 64-bit"},
+    {"x[i in 0:n] = y[i]; if m > 2 { y[i in 0:3] = A[m, i] }; var t: f64[4]; x[0] = t[m]",
+     "specialize size=m value=4", "with that value, t[4] is out of bounds"},
+    {"<tasklet><do>x[0] = f64(small)</do></tasklet>", "specialize size=small value=200",
+     "never has that value"},
+
+    {"a: for i in 0:n:m { if i < 3 { x[i] = 1 } }", "split a", "with a constant step"},
+    {"a: for i in 0:n { if x[i] > 0 { break } }", "split a at=2", "may cut 'a' short"},
+    {"a: for i in 0:n { if u32(i) % 2 == 0 { x[i] = 1 } }", "stride a", "constant distance"},
+
+    {MACHINE_LOOP, "unroll_cycle a", "its body is a state machine"},
+    {"<transient name='s' type='i64'/><scope machine='true'><loop label='a' over='i in 0:n'>"
+     "<tasklet><do>s = 1 - s</do></tasklet></loop></scope>",
+     "unroll_cycle a", "no integer that is a constant before it"},
+    {"<transient name='s' type='i64'/><tasklet><do>s = 0</do></tasklet>"
+     "<loop label='a' over='i in 0:n'><tasklet><do>s = 1 - s</do><do>x[i] = count(&amp;s)</do>"
+     "</tasklet></loop>",
+     "unroll_cycle a", "no integer that is a constant before it"},
+
+    {"a: map i in 0:n, j in 0:i { if x[0] > 0 { A[i, j] = 1 } }", "unswitch a", "could fault"},
+    {"<array name='r' type='f64'/><map over='k in 0:2'><branch if='k == 0'><tasklet><do>r = 1.0</do>"
+     "</tasklet><else><loop label='a' over='i in 0:n'><branch if='x[i] == 77.0'><branch if='r > 0.0'>"
+     "<tasklet><do>y[i] = 1.0</do></tasklet></branch></branch></loop></else></branch></map>",
+     "unswitch a", "is not always tested"},
+};
+
+static const CornerCase fusion[] = {
+    {MAPS_IN_MACHINE, "fuse a b", "their region is a state machine"},
+    {"a: map i in 0:n { x[i] = 1; ignore(A[i, 0:1]) }\nb: map j in 0:n - 1 { y[j] = x[j] + x[j + 1] }",
+     "fuse a b recompute=true", "inline it first"},
+    {"a: map i in 0:n // 2 { x[2 * i] = 1 }\nb: map j in 1:n // 2 { y[j] = x[2 * j] + x[2 * j - 2] }",
+     "fuse a b recompute=true", "cannot be worked out"},
+    {"a: map i in 0:n { x[i] = 1 }\nb: map j in 0:n - 1 { copy(2, x[j:j + 2], A[j, 0:2]) }",
+     "fuse a b recompute=true", "something other than a tasklet"},
+    {"var u: f64[n + 200]\na: map i in 0:n + 200 { var t: f64[1]; `120 if i > @ { t[0] += 1 };` u[i] = t[0] }\n"
+     "b: map j in 0:n { y[j] = 0 `60 + u[j + @]` }",
+     "fuse a b recompute=true", "copies would have more than 20000 nodes"},
+    {"a: map i in 0:n, j in 0:i { A[i, j] = 1 }\nb: map j in 0:n, i in 0:n { B[j, i] = A[i, j] }",
+     "fuse a b", "iteration j, i of 'b' would go with i=j, j=i of 'a'"},
+    {"a: map i in 1:n + 1 { x[i] = 1 }\nb: map i in 0:n { y[i] = x[i + 1] + x[i] }", "fuse a b",
+     "iteration i of 'b' would go with i=i + 1 of 'a'"},
+    /* The only pairing that works divides by zero where the read does not happen. */
+    {"a: map i in 0:n + 3 { x[i] = 2 }\nb: map j in 0:2 { if m > 0 { y[j] = x[j + n // m] } }",
+     "fuse a b", "n // m"},
+    {"a: map i in 0:2 { if m > 0 { x[i + n // m] = 2 } }\nb: map j in 0:n { y[j] = x[j] }",
+     "fuse a b", "n // m"},
+};
+
+int main(void)
+{
+    return corner_cases_refuse("order", order, COUNT_OF(order)) +
+           corner_cases_refuse("control", control, COUNT_OF(control)) +
+           corner_cases_refuse("fusion", fusion, COUNT_OF(fusion));
+}
