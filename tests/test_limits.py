@@ -164,7 +164,9 @@ class Scripts(LimitTest):
         self.assert_past("more than 1024 values", "check", "k.weir", "-e", "unroll a")
         self.write("k.weir", kernel("a: for i in 0:1000 { b: for j in 0:1000 { x[j] += i } }"))
         self.assertEqual(self.census("k.weir", "-e", "unroll b")["tasklets"], 1000)
-        self.assert_past("add more than 50000", "check", "k.weir", "-e", "unroll b", "-e", "unroll a")
+        self.assert_past(
+            "add more than 50000", "check", "k.weir", "-e", "unroll b", "-e", "unroll a"
+        )
 
     def test_copies_add_up(self):
         body = "x[i] += 1\n" * 100
@@ -195,7 +197,9 @@ class C(LimitTest):
 
     def test_long_lists_are_not_chains(self):
         table = "int t[] = {" + "-1, " * 20_000 + "};\n"
-        cases = "int f(int v) { switch (v) { " + each("case $: return $; ", 2000) + "} return 0; }\n"
+        cases = (
+            "int f(int v) { switch (v) { " + each("case $: return $; ", 2000) + "} return 0; }\n"
+        )
         macros = each("#define M$(a, b) if (a) b\n", 2000)
         self.write("k.c", table + cases + macros + function("x[i] = 1"))
         self.assertEqual(self.census("k.c")["loops"], 1)

@@ -30,7 +30,9 @@ def loops(count: int) -> str:
 
 
 def shared_scalar(count: int) -> str:
-    body = [f"for i in 0:n {{ s = x[i] * {offset(k)}; y[i] = y[i] * 0.5 + s }}" for k in range(count)]
+    body = [
+        f"for i in 0:n {{ s = x[i] * {offset(k)}; y[i] = y[i] * 0.5 + s }}" for k in range(count)
+    ]
     return kernel(["var s: f64", *body])
 
 
@@ -112,7 +114,9 @@ def sdfg_chain(count: int) -> str:
         "type": "SDFG",
         "attributes": {"name": "scale", "_arrays": containers, "symbols": {"n": "int64"}},
         "nodes": [sdfg_state(k, names[k], names[k + 1]) for k in range(count)],
-        "edges": [{"src": str(k - 1), "dst": str(k), "attributes": always} for k in range(1, count)],
+        "edges": [
+            {"src": str(k - 1), "dst": str(k), "attributes": always} for k in range(1, count)
+        ],
     }
     return json.dumps(graph, indent=1)
 
