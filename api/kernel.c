@@ -7,13 +7,15 @@
 #include "graph/print.h"
 #include "graph/rewrite.h"
 
-_Static_assert((int)WEIR_TYPE_BOOL == (int)TYPE_BOOL && (int)WEIR_TYPE_C128 + 1 == (int)TYPE_COUNT,
+_Static_assert(WEIR_TYPE_BOOL - TYPE_BOOL == 0 && TYPE_COUNT - WEIR_TYPE_C128 == 1,
                "a WeirType is the Type with the same number");
 
 static WeirKind kind_of(const Variable *parameter, const Link *link)
 {
     if (link && link->role == LINK_RESULT)
         return WEIR_KIND_RESULT;
+    if (link && link->role == LINK_PRESENCE)
+        return WEIR_KIND_PRESENCE;
     if (parameter->kind == VARIABLE_ARGUMENT)
         return WEIR_KIND_ARRAY;
     return parameter->is_size ? WEIR_KIND_SIZE : WEIR_KIND_SCALAR;
@@ -39,7 +41,7 @@ static WeirParameter describe(Arena *arena, const Graph *graph, const Effects *e
         .is_written =
             kind == WEIR_KIND_RESULT || (kind == WEIR_KIND_ARRAY && !(link && link->is_const) &&
                                          effects_write(effects, parameter)),
-        .is_optional = kind == WEIR_KIND_RESULT || (link && link->role == LINK_PRESENCE),
+        .is_optional = kind == WEIR_KIND_RESULT || kind == WEIR_KIND_PRESENCE,
     };
 }
 

@@ -209,10 +209,11 @@ typedef enum {
 } WeirType;
 
 typedef enum {
-    WEIR_KIND_SIZE,   /* an integer that is never negative */
-    WEIR_KIND_SCALAR, /* any other that is passed by value */
-    WEIR_KIND_ARRAY,  /* the caller's memory; with rank 0, one element */
-    WEIR_KIND_RESULT  /* one element, which receives what a C function returns */
+    WEIR_KIND_SIZE,    /* an integer that is never negative */
+    WEIR_KIND_SCALAR,  /* any other that is passed by value */
+    WEIR_KIND_ARRAY,   /* the caller's memory; with rank 0, one element */
+    WEIR_KIND_RESULT,  /* one element, which receives what a C function returns */
+    WEIR_KIND_PRESENCE /* that a pointer which a C function tests is not NULL; leave it out */
 } WeirKind;
 
 typedef struct {
@@ -226,7 +227,7 @@ typedef struct {
 } WeirParameter;
 
 /* Each parameter in turn, from 0; then NULL. Those of a C function are followed by its result, the
-   global variables that it uses, and a `has_p`, always 1, for each `p` that it tests for NULL. */
+   global variables that it uses, and a `has_p` for each `p` that it tests for NULL. */
 const WeirParameter *weir_kernel_parameter(const WeirKernel *kernel, int position);
 
 typedef struct {

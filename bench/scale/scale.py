@@ -118,7 +118,8 @@ def main() -> None:
             usual, large = (measure(weir, source, command) for source in sources)
             results[shape, command] = usual, large
             print(
-                f"{shape:<12}{command:<12}{usual.seconds * 1000:8.0f} ms{large.seconds * 1000:8.0f} ms"
+                f"{shape:<12}{command:<12}"
+                f"{usual.seconds * 1000:8.0f} ms{large.seconds * 1000:8.0f} ms"
                 f"{large.seconds / usual.seconds:6.0f}×{usual.mebibytes:8.0f} MiB"
                 f"{large.mebibytes:6.0f} MiB",
                 flush=True,

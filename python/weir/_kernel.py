@@ -28,7 +28,7 @@ class Kernel:
         every = list(read_parameters(handle))
         self._graph = graph  # whose session owns the handle
         self._handle = handle
-        self._parameters = [each for each in every if each.kind != Kind.RESULT]
+        self._parameters = [each for each in every if each.kind not in (Kind.RESULT, Kind.PRESENCE)]
         self._result = next((each for each in every if each.kind == Kind.RESULT), None)
         self._arguments = Argument * len(every)
         self._bindings: dict[tuple[object, ...], list[Parameter]] = {}

@@ -10,7 +10,7 @@ from typing import Any
 
 Status = enum.IntEnum("Status", "OK REFUSED USAGE FAILED", start=0)
 Format = enum.IntEnum("Format", "XML SCRIPT OUTLINE DOT SVG PNG HTML", start=0)
-Kind = enum.IntEnum("Kind", "SIZE SCALAR ARRAY RESULT", start=0)
+Kind = enum.IntEnum("Kind", "SIZE SCALAR ARRAY RESULT PRESENCE", start=0)
 Type = enum.IntEnum("Type", "NONE BOOL I8 I16 I32 I64 U8 U16 U32 U64 F32 F64 C64 C128", start=0)
 
 

@@ -83,7 +83,9 @@ static size_t mutate(const uint8_t *bytes, size_t length, const uint8_t *donor, 
         changed = plans[plan].mutation(
             &mutator, text,
             donor ? arena_substring(mutator.arena, (const char *)donor, donor_length) : text);
-    size_t changed_length = changed && strlen(changed) <= limit ? strlen(changed) : 0;
+    size_t changed_length = changed ? strnlen(changed, limit + 1) : 0;
+    if (changed_length > limit)
+        changed_length = 0;
     if (changed_length > 0)
         memcpy(out, changed, changed_length);
     arena_destroy(mutator.arena);

@@ -74,7 +74,7 @@ static Span pick_part(Mutator *mutator, Part part, const char *text)
 {
     SpanList spans = {0};
     for (const char *start = text; *start; start += *start == '#' ? strcspn(start, "\n") : 1) {
-        const char *end = part_end(part, start, start == text ? '\n' : start[-1]);
+        const char *end = part_end(part, start, (char)(start == text ? '\n' : start[-1]));
         if (end > start && *start != '#')
             vector_push(mutator->arena, &spans, (Span){start, end});
     }
