@@ -3,6 +3,7 @@
     WEIR=build/weir python3 tests/harness.py [WORD...]    the tests whose names hold any WORD
 
 UPDATE_GOLDEN=1 rewrites golden files instead of comparing with them.
+A test that takes SLOW_SECONDS, by default 10, is named.
 """
 
 import atexit
@@ -14,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -28,6 +30,7 @@ SOLVERS = {
 WEIR = Path(os.environ.get("WEIR", ROOT / "build" / "weir")).resolve()
 CC = shlex.split(os.environ.get("CC", "cc"))
 TIME_LIMIT = 120  # seconds; only a hang reaches it
+SLOW_SECONDS = float(os.environ.get("SLOW_SECONDS", "10"))
 
 # Tests neither use nor fill the user's cache, and idle threads leave the cores to other tests.
 CACHE = tempfile.mkdtemp(prefix="weir-cache-")
@@ -101,13 +104,15 @@ TESTS: list[unittest.TestCase] = []
 def run_one(position):
     """Returns "passed", "failed" or "skipped", and what to print."""
     test = TESTS[position]
+    start = time.monotonic()
     result = unittest.TextTestRunner(stream=io.StringIO()).run(unittest.TestSuite([test]))
+    seconds = time.monotonic() - start
     if not result.wasSuccessful():
         faults = result.errors + result.failures
         return "failed", "".join(f"FAILED {case.id()}\n{trace}\n" for case, trace in faults)
     if result.skipped:
         return "skipped", f"skipped {test.id()}: {result.skipped[0][1]}\n"
-    return "passed", ""
+    return "passed", f"{test.id()} took {seconds:.0f} s\n" if seconds >= SLOW_SECONDS else ""
 
 
 def main(words):

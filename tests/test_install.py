@@ -15,7 +15,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import CC, ROOT, WEIR, WeirTest
+from harness import CC, EXAMPLES, ROOT, WEIR, WeirTest
+from test_docs import blocks_of
 
 # The tests run in several processes, of which the first installs here for all.
 SHARED = Path(tempfile.mkdtemp(prefix="weir-install-"))
@@ -252,6 +253,47 @@ class InstallTest(WeirTest):
         self.assertEqual(self.output("out/user").split()[:2], ["110", "120"])
         self.write("my project/kernels/steps.script", "# no steps\n")
         self.assertEqual(build(), ["scale.c", "twice.c"])
+
+    @needs("cmake")
+    def test_the_recipes_of_the_manual(self):
+        self.install()
+        page = (ROOT / "docs" / "install.md").read_text()
+        shown = {block.language: block.text for block in blocks_of(page) if block.mark}
+        env = {
+            "PATH": f"{COMMAND.parent}:{os.environ['PATH']}",
+            "PKG_CONFIG_PATH": f"{PREFIX}/lib/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}",
+        }
+        self.write("Makefile", shown["make"])
+        self.write("kernel.weir", CMAKE_PROJECT["kernels/twice.weir"])
+        self.make(".", "kernel.o", env=env)
+        self.assertIn(" T twice\n", self.output("nm", "kernel.o"))
+
+        self.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n" + shown["cmake"],
+        )
+        self.write(
+            "main.c", '#include "matmul.h"\nint main(void) { return matmul(0, 0, 0, 0, 0, 0); }\n'
+        )
+        for name in ("matmul.weir", "heat.c"):
+            shutil.copy(EXAMPLES / name, self.folder)
+        self.execute(*ALONE, "cmake", "-S.", "-Bout", f"-DCMAKE_PREFIX_PATH={PREFIX}")
+        self.execute(*ALONE, "cmake", "--build", "out")
+        self.execute("out/solver")
+
+        # Each line must link; the prefix has a blank, which `$(...)` would split.
+        (self.folder / "prefix").symlink_to(PREFIX)
+        relocated = 'pkg-config() { command pkg-config --define-variable=prefix=prefix "$@"; }\n'
+        self.write(
+            "program.c", "#include <weir.h>\nint main(void) { return !weir_step_name(0); }\n"
+        )
+        self.execute(
+            "bash",
+            "-ec",
+            relocated + shown["sh"].replace("cc ", shlex.join([*CC, *CFLAGS]) + " "),
+            env=env,
+        )
+        self.execute("./a.out")
 
     @needs("man")
     def test_the_manual_page_has_every_command_option_and_step(self):

@@ -169,7 +169,7 @@ class Scripts(LimitTest):
         )
 
     def test_copies_add_up(self):
-        body = "x[i] += 1\n" * 100
+        body = "x[i] += 1\n" * 90
         self.write("k.weir", kernel(each(f"a$: for i in 0:480 {{ {body} }}\n", 6)))
         script = self.write("k.script", each("unroll a$\n", 6))
         self.assert_past("would have more than 250000 nodes", "check", "k.weir", "-s", script)
@@ -222,7 +222,7 @@ class SavedGraphs(LimitTest):
 class DaceGraphs(LimitTest):
     def test_limits(self):
         # Every line differs, so that it shrinks less than 500 times.
-        piece = gzip.compress(each("$" + " " * 512, 2048).encode())
+        piece = gzip.compress(each("$" + " " * 256, 4096).encode())
         cases = [
             (gzip.compress(b" " * 8 * MIB), "expands more than 500 times"),
             (piece * 256, "expands to more than 256 MiB"),

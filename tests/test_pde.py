@@ -331,10 +331,10 @@ class EquationTest(PdeTest):
 
     def test_the_manual_shows_valid_programs(self):
         page = (ROOT / "docs" / "pde.md").read_text(encoding="utf-8")
-        program, edge = page.split("```")[1::2]
+        program = page.split("```")[1].removeprefix("weir")
         table = re.findall(r"^\| [a-z ]+ \| `([^`]* \*?= [^`]*)`", page, re.MULTILINE)
-        statements = [edge, *(s.replace("...", "diff(v, t, 2) == v") for s in table)]
-        self.assertEqual(len(statements), 7)
+        statements = [s.replace("...", "diff(v, t, 2) == v") for s in table]
+        self.assertEqual(len(statements), 6)
         fields = "var v: f32[t % 3, x, y]; var taper: f32[x]; var all: f32[t in 0:steps, x, y]"
         body = "\n".join([fields, "var some: f32[(steps + 9) // 10, x, y]", "for t in 0:steps {"])
         text = program.replace("for t in 0:steps {", "\n".join([body, *statements]))
