@@ -13,19 +13,23 @@
 #include <time.h>
 
 enum {
-    TRIALS = 12,
+    LEAST_TRIALS = 3,
+    MOST_TRIALS = 12,
     ROUNDS = 1000000,
     CACHE_MULTIPLE = 4, /* the streams are so many times as large as the last cache */
     STREAM_LEAST = 128 << 20,
     STREAM_MOST = 1 << 30,
 };
 
+#define ENOUGH_SECONDS 0.3
+
 /* The share of the time for which the threads must have had a processor. */
 #define UNDISTURBED 0.9
 
 /* Twelve independent chains cover the latency of two multiply-add units, and fit 16 registers. The
-   streams are updated in place, so the machine moves no line that is not counted. Each function
-   returns the flops or the bytes that it got through. */
+   streams are updated in place, so the machine moves no line that is not counted, and do not lie
+   a power of two apart, where they would evict each other. Each function returns the flops or the
+   bytes that it got through. */
 static const char source[] =
     "#if defined __AVX512F__\n#define BYTES 64\n#elif defined __AVX__\n#define BYTES 32\n"
     "#else\n#define BYTES 16\n#endif\n"
@@ -51,7 +55,7 @@ static const char source[] =
     "PEAK(peak_f32, float)\n"
     "PEAK(peak_f64, double)\n"
     "double stream(long count, double *data) {\n"
-    "    long length = count / 4;\n"
+    "    long length = count / 4 - 12424;\n"
     "    #pragma omp parallel for simd schedule(static)\n"
     "    for (long i = 0; i < length; i++) {\n"
     "        data[i] += 1; data[i + length] += 1;\n"
@@ -80,8 +84,11 @@ static double best_rate(Prober *prober, const char *name, long count, double *da
     double best = 0;
     clock_t first_tick = clock();
     double first_start = seconds_now();
-    for (int trial = 0; trial < TRIALS; trial++) {
-        double start = seconds_now(), amount = probe(count, data);
+    for (int trial = 0; trial < MOST_TRIALS; trial++) {
+        double start = seconds_now();
+        if (trial >= LEAST_TRIALS && start - first_start > ENOUGH_SECONDS)
+            break;
+        double amount = probe(count, data);
         best = fmax(best, amount / (seconds_now() - start));
     }
     double busy = (double)(clock() - first_tick) / CLOCKS_PER_SEC / prober->roof->threads;

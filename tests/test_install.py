@@ -283,7 +283,8 @@ class InstallTest(WeirTest):
 
         # Each line must link; the prefix has a blank, which `$(...)` would split.
         (self.folder / "prefix").symlink_to(PREFIX)
-        relocated = 'pkg-config() { command pkg-config --define-variable=prefix=prefix "$@"; }\n'
+        folders = "--define-variable=libdir=prefix/lib --define-variable=includedir=prefix/include"
+        relocated = f'pkg-config() {{ command pkg-config {folders} "$@"; }}\n'
         self.write(
             "program.c", "#include <weir.h>\nint main(void) { return !weir_step_name(0); }\n"
         )

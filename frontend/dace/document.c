@@ -38,7 +38,7 @@ static const char *decompress(const Text *packed, Text *out)
         if (out->length > DACE_SIZE_LIMIT)
             return arena_format(out->arena, "it expands to more than %zu MiB",
                                 DACE_SIZE_LIMIT >> 20);
-        if (out->length > RATIO_GRACE + RATIO_LIMIT * (size_t)stream->total_in)
+        if (out->length > RATIO_GRACE + RATIO_LIMIT * (packed->length - stream->avail_in))
             return arena_format(out->arena, "it expands more than %d times", RATIO_LIMIT);
         if (status == Z_STREAM_END && stream->avail_in == 0)
             return NULL;

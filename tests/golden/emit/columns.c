@@ -41,7 +41,7 @@ static inline double weir_sqrt_f64(double x)
 }
 
 static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
-                                int32_t *restrict rounds, double *restrict A)
+        int32_t *restrict rounds, double *restrict A)
 {
     /* damp */
     {
@@ -58,8 +58,8 @@ static inline void columns_each(double limit, int64_t j, int64_t n, int64_t m,
 
         /* damp.x_2 */
         while (norm > limit_2 && rounds[j] < 50) {
-/* damp.x */
-#pragma omp simd
+            /* damp.x */
+            #pragma omp simd
             for (int64_t i = 0; i < n; i++)
                 A[(i + 1) * m + j] = 0.5 * A[(i + 1) * m + j];
             norm = 0.5 * norm;
@@ -76,8 +76,8 @@ int columns(int64_t n, int64_t m, double limit, double *restrict A, int32_t *res
 
     /* each */
     if (146.0 * m + 132.0 * m * n >= WEIR_PARALLEL_WORK) {
-#pragma omp parallel for schedule(dynamic, 1 + m / (32 * weir_threads())) \
-    firstprivate(m, limit, rounds, n, A)
+        #pragma omp parallel for schedule(dynamic, 1 + m / (32 * weir_threads())) \
+                firstprivate(m, limit, rounds, n, A)
         for (int64_t j = 0; j < m; j++)
             columns_each(limit, j, n, m, rounds, A);
     } else {
