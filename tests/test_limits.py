@@ -170,8 +170,8 @@ class Scripts(LimitTest):
 
     def test_copies_add_up(self):
         body = "x[i] += 1\n" * 50
-        self.write("k.weir", kernel(each(f"a$: for i in 0:480 {{ {body} }}\n", 6)))
-        script = self.write("k.script", each("unroll a$\n", 6))
+        self.write("k.weir", kernel(each(f"a$: for i in 0:480 {{ {body} }}\n", 11)))
+        script = self.write("k.script", each("unroll a$\n", 11))
         self.assert_past("would have more than 250000 nodes", "check", "k.weir", "-s", script)
 
     def test_steps_that_nest(self):
