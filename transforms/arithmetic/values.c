@@ -56,7 +56,7 @@ Variable *scalar_for(Arena *arena, VariableKind kind, const Expr *value)
     return variable_create(arena, kind, name, value->type, 0, NULL);
 }
 
-bool tasklet_is_in_library(const Node *tasklet)
+static bool tasklet_is_in_library(const Node *tasklet)
 {
     const Node *parent = node_parent(tasklet);
     return parent && parent->kind == NODE_LIBRARY;

@@ -20,8 +20,6 @@ bool expr_is_worth_keeping(const Expr *expr);
 /* A scalar of that kind for the value, declared nowhere, and named after what it holds. */
 Variable *scalar_for(Arena *arena, VariableKind kind, const Expr *value);
 
-bool tasklet_is_in_library(const Node *tasklet);
-
 /* Refuses the tasklet of a library node. */
 bool require_free_tasklet(Step *step, const Node *tasklet);
 

@@ -54,7 +54,7 @@ static bool is_local(const Expr *expr, void *context)
            expr->variable->kind == VARIABLE_LOCAL;
 }
 
-bool expr_uses_local(const Expr *expr)
+static bool expr_uses_local(const Expr *expr)
 {
     return expr_find(expr, is_local, NULL) != NULL;
 }

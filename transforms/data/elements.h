@@ -14,9 +14,6 @@ const char *access_describe(Arena *arena, const Access *access);
 Answer access_misses(Step *step, const Access *access, const Expr *element);
 bool require_misses(Step *step, const Access *access, const Expr *element);
 
-/* Whether the expression uses a tasklet's local. `expr` may be NULL. */
-bool expr_uses_local(const Expr *expr);
-
 /* Whether the subscripts of an element mean the same before, during and after those effects. */
 bool element_is_steady(const Expr *element, const Effects *effects);
 

@@ -19,7 +19,8 @@ bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index)
            sweeps_index_is_uniform(sweeps, index);
 }
 
-bool sweeps_range_is_fixed(const Sweeps *sweeps, const Range *range)
+/* Whether the range is steady, and has the step 1. */
+static bool range_is_fixed(const Sweeps *sweeps, const Range *range)
 {
     return index_is(range->step, 1) && sweeps_index_is_steady(sweeps, range->begin) &&
            sweeps_index_is_steady(sweeps, range->end);
@@ -138,7 +139,7 @@ static int breadth_of(Arena *arena, const Sweeps *sweeps, const Sweep *sweep)
             for (int d = 0; d < access->array->rank && !access->is_exposed; d++)
                 is_along |= access_writes(access) && !access->subscripts[d]->has_value &&
                             index_mentions(access->subscripts[d], range->iterator);
-        if (is_along && sweeps_range_is_fixed(sweeps, range))
+        if (is_along && range_is_fixed(sweeps, range))
             count +=
                 index_is_constant(range_count(arena, range), &trips) && trips < SHORT_RANGE ? 1 : 4;
     }
@@ -283,7 +284,7 @@ static Placing placing_by(Arena *arena, const Sweeps *sweeps, const Sweep *sweep
         return placing;
     for (int k = 0; node->kind == NODE_MAP && k < node->ranges.count && placing.range < 0; k++)
         if (runs_along(subscript, &node->ranges.items[k]) &&
-            sweeps_range_is_fixed(sweeps, &node->ranges.items[k]) &&
+            range_is_fixed(sweeps, &node->ranges.items[k]) &&
             (axis == 0 || k != sweep->axes[0].range))
             placing.range = k;
     placing.position = lowest_around(arena, sweeps, sweep, access, subscript, placing.range);
@@ -315,7 +316,7 @@ static bool place_by_ranges(Arena *arena, const Sweeps *sweeps, Sweep *sweep)
         return false;
     for (int axis = 0; axis < sweeps->axis_count; axis++) {
         const Range *range = &node->ranges.items[axis];
-        if (!sweeps_range_is_fixed(sweeps, range))
+        if (!range_is_fixed(sweeps, range))
             return false;
         sweep->axes[axis] = (Placing){axis, .position = index_symbol(arena, range->iterator)};
     }

@@ -77,9 +77,8 @@ const char *sweeps_describe(Arena *arena, Node *loop, int axis_count, Sweeps *sw
 /* Whether the index has one value throughout a step. */
 bool sweeps_index_is_uniform(const Sweeps *sweeps, const Index *index);
 
-/* Whether the index can be worked out before the loop; and a range too, which has the step 1. */
+/* Whether the index can be worked out before the loop. */
 bool sweeps_index_is_steady(const Sweeps *sweeps, const Index *index);
-bool sweeps_range_is_fixed(const Sweeps *sweeps, const Range *range);
 
 /* Bounds on the subscript minus `position`, if they are constants within the reach limit. */
 bool sweeps_offsets(Arena *arena, const Sweeps *sweeps, const Access *access, int axis,

@@ -157,7 +157,7 @@ static bool find_domain(Finder *finder)
 
 /* ---- Operands */
 
-bool axis_occurs_in(const Axis *axis, const Expr *expr)
+static bool axis_occurs_in(const Axis *axis, const Expr *expr)
 {
     for_each (range, axis->ranges)
         if (expr_mentions(expr, range->iterator))

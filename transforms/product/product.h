@@ -55,6 +55,4 @@ bool product_adds_in_turn(const Graph *graph, const Product *product, const Expr
 /* Whether some element that the expression reads moves by one when the axis does. */
 bool axis_is_contiguous_in(const Axis *axis, const Expr *expr);
 
-bool axis_occurs_in(const Axis *axis, const Expr *expr);
-
 #endif
