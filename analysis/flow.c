@@ -85,6 +85,13 @@ static bool outlives_graph(const Variable *array)
     return array->kind == VARIABLE_ARGUMENT;
 }
 
+/* Whether a jump may leave `owner` after a statement in it has run. `may_jump` says whether that
+   statement or one after it jumps; a loop also runs those before it again. */
+static bool may_jump_out(const Node *owner, bool may_jump)
+{
+    return (may_jump || owner->kind == NODE_LOOP) && node_escaping_jump(owner);
+}
+
 /* Whether the value is plainly dead. If not, `reader` may be the statement that seems to read it
    next. */
 static bool evidently_dead(Arena *arena, const Node *node, const Variable *array,
@@ -114,7 +121,7 @@ static bool evidently_dead(Arena *arena, const Node *node, const Variable *array
         if (node->kind != NODE_BRANCH && node->kind != NODE_SCOPE &&
             use_by_node(arena, node, array) == USE_UNSURE)
             return false;
-        may_jump = may_jump && node_escaping_jump(node);
+        may_jump = may_jump_out(node, may_jump);
     }
     return false;
 }
@@ -366,7 +373,7 @@ static Answer follow(Trail *trail, const Node *node)
         answer = follow_iterations(trail, node);
         if (!proved(answer))
             return answer;
-        trail->may_jump = (trail->may_jump || region->is_machine) && node_escaping_jump(node);
+        trail->may_jump = may_jump_out(node, trail->may_jump || region->is_machine);
     }
     return (Answer){.reason = "the node is not part of a graph", .array = flow->array};
 }
