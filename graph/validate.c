@@ -73,6 +73,12 @@ void validator_hide(Validator *validator, const Variable *variable)
     table_put(validator->arena, &validator->visible, variable, validator);
 }
 
+void validator_note_parameter(Validator *validator, VariableList *list, Variable *array)
+{
+    if (array->kind == VARIABLE_ARGUMENT && !variable_list_has(*list, array))
+        vector_push(validator->arena, list, array);
+}
+
 static bool check_function(Validator *validator, const Function *function)
 {
     if (function->location.line)

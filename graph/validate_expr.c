@@ -97,6 +97,8 @@ bool validate_call(Validator *validator, const Expr *call)
         if (is_address && argument->variable->kind == VARIABLE_LOCAL)
             return validator_fail(validator, "the local '%s' has no address",
                                   argument->variable->name);
+        if (is_address)
+            validator_note_parameter(validator, &validator->summary->exposed, argument->variable);
         if (!(is_address ? validate_place(validator, argument)
                          : validate_expr(validator, argument)))
             return false;

@@ -2,15 +2,9 @@
 #include "graph/rewrite.h"
 #include "graph/validator.h"
 
-static void note_parameter(Validator *validator, VariableList *list, Variable *array)
-{
-    if (array->kind == VARIABLE_ARGUMENT && !variable_list_has(*list, array))
-        vector_push(validator->arena, list, array);
-}
-
 static bool note_write(Validator *validator, Variable *array)
 {
-    note_parameter(validator, &validator->summary->written, array);
+    validator_note_parameter(validator, &validator->summary->written, array);
     return array->kind != VARIABLE_CONSTANT ||
            validator_fail(validator, "the constant '%s' is written", array->name);
 }
@@ -25,19 +19,11 @@ static bool note_callback(Validator *validator)
                validator->map->label);
 }
 
-static bool note_exposure(const Expr *expr, void *context)
-{
-    Validator *validator = context;
-    if (expr->kind == EXPR_ADDRESS)
-        note_parameter(validator, &validator->summary->exposed, expr->variable);
-    return false;
-}
-
 static bool check_callback(Validator *validator, const Expr *call)
 {
     for (int k = 0; k < call->operand_count; k++)
         if (call->operands[k]->kind == EXPR_ADDRESS)
-            note_parameter(validator, &validator->summary->written, call->operands[k]->variable);
+            validator_note_parameter(validator, &validator->summary->written, call->operands[k]->variable);
     return validate_call(validator, call) && note_callback(validator);
 }
 
@@ -80,8 +66,6 @@ static bool check_assignments(Validator *validator, AssignmentList assignments)
             return validator_fail(validator, "a value is computed but not stored");
         if (assignment->target && !check_target(validator, assignment))
             return false;
-        expr_find(assignment->guard, note_exposure, validator);
-        expr_find(value, note_exposure, validator);
     }
     for_each (assignment, assignments)
         if (assignment->target && assignment->target->variable->kind == VARIABLE_LOCAL)
@@ -183,7 +167,7 @@ static bool check_window(Validator *validator, const Node *nested, int position,
             return validator_fail(validator, "the window for '%s' reads data by its axes",
                                   parameter->name);
     if (variable_list_has(callee->exposed, parameter)) {
-        note_parameter(validator, &validator->summary->exposed, element->variable);
+        validator_note_parameter(validator, &validator->summary->exposed, element->variable);
         if (!window_is_dense(validator, nested, position))
             return validator_fail(
                 validator,

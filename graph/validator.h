@@ -40,6 +40,8 @@ bool validate_call(Validator *validator, const Expr *call);
 /* Brings a variable of that kind into scope; and takes one out again. */
 bool validate_declaration(Validator *validator, const Variable *variable, VariableKind kind);
 void validator_hide(Validator *validator, const Variable *variable);
+/* Adds the array to a list of the summary, if it is the caller's memory. */
+void validator_note_parameter(Validator *validator, VariableList *list, Variable *array);
 
 bool validate_region(Validator *validator, const Region *region);
 bool validate_linkage(Validator *validator);

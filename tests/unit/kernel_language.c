@@ -294,6 +294,24 @@ static void one_element_is_contiguous(void **state)
     assert_contains(diagnostics_render(&faults), "contiguous");
 }
 
+static void an_address_anywhere_needs_contiguous_elements(void **state)
+{
+    Fixture *fixture = *state;
+    static const char *const uses[] = {"if peek(o) > 0 { o[0] = 1 }", "while peek(o) > 0 { o[0] = 0 }",
+                                       "for i in 0:peek(o) { o[0] = 1 }", "o[peek(o)] = 1"};
+    for (int k = 0; k < COUNT_OF(uses); k++) {
+        const char *source = arena_format(fixture->arena,
+                                          "extern pure peek(f64[]) -> i64\n"
+                                          "kernel pass(o: f64[3]) { %s }\n"
+                                          "kernel k(A: f64[3, 3]) { pass(A[:, 1]) }",
+                                          uses[k]);
+        Diagnostics faults = {.arena = fixture->arena};
+        Graph *column = kernel_read(fixture->arena, "k.weir", source, NULL, &faults);
+        assert_false(column && graph_validate(column, &faults));
+        assert_contains(diagnostics_render(&faults), "contiguous");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +324,7 @@ int main(void)
         FIXTURE_TEST(builds_a_callee_once_for_each_overlap),
         FIXTURE_TEST(sorts_parameters_into_symbols_and_values),
         FIXTURE_TEST(one_element_is_contiguous),
+        FIXTURE_TEST(an_address_anywhere_needs_contiguous_elements),
         FIXTURE_TEST(picks_the_entry),
         FIXTURE_TEST(refuses_what_is_past_a_limit),
         FIXTURE_TEST(survives_damaged_programs),
