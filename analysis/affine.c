@@ -381,6 +381,9 @@ bool affine_merge(AffineNest *nest, int statement, int model, IndexList values)
         for_each (dependence, polyhedra->dependences)
             for (Side side = SIDE_FIRST; side <= SIDE_SECOND; side++)
                 rename_side(nest, dependence, side, statement, model, naming);
+        for_each (iterator, nest->statements.items[model].iterators)
+            for (Side side = SIDE_FIRST; side <= SIDE_SECOND; side++)
+                model_iterator(polyhedra->model, *iterator, side)->may_leave_type = true;
         vector_remove(&polyhedra->instances, statement);
         vector_remove(&nest->statements, statement);
     }

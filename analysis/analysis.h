@@ -51,8 +51,8 @@ int64_t analysis_objection_count(const Analysis *analysis);
 /* ---- Facts */
 
 /* Whether a condition on symbols holds whenever `where` starts; with `analysis_holds_inside`,
-   whenever the region starts, so that its owner's iterators are bound. A symbol that is bound
-   nowhere around that place may have any value. */
+   whenever the region starts, so that its owner's iterators are bound. An iterator that is bound
+   within `where` may be any integer; any other unbound symbol, any value of its type. */
 Answer analysis_holds(Analysis *analysis, const Node *where, const Expr *claim);
 Answer analysis_holds_inside(Analysis *analysis, const Region *where, const Expr *claim);
 

@@ -2,6 +2,7 @@
 #include "analysis/interval.h"
 #include "analysis/model.h"
 #include "graph/print.h"
+#include "graph/rewrite.h"
 
 static bool evidently_holds(Arena *arena, const Node *owner, const Expr *claim)
 {
@@ -27,10 +28,25 @@ static bool evidently_holds(Arena *arena, const Node *owner, const Expr *claim)
             interval_ordered(arena, owner, bound, above_right, left->index));
 }
 
+/* An iterator's type holds only the values of its own range, and the claim may be about others. */
+static const Expr *with_free_iterators(Arena *arena, Stretch stretch, const Expr *claim)
+{
+    Rewriter rewriter = {.arena = arena};
+    NodeList nodes =
+        stretch.first ? node_subtree(arena, stretch.first) : region_nodes(arena, stretch.region);
+    for_each (node, nodes)
+        for_each (range, (*node)->ranges)
+            if (range->iterator->type != TYPE_I64)
+                rewriter_rename(&rewriter, range->iterator,
+                                symbol_create(arena, range->iterator->name));
+    return rewrite_expr(&rewriter, claim);
+}
+
 static Answer decide(Analysis *analysis, Arena *arena, Stretch stretch, const Expr *claim)
 {
     if (evidently_holds(arena, stretch.region ? stretch.region->owner : NULL, claim))
         return ANSWER_PROVED;
+    claim = with_free_iterators(arena, stretch, claim);
     Model *model = model_open(analysis, arena, stretch, QUESTION_QUOTA);
     /* A value that holds for one evaluation needs a maker, and any node will do. */
     Node *asker = arena_new(arena, Node);

@@ -301,7 +301,7 @@ isl_set *model_assume(Model *model, isl_set *set)
     set = isl_set_intersect(set, isl_set_copy(model->context));
     for (int p = 0; p < isl_set_dim(set, isl_dim_param); p++) {
         const Unknown *unknown = unknown_at(set, p);
-        if (unknown)
+        if (unknown && !unknown->may_leave_type)
             set = assume_type(model, set, (unsigned)p, unknown);
     }
     return set;

@@ -37,7 +37,8 @@ typedef struct {
     const char *doubt;      /* why it may not take every value; follows the name or expression */
     bool reads_data;
     bool is_nonnegative;
-    bool is_witnessed; /* the last witness gave it `value` */
+    bool may_leave_type; /* it also takes values that its symbol does not */
+    bool is_witnessed;   /* the last witness gave it `value` */
     int64_t value;
 } Unknown;
 

@@ -4,6 +4,10 @@
 #define DO(assignment) "<tasklet><do>" assignment "</do></tasklet>"
 
 static const CornerCase order[] = {
+    /* That an iterator is unsigned does not make its lower bound needless. */
+    {"<loop label='a' over='j in 0:n' types='u32'><loop over='i in j:j + 3'>" DO(
+         "A[j, i] += 1.0") "</loop></loop>",
+     "interchange a", "max(0, i - 2)"},
     /* Tiles of one front meet in the count, so they are not disjoint. */
     {"a: for i in 1:n, j in 1:n { A[i, j] = A[i - 1, j] + A[i, j - 1]; p[0] += 1 }",
      "block a sizes=2", "!disjoint='true' over='j_tile"},
@@ -100,6 +104,10 @@ static const CornerCase control[] = {
 
 /* In each of the first three, the intermediate must keep its shape. */
 static const CornerCase fusion[] = {
+    /* The ranges differ only in values that the second iterator's type does not have. */
+    {"<map label='a' over='i in -2:n'>" DO(
+         "x[i + 2] = 1.0") "</map><map label='b' over='j in 0:n' types='u32'>" DO("y[j + 2] = x[j + 2]") "</map>",
+     "fuse a b", "-2:n"},
     {"var t: f64[n + 1]\na: map i in 0:n { t[i] = x[i] }\n"
      "b: map j in 0:n { copy(1, t[j:j + 1], y[j:j + 1]) }",
      "fuse a b", "shape='n + 1'"},

@@ -26,6 +26,11 @@ static const CornerCase order[] = {
      "batch_pivots a", "how far the memory behind 'Open' goes"},
 
     {MACHINE_LOOP, "block a", "holds a state machine"},
+    /* The two statements become one, whose iterator then has values outside its type. */
+    {"<loop label='a' over='i in 0:n'><loop over='k in 0:2' types='u8'>"
+     "<tasklet><do>x[i] = x[i] * 0.5 + y[k + 1]</do></tasklet></loop><loop over='k in -1:0'>"
+     "<tasklet><do>x[i] = x[i] * 0.5 + y[k + 1]</do></tasklet></loop></loop>",
+     "block a sizes=2", "may overtake an access to 'x'"},
     {"a: for i in 0:n { `13 for j in 0:i { x[i] += @ };` }", "block a", "one statement too many"},
     {"a: for i in 0:n { y[i] = peek(x) }", "block a", "gives a function an address"},
     {"a: for i in 0:n { y[i] = 0 `65 + x[i] * @` }", "block a", "too many accesses"},
