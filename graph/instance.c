@@ -7,7 +7,7 @@ typedef struct {
     Graph *graph;
     Rewriter *rewriter;
     Node *scope;
-    AssignmentList passed; /* give the scalars that are passed by value their first values */
+    AssignmentList passed; /* give the scalars that `store` makes their first values */
 } Instance;
 
 /* A symbol that has, throughout the scope, the value that `value` has on entry. */
@@ -32,17 +32,23 @@ static void pass_symbol(Instance *instance, const Variable *parameter, const Ind
     rewriter_set_symbol(instance->rewriter, parameter, value);
 }
 
-static void pass_value(Instance *instance, const Variable *parameter, const Expr *value)
+/* A scalar that starts as what `value` is on entry. */
+static Variable *store(Instance *instance, const char *name, const Expr *value)
 {
     Graph *graph = instance->graph;
-    Variable *scalar =
-        transient_create(graph, instance->scope->body, parameter->name, parameter->type, 0, NULL);
-    scalar->location = parameter->location;
-    rewriter_rename(instance->rewriter, parameter, scalar);
+    Variable *scalar = transient_create(graph, instance->scope->body, name, value->type, 0, NULL);
     vector_push(graph->arena, &instance->passed,
                 (Assignment){.target = expr_variable(graph->arena, scalar),
                              .value = value,
                              .location = instance->scope->location});
+    return scalar;
+}
+
+static void pass_value(Instance *instance, const Variable *parameter, const Expr *value)
+{
+    Variable *scalar = store(instance, parameter->name, value);
+    scalar->location = parameter->location;
+    rewriter_rename(instance->rewriter, parameter, scalar);
 }
 
 static bool mentions_any(const Index *index, VariableList variables)
@@ -51,6 +57,24 @@ static bool mentions_any(const Index *index, VariableList variables)
         if (index_mentions(index, *variable))
             return true;
     return false;
+}
+
+/* Replaces the parts that read data and no axis by scalars, since they may have any type. */
+static const Expr *freeze_value(Instance *instance, const char *name, VariableList axes,
+                                const Expr *value)
+{
+    Arena *arena = instance->graph->arena;
+    if (value->kind == EXPR_ADDRESS || !expr_reads_data(value))
+        return value;
+    bool moves = false;
+    for_each (axis, axes)
+        moves |= expr_mentions(value, *axis);
+    if (!moves)
+        return expr_variable(arena, store(instance, name, value));
+    const Expr **operands = arena_array(arena, const Expr *, value->operand_count);
+    for (int k = 0; k < value->operand_count; k++)
+        operands[k] = freeze_value(instance, name, axes, value->operands[k]);
+    return expr_with_operands(arena, value, operands);
 }
 
 /* Replaces the parts of a window's subscript that read data by symbols called `name`. */
@@ -66,7 +90,9 @@ static const Index *freeze(Instance *instance, const char *name, VariableList ax
         const Index *part = index_of_atom(arena, atom);
         if (part->has_value && !mentions_any(part, axes)) {
             part = bind(instance, name, TYPE_I64, part);
-        } else if (part->has_value && atom->kind != ATOM_VALUE) {
+        } else if (atom->kind == ATOM_VALUE) {
+            part = index_from_expr(arena, freeze_value(instance, name, axes, atom->value));
+        } else if (part->has_value) {
             part = freeze(instance, name, axes, atom->operands[0]);
             for (int o = 1; o < atom->operand_count; o++)
                 part = index_combine(arena, atom->kind, part,

@@ -176,6 +176,13 @@ static const StepCase cases[] = {
          "g", "parameters='f64' pure='true'", "x[1]") FUNCTION_USER("h", "parameters='i64'", "3")
          CALLS(CALL("a", "f") CALL("b", "g") CALL("c", "h")),
      "probe(x[0])|probe_2(x[1])|probe_3(3)", NULL},
+    {"data that is tangled with a window's axis is read once",
+     "<graph name='f'><array name='x' type='f64' shape='2'/><array name='s' type='f64' shape='1'/>"
+     "<tasklet label='t'><do>s[0] = -s[0]</do><do>x[0] = 7.0</do></tasklet></graph>" CALLER
+     "<array name='y' type='f64' shape='2'/><array name='z' type='f64' shape='1'/>"
+     "<nested label='a' graph='f'><pass to='x' axes='d'>y[d ^ i64(z[0] > 0.0)]</pass>"
+     "<pass to='s'>z</pass></nested></graph>",
+     "x_at = i64(z[0]", NULL},
     {"an empty callee",
      "<graph name='f'><array name='x' type='f64' shape='2'/></graph>" CALLS(CALL("a", "f")), NULL,
      "<nested|<scope"},
