@@ -88,11 +88,6 @@ static isl_pw_aff *combine(Operator op, isl_pw_aff *left, isl_pw_aff *right)
 
 static isl_pw_aff *translate_atom(Model *model, Place place, const Atom *atom)
 {
-    static const Operator operators[] = {
-        [ATOM_PRODUCT] = OP_MULTIPLY, [ATOM_QUOTIENT] = OP_FLOOR_DIVIDE,
-        [ATOM_MODULO] = OP_MODULO,    [ATOM_MIN] = OP_MIN,
-        [ATOM_MAX] = OP_MAX,
-    };
     if (atom->kind == ATOM_SYMBOL)
         return model_symbol(model, atom->symbol, place.side);
     if (atom->kind == ATOM_VALUE)
@@ -100,13 +95,13 @@ static isl_pw_aff *translate_atom(Model *model, Place place, const Atom *atom)
     isl_pw_aff *result = translate_index(model, place, atom->operands[0]);
     for (int k = 1; k < atom->operand_count; k++) {
         isl_pw_aff *operand = translate_index(model, place, atom->operands[k]);
-        if (!is_affine(operators[atom->kind], result, operand)) {
+        if (!is_affine(atom_operator(atom->kind), result, operand)) {
             isl_pw_aff_free(result);
             isl_pw_aff_free(operand);
             const Index *whole = index_of_atom(model->arena, atom);
             return opaque(model, place, expr_from_index(model->arena, whole));
         }
-        result = combine(operators[atom->kind], result, operand);
+        result = combine(atom_operator(atom->kind), result, operand);
     }
     return result;
 }

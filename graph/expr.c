@@ -95,17 +95,21 @@ const Expr *expr_cast(Arena *arena, Type type, const Expr *operand)
                 (Expr){.kind = EXPR_CAST, .type = type, .operand_count = 1, .operands = &operand});
 }
 
-/* The operators that mean the same on indices as on signed values. */
-static const Operator atom_operators[] = {
-    [ATOM_PRODUCT] = OP_MULTIPLY, [ATOM_QUOTIENT] = OP_FLOOR_DIVIDE,
-    [ATOM_MODULO] = OP_MODULO,    [ATOM_MIN] = OP_MIN,
-    [ATOM_MAX] = OP_MAX,
-};
+Operator atom_operator(AtomKind kind)
+{
+    static const Operator operators[] = {
+        [ATOM_PRODUCT] = OP_MULTIPLY, [ATOM_QUOTIENT] = OP_FLOOR_DIVIDE,
+        [ATOM_MODULO] = OP_MODULO,    [ATOM_MIN] = OP_MIN,
+        [ATOM_MAX] = OP_MAX,
+    };
+    return operators[kind];
+}
 
+/* Whether it means the same on indices as on signed values. */
 static bool is_index_operator(Operator op)
 {
     for (AtomKind kind = ATOM_PRODUCT; kind <= ATOM_MAX; kind++)
-        if (op == atom_operators[kind])
+        if (op == atom_operator(kind))
             return true;
     return op == OP_NEGATE || op == OP_ADD || op == OP_SUBTRACT;
 }
@@ -114,7 +118,7 @@ static const Index *apply_to_indices(Arena *arena, Operator op, const Index *lef
                                      const Index *right)
 {
     for (AtomKind kind = ATOM_PRODUCT; kind <= ATOM_MAX; kind++)
-        if (op == atom_operators[kind])
+        if (op == atom_operator(kind))
             return index_combine(arena, kind, left, right);
     if (op == OP_NEGATE)
         return index_scale(arena, left, -1);
@@ -222,7 +226,7 @@ static const Expr *expr_from_atom(Arena *arena, const Atom *atom)
         return atom->value;
     const Expr *result = expr_from_index(arena, atom->operands[0]);
     for (int k = 1; k < atom->operand_count; k++)
-        result = expr_binary(arena, atom_operators[atom->kind], result,
+        result = expr_binary(arena, atom_operator(atom->kind), result,
                              expr_from_index(arena, atom->operands[k]));
     return result;
 }

@@ -73,6 +73,8 @@ const Expr *expr_not(Arena *arena, const Expr *condition);
    which whatever is not exact signed arithmetic is an ATOM_VALUE. */
 const Expr *expr_from_index(Arena *arena, const Index *index);
 const Index *index_from_expr(Arena *arena, const Expr *expr);
+/* What an atom with operands does to them. */
+Operator atom_operator(AtomKind kind);
 
 /* A literal or a constant index. `value` may be NULL. */
 bool expr_is_constant(const Expr *expr, Value *value);

@@ -7,11 +7,8 @@ static int64_t combine(AtomKind kind, int64_t left, int64_t right)
         return left < right ? left : right;
     if (kind == ATOM_MAX)
         return left > right ? left : right;
-    Operator op = kind == ATOM_PRODUCT    ? OP_MULTIPLY
-                  : kind == ATOM_QUOTIENT ? OP_FLOOR_DIVIDE
-                                          : OP_MODULO;
     Value operands[] = {{.integer = left}, {.integer = right}}, result;
-    return operator_apply(op, TYPE_I64, operands, &result) ? result.integer : 0;
+    return operator_apply(atom_operator(kind), TYPE_I64, operands, &result) ? result.integer : 0;
 }
 
 static int64_t point_atom(Point *point, const Atom *atom)
