@@ -133,6 +133,8 @@ static void link_edge(Reader *reader, Vertex *vertices, int count, const json_t 
                    document_string(document_attribute(memlet, "data"))};
     vector_push(reader->scratch, &edge->from->outputs, edge);
     vector_push(reader->scratch, &edge->to->inputs, edge);
+    if (*edge->data && edge->from->kind == VERTEX_ENTRY && edge->to->kind == VERTEX_EXIT)
+        dace_refuse(reader, "a copy from the entry of a map straight to its exit");
     if (edge->to->kind == VERTEX_EXIT || edge->from == edge->to->entry)
         return;
     Vertex *earlier = edge->from->kind == VERTEX_EXIT ? edge->from->entry : edge->from;

@@ -104,6 +104,8 @@ static void solve(Operation *operation, const char *start)
     Reader *reader = operation->reader;
     Place input = library_input(operation, "_ain");
     Place matrix = as_matrix(reader, &input), sides = as_matrix(reader, &operation->result);
+    if (axis_is_unit(&matrix.axes[0])) /* one unknown, so the vector is a row of sides */
+        sides = place_transpose(&sides);
     Place factors = dace_spare_like(reader, &matrix, "factors");
     dace_copy(reader, &matrix, &factors, NULL);
     bind_matrix(reader, "A", &factors);

@@ -11,10 +11,10 @@ enum { EXPANDED_POWER_LIMIT = 8 };
 const Syntax *dace_parse(Reader *reader, const json_t *text)
 {
     const char *source = document_text(reader->scratch, text);
-    const Syntax *syntax = source ? table_get_text(&reader->parsed, source) : NULL;
+    bool is_cpp = strcmp(document_string(document_field(text, "language")), "CPP") == 0;
+    const Syntax *syntax = source && !is_cpp ? table_get_text(&reader->parsed, source) : NULL;
     if (syntax)
         return syntax;
-    bool is_cpp = strcmp(document_string(document_field(text, "language")), "CPP") == 0;
     const char *fault = code_parse_expression(reader->scratch, source ? source : "",
                                               is_cpp ? LANGUAGE_CPP : LANGUAGE_PYTHON, &syntax);
     if (!fault && !is_cpp)

@@ -126,6 +126,7 @@ typedef struct {
     Rewriter *sizes;     /* from the sizes of a callee to symbols that are never negative */
     Table assigned;      /* names that some statement may assign */
     Table imports;       /* this graph's copies of constants and external functions */
+    Table fixed;         /* the variables of each `const` that is computed at run time */
     VariableList writes; /* in the order of the text */
     VECTOR(Reciprocal) reciprocals;
     VECTOR(Label *) labels;

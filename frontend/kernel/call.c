@@ -212,7 +212,7 @@ static Argument *bind_arguments(Formula *formula, const Instance *callee, const 
         Variable *array = given[p].operand.expr->variable;
         if (!table_get(&callee->written, parameter))
             continue;
-        if (array->kind == VARIABLE_CONSTANT)
+        if (array->kind == VARIABLE_CONSTANT || table_get(&builder->fixed, array))
             builder_fail(builder, given[p].syntax->location,
                          "'%s' is a constant, but '%s' writes its parameter '%s'", array->name,
                          callee->kernel->name, parameter->name);

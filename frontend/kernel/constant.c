@@ -82,6 +82,23 @@ static void read_rows(TableReader *table, const Syntax *syntax, int dimension)
         read_rows(table, *child, dimension + 1);
 }
 
+/* The values that have a type come first, so that each literal is asked whether it fits that. */
+static Type widest_type(const TableReader *table)
+{
+    Operand widest = {0};
+    for (int untyped = 0; untyped < 2; untyped++) {
+        for_each (element, table->elements) {
+            if (element->is_untyped != untyped)
+                continue;
+            Operand before = widest.expr ? widest : *element;
+            widest = (Operand){
+                .expr = expr_integer(table->builder->arena, typing_common(before, *element), 0),
+                .is_untyped = before.is_untyped};
+        }
+    }
+    return widest.expr->type;
+}
+
 Variable *constant_table(Builder *builder, Scope *scope, const char *name, const Syntax *list,
                          Type type)
 {
@@ -96,11 +113,7 @@ Variable *constant_table(Builder *builder, Scope *scope, const char *name, const
     }
     read_rows(&table, list, 0);
 
-    Operand widest = table.elements.items[0];
-    for_each (element, table.elements)
-        widest = (Operand){.expr = expr_integer(arena, typing_common(widest, *element), 0),
-                           .is_untyped = widest.is_untyped && element->is_untyped};
-    type = widest.expr->type;
+    type = widest_type(&table);
     Value *data = arena_array(arena, Value, table.elements.count);
     for (int i = 0; i < table.elements.count; i++)
         evaluate(expr_cast(arena, type, table.elements.items[i].expr), &data[i]);

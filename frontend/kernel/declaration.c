@@ -44,6 +44,8 @@ static Entity create_variable(Builder *builder, const Statement *statement, Type
     Variable *variable = transient_create(builder->graph, builder->place.region, statement->name,
                                           type, shape.count, shape.items);
     variable->location = statement->location;
+    if (statement->kind == STATEMENT_CONST)
+        table_put(builder->arena, &builder->fixed, variable, variable);
     return (Entity){.kind = ENTITY_VARIABLE,
                     .location = statement->location,
                     .variable = variable,

@@ -38,6 +38,16 @@ static bool varies_in_parallel(const Formula *formula, const Index *position)
     return varies_in_statement(formula, position);
 }
 
+/* Whether the statement alone says which positions are written, as a range or as a face. */
+static bool is_whole_subdomain(const Formula *formula, const Index *position)
+{
+    const Builder *builder = formula->builder;
+    bool is_face = !position->has_value;
+    for (int i = 0; i < builder->place.range_count; i++)
+        is_face &= !index_mentions(position, builder->ranges.items[i].iterator);
+    return is_face || varies_in_statement(formula, position);
+}
+
 /* The time level is the first subscript that is the same for all points. Another element is known
    if it is on another level, or outside the subdomain that is being written. */
 bool equation_is_unknown(const Formula *formula, Element element, Location location)
@@ -54,7 +64,7 @@ bool equation_is_unknown(const Formula *formula, Element element, Location locat
         has_met_level |= is_level;
         if (is_level
                 ? !index_equal(written, read)
-                : varies_in_statement(formula, written) && overlap_is_apart(formula, written, read))
+                : is_whole_subdomain(formula, written) && overlap_is_apart(formula, written, read))
             return false;
     }
     builder_fail(formula->builder, location,

@@ -48,7 +48,10 @@ static void survey(Builder *builder, StatementList block, Table *labels)
         }
         if (statement->target)
             note_assigned(builder, statement->target);
+        note_references(builder, statement->target);
         note_references(builder, statement->value);
+        for_each (index, statement->indices)
+            note_references(builder, *index);
         survey(builder, statement->body, labels);
         survey(builder, statement->otherwise, labels);
     }

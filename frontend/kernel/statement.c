@@ -189,12 +189,12 @@ static void build_statement(Builder *builder, const Statement *statement)
     case STATEMENT_JUMP:
         build_jump(builder, statement);
         break;
-    case STATEMENT_KERNEL:
     case STATEMENT_DEF:
-    case STATEMENT_EXTERN:
         scope_declare_statement(builder, statement);
         break;
-    case STATEMENT_GRID: /* stands only outside kernels */
+    case STATEMENT_KERNEL: /* these stand only outside kernels */
+    case STATEMENT_EXTERN:
+    case STATEMENT_GRID:
         break;
     }
 }

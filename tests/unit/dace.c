@@ -350,6 +350,43 @@ static void runs_a_racing_map_in_order(void **state)
     assert_int_equal(fixture_node(graph, "m")->kind, NODE_LOOP);
 }
 
+/* clang-format off */
+static void solves_one_equation_for_many_sides(void **state)
+{
+    static const char graph[] = SDFG(
+        "'constants_prop':{'a':[{'attributes':{'dtype':'float64'}},{'data':[[2]]}],"
+        "'b':[{'attributes':{'dtype':'float64'}},{'data':[[20,40,60]]}]},",
+        X "," ARRAY("s", "Array", "'1','3'", ",'dtype':'float64'" TRANSIENT),
+        STATE(ACCESS("a") "," ACCESS("b") ",{'type':'LibraryNode','classpath':'a.Solve'},"
+              ACCESS("s") "," ACCESS("x"),
+              EDGE(0, "", 2, "_ain", "a", AT("0") "," AT("0"), "") ","
+              EDGE(1, "", 2, "_bin", "b", AT("0") "," RANGE("0", "2"), "") ","
+              EDGE(2, "_bout", 3, "", "s", AT("0") "," RANGE("0", "2"), "") ","
+              COPY(3, 4, "s", AT("0") "," RANGE("0", "2"), "")), "");
+    assert_string_equal(run(*state, graph), "10 20 30 4 5 6");
+}
+
+static void reads_one_text_in_each_language(void **state)
+{
+    static const char graph[] = SDFG("", X,
+        "{'type':'ConditionalBlock','branches':["
+        "[" CODE("3 < x[1] < 2") ",{'nodes':[" SET_X("0", "o = 7") "]}],"
+        "[{'string_data':'3 < x[1] < 2','language':'CPP'},{'nodes':[" SET_X("0", "o = 8") "]}]]}", "");
+    assert_string_equal(run(*state, graph), "8 2 3 4 5 6");
+}
+
+static void refuses_a_copy_through_an_empty_map(void **state)
+{
+    static const char graph[] = SDFG("", X,
+        STATE(ACCESS("x") ",{'type':'MapEntry','attributes':{'params':['i'],'range':{'ranges':["
+              RANGE("0", "2") "]}}},{'type':'MapExit','scope_entry':'1'}," ACCESS("x"),
+              EDGE(0, "", 1, "IN_a", "x", RANGE("0", "2"), "") ","
+              EDGE(1, "OUT_a", 2, "IN_b", "x", AT("i"), SUBSET("other_subset", AT("i + 3"))) ","
+              EDGE(2, "OUT_b", 3, "", "x", RANGE("3", "5"), "")), "");
+    assert_contains(refusal(*state, graph), "straight to its exit");
+}
+/* clang-format on */
+
 static void orders_parameters(void **state)
 {
     assert_contains(
@@ -500,6 +537,9 @@ int main(void)
         FIXTURE_TEST(rounds_an_end_down_only_where_that_is_the_same),
         FIXTURE_TEST(finds_a_maximum_with_a_struct),
         FIXTURE_TEST(runs_a_racing_map_in_order),
+        FIXTURE_TEST(solves_one_equation_for_many_sides),
+        FIXTURE_TEST(reads_one_text_in_each_language),
+        FIXTURE_TEST(refuses_a_copy_through_an_empty_map),
         FIXTURE_TEST(orders_parameters),
         FIXTURE_TEST(refuses_everything_at_once),
         FIXTURE_TEST(explains_malformed_graphs),

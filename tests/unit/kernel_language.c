@@ -155,6 +155,10 @@ static void infers_types(void **state)
         {"sum(f)", "f32"},
         {"2 ** n", "i64"},
         {"2 ** -n", "f64"},
+        {"[3, 1u8]", "u8"},
+        {"[300, 1u8]", "i64"},
+        {"[-1, 2u32]", "i64"},
+        {"[0.5, 2, 1f32]", "f32"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(type_of(*state, cases[i][0]), cases[i][1]);
@@ -312,6 +316,27 @@ static void an_address_anywhere_needs_contiguous_elements(void **state)
     }
 }
 
+static void passes_a_scalar_by_reference_anywhere(void **state)
+{
+    fixture_kernel(*state, "extern next(i64[]) -> i64\n"
+                           "kernel k(x: f64[4]) {\n"
+                           "  var a = 0; x[next(a)] = 1\n"
+                           "  var b = 0; for i in 0:next(b) { x[0] += 1 }\n"
+                           "}");
+}
+
+static void solves_for_a_face(void **state)
+{
+    Fixture *fixture = *state;
+    static const char *const format =
+        "kernel k(n: size, u: f64[2, n, n]) { for j in 1:n {\n"
+        "  def at = %s; u[0, i, at] = solve(u[0, i, at] == u[0, i, at - 1]) } }";
+    Graph *face = fixture_kernel(fixture, arena_format(fixture->arena, format, "n - 1"));
+    assert_contains(fixture_saved(fixture, face), "u[0, i, n - 1] = u[0, i, n - 2]");
+    assert_contains(refusal(fixture, "k.weir", arena_format(fixture->arena, format, "j"), NULL),
+                    "implicit scheme");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -325,6 +350,8 @@ int main(void)
         FIXTURE_TEST(sorts_parameters_into_symbols_and_values),
         FIXTURE_TEST(one_element_is_contiguous),
         FIXTURE_TEST(an_address_anywhere_needs_contiguous_elements),
+        FIXTURE_TEST(passes_a_scalar_by_reference_anywhere),
+        FIXTURE_TEST(solves_for_a_face),
         FIXTURE_TEST(picks_the_entry),
         FIXTURE_TEST(refuses_what_is_past_a_limit),
         FIXTURE_TEST(survives_damaged_programs),
