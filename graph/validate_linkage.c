@@ -57,9 +57,20 @@ static bool check_scan(Validator *validator, const Scan *scan)
            validate_declaration(validator, scan->greatest, VARIABLE_SYMBOL);
 }
 
+/* Compilers also take `$` and letters beyond ASCII. */
+static bool is_c_name(const char *name)
+{
+    for (const char *c = name; *c; c++) {
+        char alone[] = {'_', *c, '\0'};
+        if (*c != '$' && (unsigned char)*c < 128 && !is_identifier(alone))
+            return false;
+    }
+    return *name && (*name < '0' || *name > '9');
+}
+
 static bool check_link(Validator *validator, const Link *link, const Variable *parameter)
 {
-    if (link->role != LINK_RESULT && !is_identifier(link->name))
+    if (link->role != LINK_RESULT && !is_c_name(link->name))
         return validator_fail(validator, "'%s' is not a name in C", link->name);
     if (!type_fits(link, parameter) || !form_fits(link, parameter) || !link->begin != !link->end)
         return validator_fail(validator, "the link of '%s' does not fit that parameter",

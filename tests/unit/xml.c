@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "graph/edit.h"
+#include "graph/linkage.h"
 #include "graph/validate.h"
 #include "tests/support/fixture.h"
 
@@ -165,6 +166,14 @@ static void test_clashing_names_are_kept_apart(void **state)
     Graph *loaded = reload(fixture, graph);
     assert_string_equal(loaded->name, "tour");
     assert_string_equal(fixture_node(loaded, "find")->callee->name, "tour_2");
+}
+
+static void test_any_name_in_c_survives(void **state)
+{
+    Fixture *fixture = *state;
+    Graph *graph = fixture_xml(fixture, read_file(fixture, "tests/formats/version1_linkage.xml"));
+    graph->linkage->links.items[0].name = "\xce\xb1$1";
+    assert_string_equal(reload(fixture, graph)->linkage->links.items[0].name, "\xce\xb1$1");
 }
 
 static void test_any_file_name_survives(void **state)
@@ -337,6 +346,7 @@ int main(void)
         FIXTURE_TEST(test_encodings_and_line_ends_do_not_matter),
         FIXTURE_TEST(test_labels_and_states_may_be_left_out),
         FIXTURE_TEST(test_clashing_names_are_kept_apart),
+        FIXTURE_TEST(test_any_name_in_c_survives),
         FIXTURE_TEST(test_any_file_name_survives),
         FIXTURE_TEST(test_large_table_wraps_and_keeps_its_bits),
         FIXTURE_TEST(test_deepest_graph_fits),
