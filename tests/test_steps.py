@@ -47,6 +47,10 @@ class Match(WeirTest):
         match = {"step": "fuse", "targets": ["detail", "mix"], "line": "fuse detail mix"}
         self.assertEqual(json.loads(found), {"matches": [match], "misses": []})
 
+    def test_a_step_on_the_graph_has_no_target(self):
+        found = json.loads(self.weir("match", SHARPEN, "--step", "structure", "--json"))
+        self.assertEqual(found["misses"][-1]["targets"], [])
+
     def test_misspelt_filters(self):
         self.assertIn("'tile'?", self.refusal("match", SHARPEN, "--step", "tyle", status=2))
         self.assertIn("'detail'?", self.refusal("match", SHARPEN, "--at", "detial"))

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Transform *transform;
-    const char *targets[TARGET_LIMIT];
+    const char *targets[TARGET_LIMIT]; /* NULL where the line names none */
     const char *line;   /* of a script */
     const char *reason; /* NULL if the line applies */
     bool is_near;       /* refused by the analysis, and not for the shape of the target */

@@ -33,7 +33,7 @@ static void write_json_list(MatchList matches, bool wants_refusals, Text *out)
             continue;
         text_format(out, "%s\n  {\"step\": \"%s\", \"targets\": [", separator,
                     match->transform->name);
-        for (int k = 0; k < transform_slot_count(match->transform); k++) {
+        for (int k = 0; k < TARGET_LIMIT && match->targets[k]; k++) {
             text_append(out, k > 0 ? ", " : "");
             write_json_string(out, match->targets[k]);
         }
