@@ -62,9 +62,10 @@ const Expr *range_membership(Arena *arena, const Range *range, const Index *valu
 /* ---- Dependences */
 
 typedef enum {
-    UPDATES_CONFLICT,      /* like any write */
-    UPDATES_COMMUTE_EXACT, /* two with one operator do not conflict, if their order cannot round */
-    UPDATES_COMMUTE,       /* two with one operator never conflict */
+    UPDATES_CONFLICT,          /* like any write */
+    UPDATES_COMMUTE_SAME_BITS, /* two with one operator do not conflict, if no bit can change */
+    UPDATES_COMMUTE_EXACT,     /* nor if their order decides only the sign of a zero */
+    UPDATES_COMMUTE,           /* two with one operator never conflict */
 } UpdateRule;
 
 /* Bits: the access in `first`, then the access in `second`. */

@@ -50,9 +50,9 @@ static void gather(Search *search, Table *groups, const Effects *effects, int si
 /* Whether `later` touches nothing that `earlier` does not touch in the same way and iteration. */
 static bool repeats(const Access *earlier, const Access *later)
 {
-    if (earlier->kind != later->kind || earlier->update != later->update || earlier->is_exposed ||
-        later->is_exposed || earlier->node->kind != NODE_TASKLET ||
-        later->node->kind != NODE_TASKLET)
+    if (earlier->kind != later->kind || earlier->update != later->update ||
+        earlier->orders_zeros != later->orders_zeros || earlier->is_exposed || later->is_exposed ||
+        earlier->node->kind != NODE_TASKLET || later->node->kind != NODE_TASKLET)
         return false;
     const Region *region = node_region(earlier->node);
     return region == node_region(later->node) && !region->is_machine &&

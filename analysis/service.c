@@ -95,6 +95,8 @@ bool updates_commute(UpdateRule rule, const Access *first, const Access *second)
     if (rule == UPDATES_CONFLICT || first->kind != ACCESS_UPDATE || second->kind != ACCESS_UPDATE ||
         first->is_exposed || second->is_exposed || first->update != second->update)
         return false;
+    if (rule == UPDATES_COMMUTE_SAME_BITS && (first->orders_zeros || second->orders_zeros))
+        return false;
     return rule == UPDATES_COMMUTE || !operator_update_rounds(first->update, first->array->type);
 }
 

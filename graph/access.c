@@ -3,6 +3,8 @@
 
 #include "graph/instance.h"
 
+#include <math.h>
+
 typedef struct {
     Arena *arena;
     Effects *effects;
@@ -74,6 +76,38 @@ static void read_expr(Collector *collector, const Expr *expr)
     }
 }
 
+static bool may_be_negative_zero(const Expr *value)
+{
+    if (value->kind == EXPR_LITERAL)
+        return value->literal.real == 0 && signbit(value->literal.real);
+    if (value->kind == EXPR_CAST)
+        return type_is(value->operands[0]->type, CLASS_FLOATING);
+    if (value->kind != EXPR_OPERATION)
+        return true;
+    const Expr *const *operands = value->operands;
+    switch (value->op) {
+    case OP_ABS:
+    case OP_HYPOT:
+    case OP_EXP:
+        return false;
+    case OP_MULTIPLY:
+        return !expr_equal(operands[0], operands[1]);
+    case OP_SQRT:
+    case OP_SUBTRACT:
+        return may_be_negative_zero(operands[0]);
+    case OP_ADD:
+        return may_be_negative_zero(operands[0]) && may_be_negative_zero(operands[1]);
+    default:
+        return true;
+    }
+}
+
+bool update_orders_zeros(const Assignment *update)
+{
+    return (update->update == OP_MIN || update->update == OP_MAX) &&
+           type_is(update->value->type, CLASS_REAL) && may_be_negative_zero(update->value);
+}
+
 static void collect_assignment(Collector collector, const Assignment *assignment)
 {
     if (assignment->location.line)
@@ -96,6 +130,7 @@ static void collect_assignment(Collector collector, const Assignment *assignment
     }
     if (assignment->target) {
         read_subscripts(&collector, assignment->target);
+        collector.place.orders_zeros = update_orders_zeros(assignment);
         add(&collector, assignment->update ? ACCESS_UPDATE : ACCESS_WRITE, assignment->update,
             assignment->target);
     }

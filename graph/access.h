@@ -9,6 +9,7 @@ typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } AccessKind;
 typedef struct {
     AccessKind kind;
     Operator update;
+    bool orders_zeros;              /* see `update_orders_zeros` */
     Variable *array;                /* or scalar; never a symbol or a tasklet's local */
     const Index *const *subscripts; /* unused for a scalar, or if `is_exposed` */
     bool is_exposed;                /* its address goes to a function: any element may be touched */
@@ -61,6 +62,10 @@ bool effects_write(const Effects *effects, const Variable *array);
 bool effects_change_index(const Effects *effects, const Index *index);
 bool effects_change_range(const Effects *effects, const Range *range);
 bool effects_change_expr(const Effects *effects, const Expr *expr);
+
+/* Whether the update is a floating min or max whose value may be -0. Only the sign of a zero
+   result depends on the order of such updates: the first zero stays. */
+bool update_orders_zeros(const Assignment *update);
 
 /* Whether anything in the node updates an array that is not declared inside it. */
 bool node_shares_updates(Arena *arena, const Node *node);

@@ -24,7 +24,8 @@ bool disjoint_rule_is_strict(const Step *step, const Node *node)
     for_each (access, effects.accesses)
         if (access->kind == ACCESS_UPDATE && !variable_is_inside(access->array, node) &&
             (step_update_rule(step) == UPDATES_COMMUTE ||
-             !operator_update_rounds(access->update, access->array->type)))
+             !(access->orders_zeros ||
+               operator_update_rounds(access->update, access->array->type))))
             return false;
     return true;
 }

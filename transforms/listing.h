@@ -7,9 +7,9 @@
 typedef struct {
     const Transform *transform;
     const char *targets[TARGET_LIMIT]; /* NULL where the line names none */
-    const char *line;   /* of a script */
-    const char *reason; /* NULL if the line applies */
-    bool is_near;       /* refused by the analysis, and not for the shape of the target */
+    const char *line;                  /* of a script */
+    const char *reason;                /* NULL if the line applies */
+    bool is_near; /* refused by the analysis, and not for the shape of the target */
 } Match;
 
 typedef VECTOR(Match) MatchList;

@@ -26,7 +26,7 @@ bool require(Step *step, Answer answer)
 
 UpdateRule step_update_rule(const Step *step)
 {
-    return step->graph->may_reassociate ? UPDATES_COMMUTE : UPDATES_COMMUTE_EXACT;
+    return step->graph->may_reassociate ? UPDATES_COMMUTE : UPDATES_COMMUTE_SAME_BITS;
 }
 
 const char *at_line(Arena *arena, Location location)

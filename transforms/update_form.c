@@ -1,8 +1,6 @@
 /* Recognizing assignments as updates. */
 #include "transforms/update_form.h"
 
-#include <math.h>
-
 typedef struct {
     Arena *arena;
     const Expr *target;
@@ -160,36 +158,4 @@ bool update_from_branch(Arena *arena, const Node *branch, bool may_round, Assign
     Assignment assignment = only->assignments.items[0];
     assignment.guard = expr_and(arena, branch->condition, assignment.guard);
     return update_from_assignment(arena, assignment, may_round, update);
-}
-
-static bool may_be_negative_zero(const Expr *value)
-{
-    if (value->kind == EXPR_LITERAL)
-        return value->literal.real == 0 && signbit(value->literal.real);
-    if (value->kind == EXPR_CAST)
-        return type_is(value->operands[0]->type, CLASS_FLOATING);
-    if (value->kind != EXPR_OPERATION)
-        return true;
-    const Expr *const *operands = value->operands;
-    switch (value->op) {
-    case OP_ABS:
-    case OP_HYPOT:
-    case OP_EXP:
-        return false;
-    case OP_MULTIPLY:
-        return !expr_equal(operands[0], operands[1]);
-    case OP_SQRT:
-    case OP_SUBTRACT:
-        return may_be_negative_zero(operands[0]);
-    case OP_ADD:
-        return may_be_negative_zero(operands[0]) && may_be_negative_zero(operands[1]);
-    default:
-        return true;
-    }
-}
-
-bool update_orders_zeros(const Assignment *update)
-{
-    return (update->update == OP_MIN || update->update == OP_MAX) &&
-           type_is(update->value->type, CLASS_REAL) && may_be_negative_zero(update->value);
 }

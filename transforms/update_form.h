@@ -14,8 +14,4 @@ bool update_from_assignment(Arena *arena, Assignment assignment, bool may_round,
 /* The same for a branch that holds just one assignment; its condition becomes part of that. */
 bool update_from_branch(Arena *arena, const Node *branch, bool may_round, Assignment *update);
 
-/* Whether the update is a floating min or max whose value may be -0. Only the sign of a zero
-   result depends on the order of such updates: the first zero stays. */
-bool update_orders_zeros(const Assignment *update);
-
 #endif

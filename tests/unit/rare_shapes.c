@@ -34,6 +34,9 @@ static const CornerCase order[] = {
     {"a: for i in 0:n { var t: f64[i + 1]; for j in 0:m { t[i] = j; A[i, j] = t[i] } }",
      "simplify\nskew a", "shape='i + 1'"},
 
+    {"a: for i in 0:n { y[0] max= abs(x[i]) }", "reverse a", "n - 1:-1:-1"},
+    {"a: for i in 0:n { y[0] max= x[i] }", "reassociate\nreverse a", "n - 1:-1:-1"},
+
     {"a: for i in 1:n { map j in 1:n, k in 0:2 { A[i, 2 * j + k - j] += 1 } }", "wavefront a",
      "label='a.front'|over='k in 0:2'"},
     {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1]; p[0] += 1 } }", "wavefront a",

@@ -25,6 +25,13 @@ static const CornerCase order[] = {
      "<tasklet><do>Open[i, 0] += Open[k, 0]</do></tasklet></loop></loop>",
      "batch_pivots a", "how far the memory behind 'Open' goes"},
 
+    /* Of -0 and +0, the first stays. */
+    {"a: for i in 0:n { y[0] min= x[i] }", "reverse a", "updates y[0]"},
+    {"a: for i in 0:n { y[0] max= abs(x[i]); y[0] max= x[i] }", "reverse a", "updates y[0]"},
+    {"a: for i in 0:n, j in 0:n { y[0] min= A[i, j] }", "interchange a", "updates y[0]"},
+    {"a: for i in n - 1:-1:-1, j in i + 1:n, k in i:j { A[i, j] min= A[i, k] + A[k + 1, j] }",
+     "block a sizes=2", "the second would run first"},
+
     {MACHINE_LOOP, "block a", "holds a state machine"},
     /* The two statements become one, whose iterator then has values outside its type. */
     {"<loop label='a' over='i in 0:n'><loop over='k in 0:2' types='u8'>"

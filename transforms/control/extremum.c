@@ -2,7 +2,6 @@
 #include "transforms/control/extremum.h"
 
 #include "transforms/private.h"
-#include "transforms/update_form.h"
 
 static bool always_apart(Arena *arena, const Access *first, const Access *second)
 {

@@ -136,8 +136,9 @@ bool parallelize_plan_reduction(Step *step, Plan *plan, Variable *array, const c
 {
     bool may_round = step->graph->may_reassociate;
     Step trial = with_updates(step, array, may_round);
-    bool commutes =
-        proved(parallelize_never_meet(step, trial.nodes[0], array, step_update_rule(step)));
+    /* `plan_extrema` sees to the sign of a zero. */
+    UpdateRule rule = may_round ? UPDATES_COMMUTE : UPDATES_COMMUTE_EXACT;
+    bool commutes = proved(parallelize_never_meet(step, trial.nodes[0], array, rule));
     bool is_legal = commutes && (may_round || plan_extrema(&trial, plan, array, note));
     if (is_legal)
         vector_push(step->scratch, &plan->reduced, array);
