@@ -176,18 +176,9 @@ const Expr *fold_expr(Folder *folder, const Expr *expr)
     return index && !index->overflowed ? expr_from_index(arena, index) : expr;
 }
 
-static int count_atoms(const Index *index)
-{
-    int count = index->term_count;
-    for (int t = 0; t < index->term_count; t++)
-        for (int o = 0; o < index->terms[t].atom->operand_count; o++)
-            count += count_atoms(index->terms[t].atom->operands[o]);
-    return count;
-}
-
 bool fold_is_small(const Index *index)
 {
-    return !index->has_value && !index->overflowed && count_atoms(index) <= ATOM_LIMIT;
+    return !index->has_value && !index->overflowed && index->size <= ATOM_LIMIT;
 }
 
 const Expr *fold_to_symbols(Folder *folder, const Expr *expr)
