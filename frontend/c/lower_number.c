@@ -146,6 +146,16 @@ Number c_unary(Lowering *lowering, COperator op, Number operand)
                        index_scale(arena, operand.index, -1));
 }
 
+/* C's quotient of a dividend of either sign. */
+static const Index *truncated_quotient(Arena *arena, const Index *dividend, const Index *divisor)
+{
+    const Index *zero = index_constant(arena, 0);
+    const Index *above = index_max(arena, dividend, zero);
+    const Index *below = index_max(arena, index_scale(arena, dividend, -1), zero);
+    return index_subtract(arena, index_floor_divide(arena, above, divisor),
+                          index_floor_divide(arena, below, divisor));
+}
+
 /* The index that a division, a shift or a mask of symbols equals, or NULL. */
 static const Index *floor_form(Lowering *lowering, COperator op, Number left, Number right)
 {
@@ -160,9 +170,12 @@ static const Index *floor_form(Lowering *lowering, COperator op, Number left, Nu
     if (op == C_SHIFT_RIGHT && is_small && constant < 31)
         return index_floor_divide(arena, left.index, index_constant(arena, INT64_C(1) << constant));
     if ((op != C_DIVIDE && op != C_REMAINDER) || index_is(right.index, 0) ||
-        (op == C_REMAINDER && !c_prove_between(lowering, 0, left.index, INT64_MAX)) ||
-        !c_ensure_nonnegative(lowering, left.index, right.index))
+        (op == C_REMAINDER && !c_prove_between(lowering, 0, left.index, INT64_MAX)))
         return NULL;
+    if (!c_ensure_nonnegative(lowering, left.index, right.index))
+        return lowering->is_row_length && op == C_DIVIDE && is_small
+                   ? truncated_quotient(arena, left.index, right.index)
+                   : NULL;
     return index_combine(arena, op == C_DIVIDE ? ATOM_QUOTIENT : ATOM_MODULO, left.index,
                          right.index);
 }

@@ -110,12 +110,14 @@ static Variable *declare_array_parameter(Lowering *lowering, const CVariable *va
                                          Object *object)
 {
     const CType *type = variable->type;
+    lowering->is_row_length = lowering->function == lowering->family->kernel;
     lower_rows(lowering, variable, object);
+    lowering->is_row_length = false;
     /* The linkage holds the kernel's row lengths as plain indices. */
     for (int k = 0; k < object->row_count && lowering->function == lowering->family->kernel; k++)
         if (object->rows[k]->has_value)
             REFUSE(lowering, "pass the length of a row as an integer parameter",
-                   "a row length of '%s' that divides, shifts or may wrap around", variable->name);
+                   "a row length of '%s' that may wrap around or fault", variable->name);
     bool has_extent = type->kind == C_TYPE_ARRAY &&
                       (type->length >= 0 || (type->extent && is_formula(lowering, type->extent)));
     const Index *first =

@@ -193,6 +193,7 @@ typedef struct {
     VariableList global_parameters;
     bool is_guarded;    /* its arrays do not overlap, and it may make requirements */
     bool is_addressing; /* the value being lowered goes into a subscript or a bound */
+    bool is_row_length; /* it is one of a parameter, and so must be an index of symbols alone */
     ExprList requirements;
     VariableList nullable, presences; /* the parameters tested for null, and a symbol for each */
 } Lowering;

@@ -152,7 +152,7 @@ static void says_why_it_refuses(void **state)
         {"void k(int *p) { goto in; while (*p) { in: --*p; } }", "a goto into"},
         {"void k(int n) { switch (n) { case 0: do { case 1: n--; } while (n); } }", "a case label"},
         {"void k(int *p, int A[][*p]) {}", "an extent of 'A'"},
-        {"void k(int n, int A[][n / 2 + 1]) {}", "a row length of 'A'"},
+        {"void k(int n, int m, int A[][n / m]) {}", "a row length of 'A'"},
         {"void k(unsigned n, int A[][n + 1]) {}", "a row length of 'A'"},
         {"void k(int *p) { __builtin_free(p); }", "a free of 'p'"},
         {"void k(int *p) { __builtin_memset(p, 0, 3); }", "whole elements"},
