@@ -182,10 +182,11 @@ static StringList list_identifiers(const Respeller *respeller)
     StringList list = {0};
     for_each (entry, respeller->identifiers.entries) {
         const char *word = entry->key, *replacement = table_get_text(&respeller->words, word);
-        bool is_kept = replacement
-                           ? strcmp(replacement, word) == 0
-                           : with_prefix(respeller, word) == word && !reserved_by_language(word) &&
-                                 strcmp(word, "defined") != 0;
+        /* Keywords count, as in `#define double float`; what the build may set does not. */
+        bool is_settable =
+            word[0] == '_' || strncmp(word, "WEIR_", 5) == 0 || strcmp(word, "defined") == 0;
+        bool is_kept = replacement ? strcmp(replacement, word) == 0
+                                   : with_prefix(respeller, word) == word && !is_settable;
         if (is_kept)
             vector_push(arena, &list, arena_string(arena, word));
     }

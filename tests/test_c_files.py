@@ -297,6 +297,61 @@ class FileTest(WholeFileTest):
         for before, after in (("t = 2; v[0] += t;", ""), ("double t;", ""), ("", "t = 2; *v = t;")):
             self.assertEqual(notes(before, after), "")
 
+    def test_openmp_may_copy_a_variable_that_no_clause_names(self):
+        def notes(directive, result):
+            return self.emit(f"""int k(int n, double v[n][n]) {{
+                int i = 7, j = 8;
+                #pragma omp parallel {directive}
+                for (i = 0; i < n; i++) {{ for (j = 0; j < n; j++) v[i][j] += 1; }}
+                return {result};
+            }}""")
+
+        self.assertIn("the private copy of 'i'", notes("for", "i"))
+        self.assertIn("the private copy of 'j'", notes("for collapse(2)", "j"))
+        self.assertIn("its own copies", notes("for default(firstprivate)", "0"))
+        self.assertIn("its own copies", notes("\n#pragma omp single\n#pragma omp task", "0"))
+        for directive, result in (("for lastprivate(i)", "i"), ("for collapse(2)", "0")):
+            self.assertEqual(notes(directive, result), "")
+
+    def test_what_the_output_could_not_keep_is_left(self):
+        for note, parameter, statement in (
+            ("the const 'c'", ", const double *c", "((double *)c)[1] = 2;"),
+            ("without a name", ", int", ""),
+            ("floating-point pragma", "", "#pragma STDC FP_CONTRACT OFF"),
+            ("'__builtin_lrint'", "", "v[0] = __builtin_lrint(v[1]);"),
+        ):
+            source = f"void k(double *v{parameter}) {{\n{statement}\nwhile (*v > 1) *v /= 2; }}"
+            self.assertIn(note, self.emit(source))
+
+    def test_a_macro_may_replace_a_keyword(self):
+        kernel = SMOOTH.replace("0.5", "(sqrt(i + 1e10) - 1e5)").replace("double", "Real")
+        head = "#include <math.h>\ntypedef double Real;\n#define double float\n"
+        self.emit(program(f"{head}{kernel}#undef double\n", "smooth(40, y, x);"))
+        self.assertEqual(self.original_runs(), 0)
+
+    def test_a_kernel_may_include_text_that_uses_a_macro(self):
+        self.write("factor.inc", "FACTOR\n")
+        kernel = SMOOTH.replace("0.5", '\n#include "factor.inc"\n')
+        for factor, fallbacks in ((2, 0), (3, 1)):
+            self.emit(program(kernel, "smooth(40, y, x);"), "-DFACTOR=2")
+            self.assertEqual(self.original_runs(f"-DFACTOR={factor}"), fallbacks)
+
+    def test_a_file_may_be_c90(self):
+        for standard, fallbacks in (("-std=gnu89", 1), ("-std=c99", 0)):
+            self.emit(program(SMOOTH, "smooth(40, y, x);"), "-std=gnu89")
+            self.assertLessEqual(self.original_runs(standard), fallbacks)
+
+    def test_the_clauses_of_a_loop_may_read_its_counter(self):
+        kernel = """int at;
+            static double position(void) { return at; }
+            void k(int n, double *restrict to) {
+                double sum; /* original */
+                for (at = 3, sum = position(); at < n; at++) to[at] += sum;
+                for (at = 0; at < n; at++, sum += position()) to[at] += sum;
+            }"""
+        self.emit(program(kernel, "k(9, y);"))
+        self.assertEqual(self.original_runs(), 0)
+
     def test_which_functions_are_kernels(self):
         marked = SMOOTH.replace("smooth", "marked").replace("    for", "#pragma scop\n    for")
         marked = marked.replace("+ 1;\n", "+ 1;\n#pragma endscop\n")

@@ -12,7 +12,7 @@
 
 /* clang-format off */
 #define CLANG_FUNCTIONS(X)                                                                         \
-    X(Cursor_Evaluate) X(Cursor_getArgument) X(Cursor_getNumArguments) X(Cursor_getStorageClass)   \
+    X(Cursor_Evaluate) X(Cursor_getArgument) X(Cursor_getNumArguments)                            \
     X(Cursor_getVarDeclInitializer) X(Cursor_hasAttrs) X(Cursor_hasVarDeclGlobalStorage)           \
     X(Cursor_isFunctionInlined) X(Cursor_isNull) X(EvalResult_dispose) X(EvalResult_getAsDouble)   \
     X(EvalResult_getAsLongLong) X(EvalResult_getKind) X(File_isEqual) X(Location_isInSystemHeader) \

@@ -339,6 +339,34 @@ static enum CXChildVisitResult note_reference(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Continue;
 }
 
+/* These must stand first in their braces, and generated code would not obey them. */
+static bool sets_arithmetic(const Directive *directive)
+{
+    return strcmp(directive->name, "pragma") == 0 &&
+           (word_is(directive->words, 0, "STDC") || word_is(directive->words, 0, "float_control") ||
+            (word_is(directive->words, 0, "clang") && word_is(directive->words, 1, "fp")));
+}
+
+static void note_source_word(Finder *finder, const Source *source, int position, int *compared_end)
+{
+    const Word *word = &source->words.items[position];
+    const Directive *directive = word->directive;
+    note_group(finder, directive ? directive->group : word->group);
+    if (word->is_skipped)
+        return;
+    if (!directive) {
+        if (source->is_reread && history_of(finder, word->text).count > 0)
+            finder->obstacle = "a macro in a header that is read more than once";
+        note_word(finder, source->words, position, word->time, compared_end);
+    } else if (sets_arithmetic(directive)) {
+        finder->obstacle = "a floating-point pragma inside a function";
+    } else if (directive->included && !table_get(&finder->done, directive->included)) {
+        table_put(finder->arena, &finder->done, directive->included, finder);
+        for (int i = 0, end = 0; i < directive->included->words.count; i++)
+            note_source_word(finder, directive->included, i, &end);
+    }
+}
+
 /* Reads on to the `;` or `}` that ends it, since clang's extent may stop inside a macro's
    arguments, or before a macro that expanded to nothing. */
 static void note_declaration(Finder *finder, CXCursor declaration)
@@ -351,13 +379,8 @@ static void note_declaration(Finder *finder, CXCursor declaration)
     for (int i = source ? source_find(source, span.start) : 0; source && i < source->words.count;
          i++) {
         const Word *word = &source->words.items[i];
-        note_group(finder, word->directive ? word->directive->group : word->group);
-        if (word->is_skipped || word->directive)
-            continue;
-        if (source->is_reread && history_of(finder, word->text).count > 0)
-            finder->obstacle = "a macro in a header that is read more than once";
-        note_word(finder, source->words, i, word->time, &compared_end);
-        if (word->end >= span.end &&
+        note_source_word(finder, source, i, &compared_end);
+        if (word->end >= span.end && !word->is_skipped &&
             (word_is(source->words, i, ";") || word_is(source->words, i, "}")))
             break;
     }
@@ -442,6 +465,9 @@ static void choose_place(Finder *finder, const Source *source)
         finder->obstacle = "a function whose heading is under an #if of its own";
     else if (function->is_inline && !function->is_static)
         finder->obstacle = "an 'inline' function that is not 'static'";
+    for_each (parameter, function->parameters)
+        if (!*(*parameter)->name)
+            finder->obstacle = "a parameter without a name";
     finder->time = word->time;
     for (const Group *group = word->group; group; group = group->outer)
         table_put(finder->arena, &finder->done, group, group);
@@ -467,6 +493,10 @@ bool c_function_assumptions(CFile *file, const CFunction *function, CAssumptions
     for (int i = 0; i < finder.pending.count && !finder.obstacle; i++)
         note_declaration(&finder, finder.pending.items[i]);
     note_pasted(&finder);
+    if (all->is_c90) /* generated loops declare their counters, which gcc then refuses */
+        require(
+            &finder,
+            "(defined(__clang__) || (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L))");
     *refusal = (CRefusal){.location = function->location, .construct = finder.obstacle};
     return !finder.obstacle;
 }

@@ -225,6 +225,18 @@ static bool shares_work(const Function *function, int from, int to)
     return false;
 }
 
+/* Whether it copies variables that no clause names, or cuts a loop short. */
+static bool has_unseen_effects(Words words)
+{
+    static const char *const constructs[] = {"task", "taskloop", "target", "teams", "cancel"};
+    for (int i = 1; i < words.count && !word_is(words, i, "("); i++)
+        for (int k = 0; k < COUNT_OF(constructs); k++)
+            if (word_is(words, i, constructs[k]))
+                return true;
+    return is_in_clause(words, "default", "private") ||
+           is_in_clause(words, "default", "firstprivate");
+}
+
 /* `*team_end` is the end of the last parallel construct so far. */
 static const char *objection(const Function *function, int position, int *team_end)
 {
@@ -237,6 +249,8 @@ static const char *objection(const Function *function, int position, int *team_e
     } else if (position >= *team_end && !word_is(words, 1, "simd")) {
         return "an OpenMP directive outside a parallel region of its own function";
     }
+    if (has_unseen_effects(words))
+        return "an OpenMP directive that makes its own copies of variables, or cancels work";
     const char *name = outliving_private(function, position);
     return name ? arena_format(function->reader->arena,
                                "the private copy of '%s', whose original is still needed", name)
@@ -253,6 +267,48 @@ static const CStatement *refusal(const Function *function, int position, const c
     made->location = reader_locate(
         reader, reader->clang.getLocationForOffset(reader->unit, function->file, offset));
     return made;
+}
+
+/* How many loops the directive shares out. A count from a macro may be any. */
+static int collapsed_count(Words words)
+{
+    for (int i = 0; i + 3 < words.count; i++)
+        if (word_is(words, i, "collapse") && word_is(words, i + 1, "(")) {
+            const char *count = words.items[i + 2].text;
+            bool is_digit = *count >= '1' && *count <= '9' && !count[1];
+            return is_digit && word_is(words, i + 3, ")") ? *count - '0' : C_DEPTH_LIMIT;
+        }
+    return 1;
+}
+
+static void mark_counters(Words words, CStatement *loop)
+{
+    for (int left = collapsed_count(words); left > 0 && loop->kind == C_STATEMENT_FOR; left--) {
+        const CExpr *start = loop->start ? loop->start->value : NULL;
+        const CVariable *counter =
+            start && start->kind == C_EXPR_ASSIGN ? start->operands[0]->variable : NULL;
+        if (counter && !is_in_clause(words, "lastprivate", counter->name) &&
+            !is_in_clause(words, "linear", counter->name))
+            loop->private_counter = counter;
+        loop = (CStatement *)loop->body;
+        while (loop->statements.count == 1)
+            loop = (CStatement *)loop->statements.items[0];
+    }
+}
+
+void reader_mark_private_counters(CReader *reader, CXCursor cursor, CStatement *loop)
+{
+    Place place = reader_place(reader, reader->clang.getCursorLocation(cursor));
+    const Source *source = table_get(&reader_preprocessed(reader)->sources, place.file);
+    for (int i = source ? source_find(source, place.offset) - 1 : -1; i >= 0; i--) {
+        const Word *word = &source->words.items[i];
+        if (!word->directive && !word->is_skipped)
+            return;
+        /* With `simd` the counter keeps its last value. */
+        if (is_openmp(word) && has_word(word->directive->words, "for") &&
+            !has_word(word->directive->words, "simd"))
+            mark_counters(word->directive->words, loop);
+    }
 }
 
 const CStatement *reader_check_openmp(CReader *reader, CXCursor cursor)

@@ -128,8 +128,20 @@ static Directive *initial_directive(CReader *reader, const char *name, const cha
     return directive;
 }
 
+static bool names_c90(const char *standard)
+{
+    static const char *const names[] = {"c89",   "c90",          "gnu89",
+                                        "gnu90", "iso9899:1990", "iso9899:199409"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(standard, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void read_option(CReader *reader, const char *option)
 {
+    if (strncmp(option, "-std=", 5) == 0)
+        reader->preprocessed->is_c90 = names_c90(option + 5);
     if (option[1] != 'D' && option[1] != 'U')
         return;
     int length = (int)strcspn(option + 2, "=");
@@ -161,7 +173,7 @@ static bool was_skipped(Scanner *scanner, size_t offset)
            scanner->skipped.items[scanner->next_skipped].start < offset;
 }
 
-static void follow_include(Scanner *scanner, size_t offset)
+static void follow_include(Scanner *scanner, Directive *directive, size_t offset)
 {
     CReader *reader = scanner->reader;
     const Clang *clang = &reader->clang;
@@ -169,9 +181,11 @@ static void follow_include(Scanner *scanner, size_t offset)
         reader->unit, clang->getLocationForOffset(reader->unit, scanner->file, (unsigned)offset));
     CXFile file =
         cursor.kind == CXCursor_InclusionDirective ? clang->getIncludedFile(cursor) : NULL;
-    if (file &&
-        !clang->Location_isInSystemHeader(clang->getLocationForOffset(reader->unit, file, 0)))
-        read_source(reader, file, scanner->group);
+    if (!file ||
+        clang->Location_isInSystemHeader(clang->getLocationForOffset(reader->unit, file, 0)))
+        return;
+    read_source(reader, file, scanner->group);
+    directive->included = table_get(&reader->preprocessed->sources, file);
 }
 
 /* `offset` is that of its `#`, and `next` that of the first word after it. */
@@ -198,7 +212,7 @@ static void obey(Scanner *scanner, Directive *directive, size_t offset, size_t n
     } else if (strcmp(name, "define") == 0 || strcmp(name, "undef") == 0) {
         remember(scanner->reader, directive);
     } else if (strncmp(name, "include", 7) == 0 && !scanner->is_skipping) {
-        follow_include(scanner, offset);
+        follow_include(scanner, directive, offset);
     } else if (word_is(directive->words, 1, "threadprivate")) {
         for_each (word, directive->words)
             table_put_text(arena, &scanner->reader->preprocessed->thread_private, word->text, word);

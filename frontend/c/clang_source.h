@@ -9,6 +9,7 @@
 
 typedef struct Directive Directive;
 typedef struct Group Group;
+typedef struct Source Source;
 
 /* A preprocessing token. Punctuation is one character a word, but for ##. */
 typedef struct {
@@ -26,12 +27,13 @@ typedef struct {
 typedef VECTOR(Word) Words;
 
 struct Directive {
-    const char *name; /* "define" */
-    Words words;      /* after the name */
-    Group *group;     /* for #if to #endif, the one that they make */
-    int time;         /* 0 for a -D or -U option */
-    bool is_skipped;  /* so not even evaluated */
-    bool is_taken;    /* the branch that it opens */
+    const char *name;       /* "define" */
+    Words words;            /* after the name */
+    Group *group;           /* for #if to #endif, the one that they make */
+    int time;               /* 0 for a -D or -U option */
+    bool is_skipped;        /* so not even evaluated */
+    bool is_taken;          /* the branch that it opens */
+    const Source *included; /* for an #include of one of the user's files */
 };
 
 typedef VECTOR(const Directive *) Directives;
@@ -43,11 +45,11 @@ struct Group {
     bool is_skipped, has_taken;
 };
 
-typedef struct {
+struct Source {
     const char *text;
     Words words;
     bool is_reread; /* included again without a guard; only the first reading is known */
-} Source;
+};
 
 struct Preprocessed {
     Table sources;   /* by CXFile */
@@ -55,6 +57,7 @@ struct Preprocessed {
     Table system_macros;  /* by text */
     Table thread_private; /* by text: the names in `#pragma omp threadprivate` */
     StringList texts;
+    bool is_c90; /* by -std= */
     int time;
 };
 
@@ -82,6 +85,9 @@ static inline bool word_is(Words words, int position, const char *text)
 /* An UNSUPPORTED statement if a function without its OpenMP directives would do something else;
    otherwise NULL (clang_openmp.c). */
 const CStatement *reader_check_openmp(CReader *reader, CXCursor cursor);
+
+/* Sets `private_counter` in a `for` that a directive shares out, and in those that it collapses. */
+void reader_mark_private_counters(CReader *reader, CXCursor cursor, CStatement *loop);
 
 #endif
 #endif

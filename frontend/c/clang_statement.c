@@ -84,6 +84,7 @@ static void for_loop(CReader *reader, CXCursor cursor, Cursors children, CStatem
     made->value = has[1] ? reader_expression(reader, *child++) : NULL;
     made->step = has[2] ? reader_expression(reader, *child++) : NULL;
     made->body = statement(reader, *child);
+    reader_mark_private_counters(reader, cursor, made);
 }
 
 static bool has_variable_length(const CType *type)

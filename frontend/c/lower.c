@@ -2,6 +2,7 @@
 #include "frontend/c/callbacks.h"
 #include "frontend/c/lowering.h"
 #include "frontend/c/shapes.h"
+#include "graph/access.h"
 #include "graph/validate.h"
 
 void c_refuse(Family *family, Location location, const char *way_round, const char *format, ...)
@@ -152,6 +153,22 @@ static void check_pointer_stays(Family *family, const CVariable *variable)
                  is_global ? "" : "the rows of ", variable->name);
 }
 
+/* Callers of a graph, and its guard, take what a link calls const to be only read. */
+static void check_const_stays(Family *family, const Graph *graph)
+{
+    Effects effects = region_effects(family->scratch, graph->body);
+    for (int k = 0; k < graph->parameters.count; k++) {
+        const Link *link = &graph->linkage->links.items[k];
+        for (int a = 0; link->is_const && a < effects.accesses.count; a++) {
+            const Access *access = &effects.accesses.items[a];
+            if (access->array == graph->parameters.items[k] && access_writes(access) &&
+                !access->is_exposed)
+                c_refuse(family, access->node->location, "declare it without `const`",
+                         "a write to the const '%s'", link->name);
+        }
+    }
+}
+
 static Graph *lower_kernel(Family *family, CFunction *function)
 {
     if (setjmp(family->failure))
@@ -169,6 +186,7 @@ static Graph *lower_kernel(Family *family, CFunction *function)
     check_valid(family, graph);
     callbacks_surface(graph, &family->foreign);
     link_kernel(lowering);
+    check_const_stays(family, graph);
     if (!family->manner.is_general) {
         shapes_recover(graph);
         callbacks_expose((Graph *)graph->linkage->general, &family->foreign);

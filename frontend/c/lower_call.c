@@ -47,7 +47,7 @@ static const Expr *lower_external_argument(Lowering *lowering, const CExpr *argu
 const Expr *c_external_call(Lowering *lowering, const CExpr *call, bool is_pure)
 {
     const CFunction *callee = call->function;
-    const char *name = is_pure ? c_library_name(callee) : callee->name;
+    const char *name = callee->name;
     if (is_unfit(name))
         REFUSE(lowering, "call it outside the kernel", "a call of '%s'", name);
     bool is_void = callee->result->kind == C_TYPE_VOID;

@@ -49,6 +49,14 @@ static bool match_countdown(Counting *counting)
            match_step(step, counting);
 }
 
+/* Whether the expression may read the counter, as any function may if that is a global. */
+static bool may_see(Family *family, const CExpr *expr, const CVariable *counter)
+{
+    const CStatement alone = {.kind = C_STATEMENT_EXPRESSION, .value = expr};
+    return c_mentions(expr, counter) ||
+           (counter->storage == C_STORAGE_GLOBAL && c_conduct(family, &alone, counter).calls);
+}
+
 /* Whether the text has the form of a counted loop. */
 static bool find_counter(Lowering *lowering, Counting *counting)
 {
@@ -66,7 +74,7 @@ static bool find_counter(Lowering *lowering, Counting *counting)
     if (!counter || counter->type->is_volatile || c_usage(family, counter)->is_addressed)
         return false;
     for_each (part, counting->other_steps)
-        if (c_mentions(*part, counter) || (*part)->kind != C_EXPR_UPDATE)
+        if (may_see(family, *part, counter) || (*part)->kind != C_EXPR_UPDATE)
             return false;
     for_each (bound, counting->bounds)
         if ((*bound)->kind != C_EXPR_BINARY || (*bound)->op < C_LESS ||
@@ -108,8 +116,9 @@ static void take_first(Lowering *lowering, Counting *counting, const CExpr *valu
 static void lower_start_part(Lowering *lowering, Counting *counting, const CVariable *variable,
                              const CExpr *value, const CExpr *effect)
 {
-    if (counting->is_unset && (c_mentions(effect ? effect : value, counting->counter) ||
-                               (counting->first.value && expr_reads_data(counting->first.value))))
+    if (counting->is_unset &&
+        (may_see(lowering->family, effect ? effect : value, counting->counter) ||
+         (counting->first.value && expr_reads_data(counting->first.value))))
         store_first(lowering, counting);
     if (variable == counting->counter) {
         take_first(lowering, counting, value);
@@ -136,6 +145,9 @@ static void lower_start(Lowering *lowering, Counting *counting)
     }
     for (int k = 0; start && k < start->variables.count; k++) {
         const CVariable *variable = start->variables.items[k];
+        for (const CType *type = variable->type; type; type = type->target)
+            if (may_see(lowering->family, type->extent, counting->counter))
+                store_first(lowering, counting);
         c_declare_local(lowering, variable);
         if (variable->initializer)
             lower_start_part(lowering, counting, variable, variable->initializer, NULL);
@@ -310,12 +322,23 @@ static Node *lower_once(Lowering *lowering, const CStatement *statement)
     return scope;
 }
 
+static void check_private_counter(Lowering *lowering, const CStatement *loop)
+{
+    const CVariable *counter = loop->private_counter;
+    if (counter &&
+        (counter->storage == C_STORAGE_GLOBAL || c_usage(lowering->family, counter)->is_addressed ||
+         c_is_live_after(lowering->family, lowering->function, loop, counter)))
+        REFUSE(lowering, "declare the counter in the `for`",
+               "the private copy of '%s', whose original is still needed", counter->name);
+}
+
 Node *c_lower_loop(Lowering *lowering, const CStatement *statement)
 {
     Region *outer = lowering->region;
     Counting counting = {.statement = statement};
     Node *loop = NULL;
     lowering->location = statement->location;
+    check_private_counter(lowering, statement);
     if (statement->kind == C_STATEMENT_DO && statement->value->kind == C_EXPR_CONSTANT &&
         c_is_null(statement->value)) {
         loop = lower_once(lowering, statement);

@@ -153,6 +153,7 @@ struct CStatement {
     VECTOR(const CVariable *) variables;
     const CExpr *value, *step;
     const CStatement *start, *body, *otherwise;
+    const CVariable *private_counter; /* of a FOR: OpenMP would leave it as it was before */
     const char *text;
 };
 
