@@ -316,6 +316,7 @@ class FileTest(WholeFileTest):
     def test_what_the_output_could_not_keep_is_left(self):
         for note, parameter, statement in (
             ("the const 'c'", ", const double *c", "((double *)c)[1] = 2;"),
+            ("another type", ", int m, double A[][m]", "m--; *v = ((double (*)[m])A)[1][0];"),
             ("without a name", ", int", ""),
             ("floating-point pragma", "", "#pragma STDC FP_CONTRACT OFF"),
             ("'__builtin_lrint'", "", "v[0] = __builtin_lrint(v[1]);"),

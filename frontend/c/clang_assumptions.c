@@ -339,14 +339,6 @@ static enum CXChildVisitResult note_reference(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Continue;
 }
 
-/* These must stand first in their braces, and generated code would not obey them. */
-static bool sets_arithmetic(const Directive *directive)
-{
-    return strcmp(directive->name, "pragma") == 0 &&
-           (word_is(directive->words, 0, "STDC") || word_is(directive->words, 0, "float_control") ||
-            (word_is(directive->words, 0, "clang") && word_is(directive->words, 1, "fp")));
-}
-
 static void note_source_word(Finder *finder, const Source *source, int position, int *compared_end)
 {
     const Word *word = &source->words.items[position];
@@ -358,7 +350,7 @@ static void note_source_word(Finder *finder, const Source *source, int position,
         if (source->is_reread && history_of(finder, word->text).count > 0)
             finder->obstacle = "a macro in a header that is read more than once";
         note_word(finder, source->words, position, word->time, compared_end);
-    } else if (sets_arithmetic(directive)) {
+    } else if (directive_sets_arithmetic(directive)) {
         finder->obstacle = "a floating-point pragma inside a function";
     } else if (directive->included && !table_get(&finder->done, directive->included)) {
         table_put(finder->arena, &finder->done, directive->included, finder);

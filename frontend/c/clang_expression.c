@@ -33,6 +33,13 @@ static const CExpr *unsupported(CReader *reader, CXCursor cursor, const char *wh
     return made;
 }
 
+static const CExpr *cast_node(CReader *reader, const CExpr *value, const CType *type)
+{
+    CExpr *cast = node(reader, C_EXPR_CAST, value->location, type, 1);
+    cast->operands[0] = value;
+    return cast;
+}
+
 static const CExpr *converted(CReader *reader, const CExpr *value, const CType *type)
 {
     const CType *from = value->type;
@@ -42,9 +49,7 @@ static const CExpr *converted(CReader *reader, const CExpr *value, const CType *
         (are_addresses && strcmp(from->target->spelling, type->target->spelling) == 0) ||
         (from->kind == C_TYPE_UNSUPPORTED && strcmp(from->spelling, type->spelling) == 0))
         return value;
-    CExpr *cast = node(reader, C_EXPR_CAST, value->location, type, 1);
-    cast->operands[0] = value;
-    return cast;
+    return cast_node(reader, value, type);
 }
 
 static const CExpr *integer(CReader *reader, Location location, const CType *type, int64_t value)
@@ -108,6 +113,9 @@ static const CExpr *cast(CReader *reader, CXCursor cursor, CXCursor operand)
 {
     const CType *type = reader_type(reader, reader->clang.getCursorType(cursor));
     const CExpr *value = reader_expression(reader, operand);
+    /* Two rows of variable length may be spelt alike and still differ. */
+    if (cursor.kind == CXCursor_CStyleCastExpr && c_has_variable_length(type))
+        return cast_node(reader, value, type);
     bool is_long_literal =
         operand.kind == CXCursor_FloatingLiteral && value->kind == C_EXPR_UNSUPPORTED;
     return is_long_literal ? constant(reader, cursor) : converted(reader, value, type);

@@ -105,6 +105,13 @@ int source_find(const Source *source, size_t offset)
     return low;
 }
 
+bool directive_sets_arithmetic(const Directive *directive)
+{
+    return strcmp(directive->name, "pragma") == 0 &&
+           (word_is(directive->words, 0, "STDC") || word_is(directive->words, 0, "float_control") ||
+            (word_is(directive->words, 0, "clang") && word_is(directive->words, 1, "fp")));
+}
+
 static void remember(CReader *reader, const Directive *directive)
 {
     if (directive->words.count == 0)

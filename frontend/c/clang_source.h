@@ -74,6 +74,9 @@ bool source_check_limits(Arena *arena, const CFile *file, Diagnostics *diagnosti
 /* The position of the first word that ends after `offset`. */
 int source_find(const Source *source, size_t offset);
 
+/* A floating-point pragma. It must stand first in its braces, where the call of a kernel goes. */
+bool directive_sets_arithmetic(const Directive *directive);
+
 /* Words with a space wherever their text had a gap. */
 const char *words_text(Arena *arena, Words words);
 

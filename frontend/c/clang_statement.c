@@ -87,17 +87,11 @@ static void for_loop(CReader *reader, CXCursor cursor, Cursors children, CStatem
     reader_mark_private_counters(reader, cursor, made);
 }
 
-static bool has_variable_length(const CType *type)
-{
-    return type &&
-           ((type->kind == C_TYPE_ARRAY && type->length < 0) || has_variable_length(type->target));
-}
-
 static void declaration(CReader *reader, Cursors children, CStatement *made)
 {
     for_each (child, children) {
         if (child->kind == CXCursor_TypedefDecl &&
-            has_variable_length(reader_type(reader, reader->clang.getCursorType(*child))))
+            c_has_variable_length(reader_type(reader, reader->clang.getCursorType(*child))))
             refuse(made, "a typedef of an array of variable length");
         if (child->kind != CXCursor_VarDecl)
             continue;

@@ -37,6 +37,13 @@ struct CType {
     const CExpr *extent;
 };
 
+static inline bool c_has_variable_length(const CType *type)
+{
+    while (type && (type->kind != C_TYPE_ARRAY || type->length >= 0))
+        type = type->target;
+    return type != NULL;
+}
+
 typedef enum {
     C_STORAGE_PARAMETER,
     C_STORAGE_LOCAL,
