@@ -46,8 +46,8 @@ bool inline_can_lift_transients(const Region *region)
 {
     for_each (transient, region->transients)
         for (int d = 0; d < (*transient)->rank; d++)
-            if (index_may_divide_by_zero((*transient)->shape[d]) ||
-                ((*transient)->strides && index_may_divide_by_zero((*transient)->strides[d])))
+            if (index_may_fault((*transient)->shape[d]) ||
+                ((*transient)->strides && index_may_fault((*transient)->strides[d])))
                 return false;
     return true;
 }

@@ -21,7 +21,7 @@ static const Index *largest_extent(Arena *arena, const Node *node, const Index *
     return extent && index_is_pure(extent) ? extent : NULL;
 }
 
-static bool require_plain_uses(Step *step, const Node *node, const Variable *transient)
+bool expansion_require_plain_uses(Step *step, const Node *node, const Variable *transient)
 {
     Effects effects = node_effects(step->scratch, node);
     for_each (access, effects.accesses) {
@@ -67,8 +67,9 @@ const Expansion *expansion_plan(Step *step, Variable *transient)
     Expansion *expansion = arena_new(step->scratch, Expansion);
     expansion->transient = transient;
     expansion->node = node;
-    return require_plain_uses(step, node, transient) && find_shape(step, expansion) ? expansion
-                                                                                    : NULL;
+    return expansion_require_plain_uses(step, node, transient) && find_shape(step, expansion)
+               ? expansion
+               : NULL;
 }
 
 Variable *expansion_apply(Step *step, const Expansion *expansion)

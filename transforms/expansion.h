@@ -13,4 +13,7 @@ const Expansion *expansion_plan(Step *step, Variable *transient);
 /* Returns the array that takes its place, declared in the region around that node. */
 Variable *expansion_apply(Step *step, const Expansion *expansion);
 
+/* The part of the plan that looks at how `node` uses the transient. */
+bool expansion_require_plain_uses(Step *step, const Node *node, const Variable *transient);
+
 #endif

@@ -124,6 +124,20 @@ static const CornerCase fusion[] = {
      "fuse t b recompute=true", "m != 0 and"},
 };
 
+static const CornerCase data[] = {
+    {"var at = p[0] & 1\n"
+     "for i in 0:n { var u: f64[n + 1]; for j in 0:n { u[j + at] = x[j]; y[j] += u[j + at] } }",
+     "simplify\nrotate u", "name='u' type='f64' shape='1'"},
+    /* The range reads further than the cells reach. */
+    {"var c: i32[n + 9]; p[q] = n + 4; c[n + 4] = 1\n"
+     "for t in 0:2 { c[0] += 1; a: map q in 0:m { for k in 0:c[p[q]] {\n"
+     "  if p[q] < n + 3 { A[p[q], 0] += 1 } else { x[0] += 1 } } } }",
+     "bin a", "0:i64(c[i64(p[q])])"},
+    {"a: map i in 0:n { for j in 0:n { if m > 0 {\n"
+     "  A[i, j + 1] = A[i, j] + U[min(max(n // m, 0), 1), i, j] } } }",
+     "interleave a width=2", "!U_strip"},
+};
+
 static const CornerCase simplification[] = {
     {"var t: f64[2, n]\nmap i in 0:n { t[1, i] = x[i] + 1 }\nmap i in 0:n { y[i] = t[1, i] }",
      "simplify", "y[i] = x[i] + 1.0"},
@@ -158,5 +172,6 @@ int main(void)
     return corner_cases_apply("order", order, COUNT_OF(order)) +
            corner_cases_apply("control", control, COUNT_OF(control)) +
            corner_cases_apply("fusion", fusion, COUNT_OF(fusion)) +
+           corner_cases_apply("data", data, COUNT_OF(data)) +
            corner_cases_apply("simplification", simplification, COUNT_OF(simplification));
 }

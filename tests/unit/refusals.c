@@ -153,6 +153,29 @@ static const CornerCase control[] = {
      "unswitch a", "is not always tested"},
 };
 
+static const CornerCase data[] = {
+    /* Equal spellings of data need not be equal values. */
+    {"<transient name='t' type='f64' shape='n'/><transient name='k' type='i64'/>"
+     "<loop over='i in 0:n'><tasklet><do>k = i</do><do>t[k] = x[i]</do></tasklet></loop>"
+     "<loop over='i in 0:n'><tasklet><do>k = i</do><do>y[i] = t[k]</do></tasklet></loop>",
+     "rotate t", "may be too few"},
+    {"<transient name='t' type='f64' shape='n'/><loop over='i in 0:n'><tasklet><do>let k = i</do>"
+     "<do>t[k] = x[i]</do></tasklet></loop>",
+     "rotate t", "may be too few"},
+    {"var c: i32[m]\n"
+     "for t in 0:2 { a: map q in 0:m { var old = c[q]; c[q] += 1; x[p[q] + c[q] - old] += 1 } }",
+     "bin a", "which may change"},
+    {"<transient name='c' type='i32' shape='m'/><loop over='t in 0:2'><map label='a' over='q in 0:m'>"
+     "<scope><bind name='old'>c[q]</bind><tasklet><do>c[q] += 1</do>"
+     "<do>x[i64(p[q] + c[q]) - old] += 1.0</do></tasklet></scope></map></loop>",
+     "bin a", "which may change"},
+
+    {"a: map i in 0:n { var t: f64[m // n + 1]; y[i] = t[0] }", "strips a", "divide by zero"},
+    {"<transient name='t' type='f64' shape='2' strides='2'/><loop label='a' over='i in 0:n'><tasklet>"
+     "<do>t[0] = 1.0</do><do>t[1] = 1.0</do><do>y[i] = peek(&amp;t[0])</do></tasklet></loop>",
+     "expand_scalar t in=a", "goes to a function"},
+};
+
 static const CornerCase fusion[] = {
     {MAPS_IN_MACHINE, "fuse a b", "their region is a state machine"},
     {"a: map i in 0:n { x[i] = 1; ignore(A[i, 0:1]) }\nb: map j in 0:n - 1 { y[j] = x[j] + x[j + 1] }",
@@ -179,5 +202,6 @@ int main(void)
 {
     return corner_cases_refuse("order", order, COUNT_OF(order)) +
            corner_cases_refuse("control", control, COUNT_OF(control)) +
+           corner_cases_refuse("data", data, COUNT_OF(data)) +
            corner_cases_refuse("fusion", fusion, COUNT_OF(fusion));
 }

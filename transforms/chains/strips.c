@@ -1,6 +1,7 @@
 /* Which elements of a passage may go through strips. */
 #include "transforms/chains/strips.h"
 
+#include "analysis/faults.h"
 #include "transforms/data/box.h"
 
 enum { LANE_REACH = 4, COLUMN_REACH = 8, STRIP_LIMIT = 12 };
@@ -232,7 +233,7 @@ static bool end_is_inside(Step *step, const Passage *passage, const Strip *strip
     const Expr *claim = is_upper
                             ? expr_relation(arena, end, OP_LESS, strip->array->shape[axis])
                             : expr_relation(arena, end, OP_GREATER_EQUAL, index_constant(arena, 0));
-    return !(is_upper && variable_is_open_in(strip->array, axis)) &&
+    return !(is_upper && variable_is_open_in(strip->array, axis)) && !index_may_fault(end) &&
            proved(analysis_holds_inside(step->analysis, passage->loop->body, claim));
 }
 

@@ -54,15 +54,15 @@ static bool is_local(const Expr *expr, void *context)
            expr->variable->kind == VARIABLE_LOCAL;
 }
 
-static bool expr_uses_local(const Expr *expr)
+bool index_is_steady(const Index *index, const Effects *effects)
 {
-    return expr_find(expr, is_local, NULL) != NULL;
+    return !effects_change_index(effects, index) && !index_find(index, is_local, NULL);
 }
 
 bool element_is_steady(const Expr *element, const Effects *effects)
 {
     for (int k = 0; k < element->variable->rank; k++)
-        if (effects_change_index(effects, element->subscripts[k]))
+        if (!index_is_steady(element->subscripts[k], effects))
             return false;
-    return !expr_uses_local(element);
+    return !is_local(element, NULL);
 }

@@ -14,7 +14,9 @@ const char *access_describe(Arena *arena, const Access *access);
 Answer access_misses(Step *step, const Access *access, const Expr *element);
 bool require_misses(Step *step, const Access *access, const Expr *element);
 
-/* Whether the subscripts of an element mean the same before, during and after those effects. */
+/* Whether the index, or each subscript of the element, means the same before, during and after
+   those effects. */
+bool index_is_steady(const Index *index, const Effects *effects);
 bool element_is_steady(const Expr *element, const Effects *effects);
 
 #endif

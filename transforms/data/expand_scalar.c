@@ -47,6 +47,8 @@ static bool check(Step *step)
         if (variable_is_inside(transient, node) ? !require_declarable(step, node->body)
                                                 : !require_privatizable(step, node))
             return false;
+        if (!expansion_require_plain_uses(step, node, transient))
+            return false;
         plan->own = variable_copy(step->graph->arena, transient);
         plan->own->region = node->body;
     }

@@ -19,6 +19,7 @@ static const Parameter params[] = {
 };
 
 typedef struct {
+    Effects effects;     /* of the array's region */
     AccessList accesses; /* in the order of the text */
     Rewriter twins;      /* spells an iterator as the later access sees it */
     int dimension;
@@ -117,9 +118,10 @@ static bool make_room(Step *step, Plan *plan, const Access *write, const Access 
     for (int k = 0; k < step->transient->rank; k++) {
         const Index *own = write->subscripts[k];
         const Index *other = rewrite_index(&plan->twins, later->subscripts[k]);
-        if (k == plan->dimension)
+        /* Data that both read cancels in the lag, so it must be the same at both times. */
+        if (k == plan->dimension && index_is_steady(own, &plan->effects))
             lag = index_scale(arena, index_subtract(arena, own, other), direction);
-        else if (!own->has_value && !other->has_value)
+        else if (k != plan->dimension && !own->has_value && !other->has_value)
             premise = expr_and(arena, premise, expr_relation(arena, own, OP_EQUAL, other));
     }
     const Setting *given = &step->settings[SIZE];
@@ -168,8 +170,8 @@ static bool survey(Step *step, Plan *plan)
         for_each (binding, node->bindings)
             rewriter_rename(&plan->twins, binding->symbol, variable_copy(arena, binding->symbol));
     }
-    Effects effects = region_effects(arena, array->region);
-    for_each (access, effects.accesses) {
+    plan->effects = region_effects(arena, array->region);
+    for_each (access, plan->effects.accesses) {
         if (access->array != array)
             continue;
         if (access->node->kind != NODE_TASKLET && access->node->kind != NODE_BRANCH)

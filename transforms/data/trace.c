@@ -28,11 +28,18 @@ static bool is_too_long(const Expr *expr, void *context)
     return ++*count > SPELLING_LIMIT;
 }
 
-static void define(Trace *trace, const Variable *scalar, const Expr *value)
+/* A value whose inputs the loop may change keeps its name: written out, it would be taken for the
+   same expression at a later time. */
+static bool can_be_spelt(const Trace *trace, const Expr *value)
 {
     int count = 0;
-    bool is_known = value && !expr_is_callback(value) && !expr_find(value, is_too_long, &count);
-    rewriter_set_value(&trace->resolver, scalar, is_known ? value : NULL);
+    return value && !expr_is_callback(value) && !expr_find(value, is_too_long, &count) &&
+           !effects_change_expr(&trace->effects, value);
+}
+
+static void define(Trace *trace, const Variable *scalar, const Expr *value)
+{
+    rewriter_set_value(&trace->resolver, scalar, can_be_spelt(trace, value) ? value : NULL);
 }
 
 static bool is_own_scalar(const Trace *trace, const Variable *variable)
@@ -126,6 +133,15 @@ static bool surely_enters(const Trace *trace, const Node *node)
     return node->ranges.count || node->kind == NODE_SCOPE;
 }
 
+/* Ranges are not among the evaluations, so nothing is known of the elements that they read. */
+static void edit_head(const Trace *trace, Node *node)
+{
+    Rewriter editor = *trace->editor;
+    if (node->ranges.count)
+        editor.on_element = NULL;
+    rewrite_node_head(&editor, node);
+}
+
 static void run_statement(Trace *trace, Node *node, const Path *path)
 {
     for_each (assignment, node->assignments)
@@ -140,11 +156,12 @@ static void run_statement(Trace *trace, Node *node, const Path *path)
     for_each (binding, node->bindings) {
         Arena *arena = trace->resolver.arena;
         const Expr *value = note(trace, node, expr_from_index(arena, binding->value), path);
-        rewriter_set_symbol(&trace->resolver, binding->symbol, index_from_expr(arena, value));
+        if (!effects_change_expr(&trace->effects, value))
+            rewriter_set_symbol(&trace->resolver, binding->symbol, index_from_expr(arena, value));
     }
     const Expr *test = note(trace, node, node->condition, path);
     if (trace->editor)
-        rewrite_node_head(trace->editor, node);
+        edit_head(trace, node);
     if (node->kind == NODE_BRANCH)
         run_branch(trace, node, test, path);
     else

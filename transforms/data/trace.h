@@ -13,7 +13,7 @@ typedef struct Path {
 
 /* Its expression is *resolved*: what the statement's own scalars and bindings hold stands in their
    place, and likewise for steady scalars that the loop defines before it. A scalar whose value has
-   no short spelling stays. */
+   no short spelling, or reads what the loop writes, stays. */
 typedef struct {
     const Expr *expr;
     const Path *path;

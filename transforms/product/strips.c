@@ -1,4 +1,5 @@
 /* strips: cut a map into strips that are small enough for its private arrays to be expanded. */
+#include "analysis/faults.h"
 #include "transforms/band.h"
 #include "transforms/control/pieces.h"
 
@@ -21,6 +22,9 @@ static bool check(Step *step)
     for_each (transient, map->body->transients)
         for (int axis = 0; axis < (*transient)->rank; axis++) {
             has_array = true;
+            if (index_may_fault((*transient)->shape[axis]))
+                return refuse(step, "the size of '%s' may divide by zero if the map is empty",
+                              (*transient)->name);
             for_each (range, map->ranges)
                 if (index_mentions((*transient)->shape[axis], range->iterator))
                     return refuse(step, "the size of '%s' changes with '%s'", (*transient)->name,
