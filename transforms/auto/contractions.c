@@ -12,6 +12,7 @@ enum {
     LEAST_UPDATES = 2048, /* in one matrix; fewer do not pay for the packing */
     ROW_LIMIT = 8,
     DEPTH = 256,
+    USEFUL_BLOCK_BYTES = 512 << 10,
     STRIP_ROWS = 128,
     TRIAL_LIMIT = 32, /* of strips; each copies the graph */
     PART_LIMIT = 8,   /* each part packs the same block again */
@@ -46,7 +47,8 @@ static void choose_tile(const Planner *planner, const Product *product, Tiles *t
     tiles->rows = (int)clamp((target->vector_registers - others) / tiles->columns, 2, ROW_LIMIT);
 }
 
-/* A packed block takes half of the level 2 cache. */
+/* A packed block takes half of the level 2 cache. The left operand is read again for each block,
+   so a block of a useful width may take all of it. */
 static void choose_blocks(const Target *target, const Product *product, int64_t depth, Tiles *tiles)
 {
     int64_t bytes = 0;
@@ -55,7 +57,10 @@ static void choose_blocks(const Target *target, const Product *product, int64_t 
     tiles->depth = DEPTH / (product->left.count > 1 ? 2 : 1);
     if (depth > 0 && depth < tiles->depth)
         tiles->depth = depth;
-    tiles->block = clamp(target->cache_bytes[1] / 2 / (bytes * tiles->depth), 2, 32);
+    int64_t cache = target->cache_bytes[1], room = cache / 2;
+    if (room < USEFUL_BLOCK_BYTES && USEFUL_BLOCK_BYTES <= cache)
+        room = USEFUL_BLOCK_BYTES;
+    tiles->block = clamp(room / (bytes * tiles->depth), 2, 32);
 }
 
 static bool describe(Planner *planner, Node *nest, Product *product)

@@ -210,15 +210,15 @@ static void settle_tiles(Planner *planner, const Recurrence *recurrence)
 }
 
 /* A small tile is as wide as a register tile or two. What its own columns add to it runs one
-   element at a time if it crosses rows, so then it is narrow. Many threads need many tiles in a
-   front. */
+   element at a time if it crosses rows, so then both tiles are smaller. Many threads need many
+   tiles in a front. */
 static const char *tile_settings(const Planner *planner, const Recurrence *recurrence)
 {
     if (recurrence->rank == 1)
         return "sizes=256 inner=32 products=2";
     if (recurrence->has_two_ends)
         return "sizes=96";
-    int size = planner->target->threads > 4 ? 96 : 192;
+    int size = planner->target->threads > 4 || recurrence->crosses_rows ? 96 : 192;
     bool is_narrow =
         recurrence->crosses_rows && planner->target->vector_bytes / recurrence->bytes <= 8;
     return arena_format(planner->arena, "sizes=%d inner=%d,%d products=2", size,

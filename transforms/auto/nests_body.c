@@ -140,6 +140,17 @@ static bool shares_a_row(const Nest *nest, const Range *around)
     return false;
 }
 
+/* Such elements are shuffled into lanes, which costs more than the load and is done once for all
+   the copies. */
+static bool shares_records(const Nest *nest, const Range *around)
+{
+    for_each (access, nest->accesses)
+        if (access->kind == ACCESS_READ && cost_stride(access, around) == STRIDE_NONE &&
+            cost_stride(access, nest_last(nest).range) == STRIDE_SHORT)
+            return true;
+    return false;
+}
+
 static bool is_worth_jamming(const Nest *nest, Dimension around)
 {
     if (!nest_is_long(nest, around.range) || !index_is_constant(around.range->step, NULL))
@@ -166,7 +177,7 @@ static bool copies_share_ranges(const Nest *nest, Dimension around)
 
 void nest_jam(const Nest *nest)
 {
-    if (body_cost(nest) > JAMMED_COST || !nest_is_long(nest, nest_last(nest).range))
+    if (body_cost(nest) > 3 * JAMMED_COST || !nest_is_long(nest, nest_last(nest).range))
         return;
     Dimension around = range_around(nest, is_worth_jamming);
     if (!around.node || !(index_is(around.range->step, 1) || index_is(around.range->step, -1)) ||
@@ -174,9 +185,15 @@ void nest_jam(const Nest *nest)
         cost_of_region(nest->arena, around.node->body) >
             8 * cost_of_node(nest->arena, nest->innermost))
         return;
+    if (body_cost(nest) > JAMMED_COST && !shares_records(nest, around.range))
+        return;
     bool is_sum = waits_for_sum(nest);
+    /* Each copy has its own streams, and the cache and the prefetcher follow about eight. */
     int streams = survey_count_strides(nest->accesses, around.range, STRIDE_LONG);
-    int factor = is_sum && nest->innermost->kind == NODE_LOOP && streams <= 1 ? 8 : 4;
+    bool is_light = body_cost(nest) <= JAMMED_COST &&
+                    !survey_count_strides(nest->accesses, around.range, STRIDE_INDIRECT);
+    bool waits = is_sum && nest->innermost->kind == NODE_LOOP;
+    int factor = streams <= 1 && (waits || is_light) ? 8 : 4;
     Location location = around.node->location;
     const char *name = around.range->iterator->name;
     const char *label = around.node->label;

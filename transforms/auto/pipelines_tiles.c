@@ -128,7 +128,8 @@ static void find_producers(Pipeline *pipeline)
     }
 }
 
-/* Ranges with no halo go one value at a time. The buffers should fill part of the level 2 cache. */
+/* Ranges with no halo go one value at a time. The buffers should fill a quarter of the level 2
+   cache, but may take half before rows are shortened, which costs more. */
 static const char *choose_sizes(const Pipeline *pipeline)
 {
     const Stage *consumer = pipeline->stages.items;
@@ -145,7 +146,7 @@ static const char *choose_sizes(const Pipeline *pipeline)
         text_format(&sizes, "%d,", (int)size);
     }
     int row = ROW_BYTES / pipeline->element_bytes;
-    while (row > budget && row * pipeline->element_bytes > LEAST_ROW_BYTES)
+    while (row > 2 * budget && row * pipeline->element_bytes > LEAST_ROW_BYTES)
         row /= 2;
     text_format(&sizes, "%d", row);
     return text_string(&sizes);

@@ -129,9 +129,8 @@ static const Node *costly_scatter(Arena *arena, const Sweeps *sweeps)
     return NULL;
 }
 
-/* Whether a small map of a plane or a volume reads one array at three or more values of its first
-   range. */
-static bool gains_from_jam(Arena *arena, const Node *map)
+/* How far apart, along its first range, a small map of a plane or a volume reads one array. */
+static int64_t shared_rows(Arena *arena, const Node *map)
 {
     enum { ACCESS_LIMIT = 40 };
     Effects effects = node_effects(arena, map);
@@ -139,7 +138,8 @@ static bool gains_from_jam(Arena *arena, const Node *map)
     for_each (access, effects.accesses)
         grid_accesses += access->array->rank > 0;
     if (map->ranges.count < 2 || grid_accesses > ACCESS_LIMIT)
-        return false;
+        return 0;
+    int64_t widest = 0;
     for_each (one, effects.accesses)
         for_each (other, effects.accesses) {
             int row = one->array->rank - map->ranges.count;
@@ -148,10 +148,23 @@ static bool gains_from_jam(Arena *arena, const Node *map)
                 index_is_constant(
                     index_subtract(arena, one->subscripts[row], other->subscripts[row]),
                     &distance) &&
-                distance >= 2)
-                return true;
+                distance > widest)
+                widest = distance;
         }
-    return false;
+    return widest;
+}
+
+static bool gains_from_jam(Arena *arena, const Node *map)
+{
+    return shared_rows(arena, map) >= 2;
+}
+
+/* With narrow vectors a wide stencil on a plane is bound by its loads, and more rows share more. */
+static int jammed_rows(const Planner *planner, const Node *map)
+{
+    bool is_bound = map->ranges.count == 2 && planner->target->vector_bytes < 64 &&
+                    shared_rows(planner->arena, map) >= 4;
+    return is_bound ? 2 * JAMMED_ROWS : JAMMED_ROWS;
 }
 
 typedef struct {
@@ -238,7 +251,7 @@ static void finish_sweeps(Planner *planner, const char *label)
         plan_step(planner, "vectorize %s width=%d aligned=true", *map,
                   planner->target->vector_bytes / survey_narrowest_element(planner->arena, node));
         if (gains_from_jam(planner->arena, node))
-            plan_step(planner, "jam %s factor=%d", *map, JAMMED_ROWS);
+            plan_step(planner, "jam %s factor=%d", *map, jammed_rows(planner, node));
     }
 }
 
