@@ -52,7 +52,7 @@ $(BUILD)/tests/%.run: $(BUILD)/tests/%
 	@STEP_LOG=$<.steps $<
 
 test-sanitized: | $(after_deps)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g1 $(SANITIZERS)" \
 		test-unit test-command ONLY=test_cli
 
 # The two below repeat the tests in other builds. CI leaves them out: `make lint` already has clang's

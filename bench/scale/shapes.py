@@ -25,7 +25,7 @@ def loops(count: int) -> str:
     return kernel(
         f"for i in 1:n {{ {a}[i] = 0.5 * {a}[i - 1] + {offset(k)} * {b}[n - i] }}"
         for k in range(count)
-        for a, b in ["yx" if k % 2 else "xy"]
+        for a, b in [("y", "x") if k % 2 else ("x", "y")]
     )
 
 
@@ -63,7 +63,7 @@ def c_loops(count: int) -> str:
     body = "".join(
         f"    for (i = 0; i < n; i++)\n        {a}[i] = 0.5 * {b}[i] + {offset(k)};\n"
         for k in range(count)
-        for a, b in ["yx" if k % 2 else "xy"]
+        for a, b in [("y", "x") if k % 2 else ("x", "y")]
     )
     return f"void scale(int n, double x[n], double y[n])\n{{\n    int i;\n{body}}}\n"
 

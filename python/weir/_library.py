@@ -1,4 +1,4 @@
-"""The part of weir.h that the package uses. tests/python/test_header.py compares the two."""
+"""The part of weir.h that the package uses. tests/python/test_bindings.py compares the two."""
 
 from __future__ import annotations
 
