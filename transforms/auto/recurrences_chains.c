@@ -82,7 +82,7 @@ static bool has_shared_update(const Effects *effects, const Node *map)
 }
 
 /* Chains that lie side by side in memory take long pieces of each row, as far as what they keep to
-   themselves stays in the level 2 cache. */
+   themselves stays in half of the level 2 cache. */
 static int64_t wide_group(const Planner *planner, const Node *map, int width, int64_t lanes)
 {
     int64_t likely_extent = map->ranges.count > 1 ? TRIPS_OF_SIZE / 8 : TRIPS_OF_SIZE, bytes = 1;
@@ -121,6 +121,10 @@ static Grouping choose_grouping(Planner *planner, const Node *map)
         grouping.parts = takes_shares ? planner->target->threads : 0;
         grouping.lanes =
             takes_shares ? whole : wide_group(planner, map, grouping.width, ROW_BYTES / bytes);
+        /* In a volume each step of a chain starts a new stream in every array, which costs more
+           than a full cache does. Other ranges are left for the threads. */
+        if (map->ranges.count > 1)
+            grouping.lanes *= 2;
     }
     while (!grouping.parts && grouping.lanes > grouping.width &&
            range_is_short(arena, chains, grouping.lanes))
