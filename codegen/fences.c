@@ -8,6 +8,9 @@
 /* gcc unrolls a loop this short before it vectorizes the one around it. */
 enum { UNROLLED_TRIP_LIMIT = 16 };
 
+/* A fence is always safe, so the accesses to one array are compared in pairs only up to so many. */
+enum { COMPARED_TOUCH_LIMIT = 256 };
+
 /* Within its row, if rows lie anywhere. NULL if it overflows. */
 static const Index *offset_of(const Program *program, const Expr *element)
 {
@@ -59,9 +62,13 @@ static bool is_regrouped(const Program *program, const Statement *loop, const Su
             __builtin_mul_overflow(stride, range->step->constant, &stride) ||
             (stride >= -1 && stride <= 1))
             continue;
+        /* The iterations of a map meet only in updates. */
+        if (is_map(loop) && store->kind != ACCESS_UPDATE)
+            continue;
+        if (usage->touches.count > COMPARED_TOUCH_LIMIT)
+            return true;
         for_each (other, usage->touches) {
-            /* The iterations of a map meet only in updates. */
-            if (is_map(loop) && (store->kind != ACCESS_UPDATE || other->kind != ACCESS_UPDATE))
+            if (is_map(loop) && other->kind != ACCESS_UPDATE)
                 continue;
             const Index *place = offset_of(program, other->element);
             if (place && feeds_forward(body, index_subtract(program->arena, offset, place), stride,

@@ -7,7 +7,8 @@
 
 enum {
     SHIFT_LIMIT = 1 << 16,
-    SEEN_DEPTH = 400, /* a deeper value stays behind its scalar */
+    SEEN_DEPTH = 400,  /* a deeper value stays behind its scalar */
+    CLAIM_LIMIT = 256, /* for one map; past it, a read of what the map writes counts as changing */
 };
 
 typedef struct {
@@ -81,6 +82,8 @@ static bool lie_apart(Reader *reader, const Index *one, const Index *other)
     forms_describe_index(&key, other);
     Answer *answer = table_get_text(&reader->apart, text_string(&key));
     if (!answer) {
+        if (reader->apart.entries.count >= CLAIM_LIMIT)
+            return false;
         answer = arena_new(arena, Answer);
         *answer = analysis_holds(reader->step->analysis, reader->map,
                                  expr_relation(arena, one, OP_NOT_EQUAL, other));
