@@ -147,6 +147,18 @@ class Kernels(LimitTest):
         self.write("k.weir", doubling_calls(10, "x[0] += 1"))
         self.assertEqual(self.census("k.weir", "-e", "inline all")["tasklets"], 1 << 10)
 
+    def test_a_long_chain_is_fused_whole(self):
+        chain = "var t0[i] = x[i] + 1\n" + each("var t$[i] = t@[i] / 2 + $\n", 400, 1)
+        self.write("k.weir", kernel(chain + "x[i] = t400[i]"))
+        self.assertEqual(self.census("k.weir", "-O2")["maps"], 1)
+        self.assertIn("bit for bit", self.weir("verify", "k.weir", "-O2", "n=5"))
+
+    def test_a_long_body_keeps_its_results(self):
+        body = each("y[i, $] = x[i] / 2 + y[i, @]\n", 40, 1)
+        head = "kernel k(n: size, x: f64[n], y: f64[n, 41])"
+        self.write("k.weir", f"{head} {{ for i in 0:n {{ {body} }} }}")
+        self.assertIn("bit for bit", self.weir("verify", "k.weir", "-O2", "n=5"))
+
 
 class Scripts(LimitTest):
     def test_length(self):

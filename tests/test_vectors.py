@@ -79,6 +79,13 @@ class VectorTest(WeirTest):
                 source = self.check(f"{head} {{ r: for {body} }}", script)
                 self.assertEqual("__asm__" in source, is_fenced)
 
+    def test_a_body_too_long_to_compare_in_pairs_is_fenced(self):
+        head = "kernel k(n: size, y: f64[n, 201])"
+        for count, is_fenced in ((20, False), (200, True)):
+            body = "; ".join(f"y[i, {k + 1}] = y[i, {k}] * 2" for k in range(count))
+            self.write("k.weir", f"{head} {{ for i in 0:n {{ {body} }} }}")
+            self.assertEqual("__asm__" in self.weir("emit", "k.weir"), is_fenced)
+
     def test_gcc_may_not_regroup_updates_that_meet(self):
         kernel = """kernel k(n: size, x: i64[n, 2], w: i64[n + 1, 2]) {
           map i in 0:n {

@@ -5,6 +5,9 @@
 /* Planning a fusion looks at each statement in between. */
 enum { DISTANCE_LIMIT = 24 };
 
+/* Each step looks at the whole graph once, so more fusions than this are left to one `fuse all`. */
+enum { HANDOVER_LIMIT = 256 };
+
 typedef struct {
     int count;
     const Access *read;
@@ -82,9 +85,12 @@ void merge_temporaries(Planner *planner)
             vector_push(arena, &handovers, (Handover){producer->label, consumer->label});
     }
     bool wanted_witnesses = analysis_want_witnesses(planner->analysis, false);
-    for_each (handover, handovers)
-        has_changed |=
-            plan_step(planner, "fuse %s %s guard=false", handover->producer, handover->consumer);
+    if (handovers.count > HANDOVER_LIMIT)
+        has_changed |= plan_step(planner, "fuse all");
+    else
+        for_each (handover, handovers)
+            has_changed |= plan_step(planner, "fuse %s %s guard=false", handover->producer,
+                                     handover->consumer);
     analysis_want_witnesses(planner->analysis, wanted_witnesses);
     /* Such code gives each operation on scalars a tasklet of its own too. */
     if (has_changed) {
