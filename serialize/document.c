@@ -342,6 +342,14 @@ static bool check_parts(const Loader *loader)
                               "this element has more than %d attributes", ATTRIBUTE_LIMIT);
 }
 
+static void on_input_error(void *context, LibraryError *error)
+{
+    Loader *loader = context;
+    if (error->domain == XML_FROM_I18N && loader->error_count++ == 0)
+        report_error(loader->diagnostics, (Location){loader->place.location.file, 1, 1},
+                     "malformed XML: the file is not in the encoding that it declares");
+}
+
 static bool parse(Loader *loader, int options)
 {
     document_start_library();
@@ -356,8 +364,13 @@ static bool parse(Loader *loader, int options)
     handler->internalSubset = on_doctype;
     handler->serror = on_syntax_error;
 
+    /* Faults in decoding go to the thread's handler, and by default that prints. */
+    xmlStructuredErrorFunc host_handler = xmlStructuredError;
+    void *host_context = xmlStructuredErrorContext;
+    xmlSetStructuredErrorFunc(loader, on_input_error);
     const char *text = loader->place.cursor;
     loader->tree = xmlCtxtReadMemory(loader->parser, text, (int)strlen(text), NULL, NULL, options);
+    xmlSetStructuredErrorFunc(host_context, host_handler);
     if (loader->error_count > 0)
         return false;
     if (!loader->tree || !loader->root)

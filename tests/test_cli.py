@@ -293,6 +293,10 @@ class RefusalTest(WeirTest):
         self.write("g.xml", saved[: len(saved) // 2])
         self.assert_refused(["g.xml"], r"g.xml:\d+:\d+", "XML", has_caret=False)
 
+    def test_xml_that_is_not_in_its_encoding(self):
+        self.write("bad.xml", b'<?xml version="1.0" encoding="Shift_JIS"?>\n<weir a="\xff\xff"/>')
+        self.assertRegex(self.refusal("check", "bad.xml"), r"\Abad\.xml:1:1: error: .* declares")
+
     def test_xml_against_the_schema(self):
         saved = self.weir("opt", MATMUL)
         line = saved[: saved.index("<map ")].count("\n") + 1

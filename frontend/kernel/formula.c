@@ -224,7 +224,7 @@ bool formula_uses_step(const Index *index)
 bool step_mentions(const Step *step, const Variable *variable)
 {
     for_each (counter, step->counters)
-        if (range_mentions(&(*counter)->range, variable))
+        if ((*counter)->range.end && range_mentions(&(*counter)->range, variable))
             return true;
     for (int p = 0; p < COUNT_OF(step->parts); p++) {
         if (expr_mentions(step->parts[p].value, variable))

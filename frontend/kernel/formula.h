@@ -143,6 +143,8 @@ StepList formula_take_steps(Formula *formula, int first);
 
 /* Adds a step that covers what was read since `mark`, and gives the scalar that holds its value. */
 const Expr *formula_add_step(Formula *formula, Step step, Mark mark, Type type, IndexList extents);
+
+/* A range that is still to be inferred mentions nothing that its subscripts do not. */
 bool step_mentions(const Step *step, const Variable *variable);
 
 /* Whether it is an element of a variable, and not the result of a step or any other value. */

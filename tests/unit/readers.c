@@ -15,6 +15,7 @@ typedef struct {
 static const Case cases[] = {
     {"attribute_in_utf7.xml", NULL},
     {"constant_has_no_terms.weir", NULL},
+    {"solve_around_inferred_sum.weir", NULL},
     {"callee_with_linkage.xml", "'f' has a linkage, so it can only be the entry graph"},
 };
 
