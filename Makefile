@@ -5,7 +5,6 @@ PYTHON ?= python3
 VERSION := $(shell sed -n 's/^.define WEIR_VERSION "\(.*\)"$$/\1/p' api/weir.h)
 
 .PHONY: all always demo clean
-.SECONDARY:
 .DELETE_ON_ERROR:
 
 all:

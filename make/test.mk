@@ -12,6 +12,8 @@ unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(unit_sources))
 .PHONY: test test-unit test-command test-sanitized test-fuzz test-clang test-igraph fuzz fuzz-c \
 	coverage reference
 
+.SECONDARY: $(unit_tests)
+
 $(BUILD)/libsupport.a: $(call objects,$(support_sources))
 
 $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(BUILD)/libsupport.a $(internals)

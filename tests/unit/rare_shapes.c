@@ -55,6 +55,11 @@ static const CornerCase order[] = {
      "time_tile a steps=3 sizes=1", "a.seam"},
     {"a: for t in 0:m { y[i in 1:n] = x[i - 1] + x[i + 1]; x[i in 1:n] = y[i]; copy(2, A[0, 0:2], x[1:3]) }",
      "time_tile a steps=2 sizes=2", "a.seam"},
+
+    {"a: for i in 0:n { if abs(i - 2) < 1 { x[0] = y[i] } }", "reverse a", "n - 1:-1:-1"},
+    {"<loop label='a' over='i in 0:n'>" DO("if not bool(i): x[0] = y[i]") "</loop>", "reverse a",
+     "n - 1:-1:-1"},
+    {"a: for i in 0:n { if -abs(i - 2) >= 0 { x[0] = y[i] } }", "reverse a", "n - 1:-1:-1"},
 };
 
 static const CornerCase control[] = {
@@ -135,6 +140,37 @@ static const CornerCase data[] = {
      "bin a", "0:i64(c[i64(p[q])])"},
     {"a: map i in 0:n { for j in 0:n { if m > 0 {\n"
      "  A[i, j + 1] = A[i, j] + U[min(max(n // m, 0), 1), i, j] } } }",
+     "interleave a width=2", "!U_strip"},
+
+    {"<transient name='s' type='f64'/><tasklet><do>s = x[0]</do></tasklet><loop over='i in 0:n'><tasklet><do>s += y[i]</do></tasklet></loop><tasklet><do>x[0] = s</do><do>x[1] = s + 1.0</do></tasklet>",
+     "fold_accumulator s", "!name='s'"},
+    /* The place of a point passes through guarded and updated scalars. */
+    {"<map over='q in 0:m'>" DO(
+         "p[q] = i32(q)") "</map><loop over='t in 0:2'><map label='a' over='q in 0:m'><transient name='at' type='i64'/><tasklet><do>at = 0</do><do>if q > 1: at = i64(p[q])</do><do>at += 1</do><do>if q > 0: x[at] += 1.0</do></tasklet></map></loop>",
+     "bin a", "a.sort"},
+    {"<transient name='s' type='f64'/>" DO("s = x[0]") "<loop over='i in 0:n'>" DO(
+         "s += y[i]") "</loop><tasklet><do>x[0] = s</do><do>s = 2.0</do><do>x[1] = s</do></tasklet>",
+     "fold_accumulator s", "x[0] += y[i]"},
+    {"<transient name='T' type='f64' shape='n + 1'/>" DO("T[0] = 1.0") "<loop label='a' over='t in 0:n'>" DO(
+         "T[t + 1] = T[t] + x[t]") "</loop>" DO("y[0] = T[n]"),
+     "buffer a array=T", "T_ring"},
+    {"<transient name='T' type='f64' shape='n + 1'/><loop over='t in 0:n'><scope><bind name='now'>t + 1</bind><tasklet><do>T[t + 1] = x[now]</do><do>if t > 0: y[now] = T[t]</do></tasklet></scope></loop>",
+     "rotate T", "shape='2'"},
+    {"<transient name='t' type='f64' shape='2'/><scope machine='true'><state label='r'>" DO(
+         "t[1] = x[0]") "</state><state label='s'/><transition from='r' to='s'><do>y[0] = t[1]</do></transition></scope>",
+     "pad t to=4", "shape='4'"},
+    {"<loop label='a' over='i in 0:n'><scope><bind name='at'>i + 1</bind>" DO(
+         "x[at] += sqrt(f64(n)) * y[at]") "</scope></loop>",
+     "hoist a", "y[at]"},
+    {"<loop label='a' over='i in 0:n'><loop over='j in 0:n'><loop over='k in 0:n'><tasklet><do>let v = x[(i + k) // 2]</do><do>A[i, j] += v * y[(j + k) // 2]</do></tasklet></loop></loop></loop>",
+     "microkernel a least=0", "a.pack"},
+    {"a: map i in 0:n { y[i] = -exp(x[i]) * -x[i] * 2 - -exp(x[i + 1]) * -x[i + 1] * 3 }",
+     "reassociate\nshare_shifts a gain=0 sizes=3", "a.shifts"},
+    {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1] + B[i, j] + B[i, j + m] + U[0, i, i] } }",
+     "interleave a width=2", "B_strip_2"},
+    {"a: map i in 0:n // 2 { for j in 1:n { A[i, j] = A[i, j - 1] + B[2 * i, j] } }",
+     "interleave a width=2", "!B_strip"},
+    {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1]; for k in 0:2 { A[i, j] += U[k, i, j] } } }",
      "interleave a width=2", "!U_strip"},
 };
 

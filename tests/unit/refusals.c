@@ -106,6 +106,13 @@ static const CornerCase order[] = {
      "time_tile a", "has no fixed place on the grid"},
     {"a: for t in 0:m { y[i in 1:n] = x[i - 1] + x[i + 1]; copy(1, A[0, 0:1], x[p[0]:p[0] + 1]) }",
      "time_tile a", "has no fixed place on the grid"},
+
+    {"var t: f64[40]\na: for s in 0:n { map i in 0:1 { y[s] += 0 `40 + t[i + @]` }; t[i] = x[s] }",
+     "parallelize a", "writes t[0]"},
+
+    /* Conditions that isl reads as values, not as indices. */
+    {"a: for i in 0:n { if abs(i - 2) < 2 { x[0] = y[i] } }", "reverse a", "x[0]"},
+    {"a: for i in 0:n { if i { x[0] = y[i] } }", "reverse a", "x[0]"},
 };
 
 static const CornerCase control[] = {
@@ -174,6 +181,64 @@ static const CornerCase data[] = {
     {"<transient name='t' type='f64' shape='2' strides='2'/><loop label='a' over='i in 0:n'><tasklet>"
      "<do>t[0] = 1.0</do><do>t[1] = 1.0</do><do>y[i] = peek(&amp;t[0])</do></tasklet></loop>",
      "expand_scalar t in=a", "goes to a function"},
+
+    {"for t in 0:2 { a: for q in 0:m { if y[q] > 0 { return }; x[p[q]] += 1 } }", "bin a",
+     "a jump leaves it"},
+    {"for t in 0:2 { a: map q in 0:m { x[p[q]] += 1; ignore(y[q:q + 1]) } }", "bin a",
+     "inline that first"},
+    {"for t in 0:2 { a: map q in 0:m { x[p[q]] += 1 } }", "bin a dimensions=2",
+     "only 1 indirect dimension"},
+    {"for t in 0:2 { a: map q in 0:m { if y[q] > t { x[p[q] + m // n] += 1 } } }", "bin a",
+     "divide by zero"},
+    {"for t in 0:2 { a: map q in 0:m { if y[q] > t { x[p[q + 9]] += 1 } } }", "bin a", "p[q + 9]"},
+    {"for t in 0:2 { a: map q in 0:m { if y[q] > t { x[p[p[q]]] += 1 } } }", "bin a", "p[q]"},
+    {"for t in 0:2 { a: map q in 0:m { if y[q] > t { x[p[q] // p[q + 1]] += 1 } } }", "bin a",
+     "p[q + 1]"},
+    {"for t in 0:2 { a: map q in 0:m { if y[q] > t { x[i64(peek(A[q, :]))] += 1 } } }", "bin a",
+     "peek"},
+    {"var c: i32[m]\nfor t in 0:2 { a: map q in 0:m { if y[q] > t { x[c[q]] += 1 } } }", "bin a",
+     "c[q]"},
+    {"for t in 0:2 { a: map q in 0:m { if flags[0] { x[p[q + 9]] += 1 }; if y[q] > t { x[p[q + 9]] += 2 } } }",
+     "bin a", "p[q + 9]"},
+    {"<loop over='t in 0:2'><map label='a' over='q in 0:m'><transient name='at' type='i64'/><scope machine='true'>" STATES(
+         "at = i64(p[q])", "x[at] += 1.0") "</scope></map></loop>",
+     "bin a", "depends on at, which may change"},
+
+    {"<transient name='s' type='f64'/><tasklet><do>s = x[0]</do></tasklet><loop over='i in 0:n'><tasklet><do>s += y[i]</do></tasklet></loop><tasklet><do>x[0] = s</do><do>if s > 0.0: p[0] = 1</do></tasklet>",
+     "fold_accumulator s", "uses it again after storing it"},
+    {"<transient name='s' type='f64'/><tasklet><do>s = 0.0</do></tasklet><loop over='i in 0:n'><tasklet><do>s += y[i]</do></tasklet></loop><tasklet><do>s *= 2.0</do><do>x[0] += s</do></tasklet>",
+     "reassociate\nfold_accumulator s", "not just a sum from zero"},
+    {"<transient name='s' type='f64'/><tasklet><do>s = x[0]</do></tasklet><loop over='i in 0:n'><tasklet><do>s += peek(&amp;s)</do></tasklet></loop><tasklet><do>x[0] = s</do></tasklet>",
+     "fold_accumulator s", "passed to a function"},
+    {"<transient name='s' type='f64'/><scope machine='true'>" STATES("s = y[0]",
+                                                                     "x[0] = s") "</scope>",
+     "fold_accumulator s", "does not get its first value"},
+
+    {MACHINE_LOOP, "spare_scratch a", "may not run to the end"},
+    {"a: for t in 0:p[0] { map i in 0:n { x[i] = t } }", "spare_scratch a", "its range reads data"},
+    {MACHINE_LOOP, "buffer a", "its body is a state machine"},
+    {"<transient name='T' type='f64' shape='n + 1'/><loop label='a' over='t in 0:n'><tasklet><do>if t > 0: y[t] = T[t]</do><do>T[t + 1] = x[t]</do></tasklet></loop>",
+     "buffer a array=T", "the part of 'T' to be copied"},
+    {"var c: i32[n + 1]\nfor t in 0:n { c[t] = 1; for k in 0:c[t] { x[t] += 1 } }", "rotate c",
+     "only tasklets and branches may"},
+    {"<transient name='t' type='f64' shape='2' strides='2'/><tasklet><do>t[0] = 1.0</do></tasklet>",
+     "pad t to=4", "strides of its own"},
+    {"<transient name='t' type='f64' shape='n + " MOST "'/>", "pad t by=9", "too large"},
+    {"<transient name='t' type='f64' shape='2'/>", "reuse t", "nothing uses it"},
+    {"var t: f64[2]; x[0] = t[0]", "reuse t from=u", "no other transient 'u'"},
+    {"<scope machine='true'><transient name='r' type='f64' shape='1'/>" STATES(
+         "r[0] = 1.0", "x[0] = r[0]") "</scope>",
+     "reuse r", "state machine"},
+    {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1] + peek(x) } }", "interleave a",
+     "gives the address of 'x'"},
+    {"a: map i in 0:n { var t: f64[i + 1]; for j in 1:n { t[i] += A[i, j]; B[i, j] = t[i] } }",
+     "interleave a", "shape depends on 'i'"},
+    {"a: map i in 0:n { var t: f64[i + 1]; y[i] = t[0] }", "strips a", "changes with 'i'"},
+    {MACHINE_LOOP, "share a", "state machine"},
+    {"<map label='a' over='i in 0:n' machine='true'>" STATES("x[i] = 1.0", "y[i] = 2.0") "</map>",
+     "share_shifts a", "not a list of assignments"},
+    {"a: for k in 0:2, i in 0:n, j in 0:n { U[k, i, j] += A[k, i] * B[k, j] }", "microkernel a",
+     "it reduces nothing"},
 };
 
 static const CornerCase fusion[] = {
