@@ -18,28 +18,29 @@ static void end_inflation(void *stream)
     inflateEnd(stream);
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *decompress(const Text *packed, Text *out)
+/* Returns what is wrong, or NULL. With no `out` it only checks, which is several times faster. */
+static const char *decompress(Arena *arena, const Text *packed, Text *out)
 {
-    z_stream *stream = arena_new(out->arena, z_stream);
+    z_stream *stream = arena_new(arena, z_stream);
     if (inflateInit2(stream, MAX_WBITS + 16) != Z_OK)
-        arena_exhausted(out->arena);
-    arena_defer(out->arena, end_inflation, stream);
+        arena_exhausted(arena);
+    arena_defer(arena, end_inflation, stream);
     stream->next_in = (const Bytef *)packed->bytes;
     stream->avail_in = (uInt)packed->length;
-    for (;;) {
+    for (size_t length = 0;;) {
         Bytef piece[1 << 15];
         stream->next_out = piece;
         stream->avail_out = sizeof piece;
         int status = inflate(stream, Z_NO_FLUSH);
         if (status != Z_OK && status != Z_STREAM_END)
             return "its gzip data is damaged or cut short";
-        text_append_bytes(out, piece, sizeof piece - stream->avail_out);
-        if (out->length > DACE_SIZE_LIMIT)
-            return arena_format(out->arena, "it expands to more than %zu MiB",
-                                DACE_SIZE_LIMIT >> 20);
-        if (out->length > RATIO_GRACE + RATIO_LIMIT * (packed->length - stream->avail_in))
-            return arena_format(out->arena, "it expands more than %d times", RATIO_LIMIT);
+        length += sizeof piece - stream->avail_out;
+        if (out)
+            text_append_bytes(out, piece, sizeof piece - stream->avail_out);
+        if (length > DACE_SIZE_LIMIT)
+            return arena_format(arena, "it expands to more than %zu MiB", DACE_SIZE_LIMIT >> 20);
+        if (length > RATIO_GRACE + RATIO_LIMIT * (packed->length - stream->avail_in))
+            return arena_format(arena, "it expands more than %d times", RATIO_LIMIT);
         if (status == Z_STREAM_END && stream->avail_in == 0)
             return NULL;
         if (status == Z_STREAM_END)
@@ -113,7 +114,9 @@ json_t *document_parse(Arena *arena, const char *file, const Text *contents,
     Text plain = {.arena = arena};
     const char *fault = NULL;
     if (strncmp(text_string(contents), "\x1f\x8b", 2) == 0) {
-        fault = decompress(contents, &plain);
+        fault = decompress(arena, contents, NULL);
+        if (!fault)
+            fault = decompress(arena, contents, &plain);
         contents = &plain;
     }
     const char *text = text_string(contents);

@@ -172,6 +172,17 @@ static const CornerCase data[] = {
      "interleave a width=2", "!B_strip"},
     {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1]; for k in 0:2 { A[i, j] += U[k, i, j] } } }",
      "interleave a width=2", "!U_strip"},
+
+    {"a: for i in 0:n, j in 0:n, k in 0:n { A[i, j] += 2 * (B[i, k] - B[k, j]) + f64(f32(B[i, k] * B[k, j])) }",
+     "microkernel a least=0", "a.pack"},
+    {"a: map i in 0:n { for j in 1:n { U[0, i, j] = U[0, i, j - 1] + U[1, i, j] } }",
+     "interleave a width=2", "U_strip"},
+    {"a: map i in 0:n { for j in 1:n { A[i, j] = A[i, j - 1]; A[i, j + 1] += 1 } }",
+     "interleave a width=2", "!A_strip"},
+    {"a: map i in 0:2 { for j in 1:n { A[i, j] = A[i, j - 1] + U[i, i, j] } }",
+     "interleave a width=2", "!U_strip"},
+    {"<loop label='a' over='i in 0:n'><tasklet><do>y[0] += x[i]</do><do>y[1] += y[0]</do></tasklet></loop>",
+     "scalarize a", "a.load"},
 };
 
 static const CornerCase simplification[] = {

@@ -239,6 +239,27 @@ static const CornerCase data[] = {
      "share_shifts a", "not a list of assignments"},
     {"a: for k in 0:2, i in 0:n, j in 0:n { U[k, i, j] += A[k, i] * B[k, j] }", "microkernel a",
      "it reduces nothing"},
+
+    {"map i in 0:n { if x[0] > 0 { a: for j in 0:n { x[i + 1] += y[j] } } }", "accumulate a",
+     "so a copy could race"},
+    {"map i in 0:n { a: for j in 0:2 { x[i] += y[j] }; }\nmap i in 0:n { b: for j in 0:n { if j == i { x[j] += 1 } } }",
+     "accumulate b", "may share the part of 'x'"},
+    {"<transient name='t' type='f64' shape='1'/><tasklet><do>if m > 2: t[0] = 1.0</do></tasklet><loop label='a' over='j in 0:n'><tasklet><do>if m > 2: t[0] += y[j]</do></tasklet></loop>",
+     "accumulate a", "no one statement before it"},
+    {"a: for i in 0:n { for j in 0:n { x[j] += 1 } }", "scalarize a array=x",
+     "is invariant or repeated"},
+    {"a: for i in 0:n { y[0] += x[i]; A[i, 0] = peek(y) }", "scalarize a array=y",
+     "is invariant or repeated"},
+    {"a: for i in 0:n { y[0] += x[i]; copy(1, y[0:1], A[i, 0:1]) }", "scalarize a array=y",
+     "y[0] is in use meanwhile"},
+    {"a: for i in 0:2, j in 0:n, k in 0:n { A[i, j] += U[i, i, k] * B[k, j] }",
+     "reassociate\ncblas a", "two real row-major matrices"},
+    {"a: for i in 0:n // 2, j in 0:n, k in 0:n { A[i, j] += B[2 * i, k] * B[k, j] }",
+     "reassociate\ncblas a", "two real row-major matrices"},
+    {"a: for i in 0:n, j in 0:n, k in 0:n { A[i, j] += B[i, k] * B[k, j] }\nmap i in 0:n, j in 0:n { A[i, j] += peek(x) }",
+     "microkernel a epilogue=1", "holds more than assignments and branches"},
+    {"a: for i in 0:n, j in 0:n, k in 0:n { A[i, j] += f64(i32(B[i, k] * B[k, j])) }",
+     "microkernel a", "does not combine"},
 };
 
 static const CornerCase fusion[] = {
