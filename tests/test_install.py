@@ -229,7 +229,8 @@ class InstallTest(WeirTest):
         self.assertNotIn("libweir", self.output("objdump", "-p", "static"))
         printed = self.output("./shared", env={"LD_LIBRARY_PATH": f"{PREFIX}/lib"})
         self.assertTrue(printed)
-        self.assertEqual(self.output("./static"), printed)
+        # Its two threads print in either order.
+        self.assertCountEqual(self.output("./static").splitlines(), printed.splitlines())
 
     @needs("cmake")
     def test_a_cmake_project_runs_weir_when_it_must(self):
