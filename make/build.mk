@@ -10,7 +10,9 @@ SONAME := libweir.so.$(firstword $(subst ., ,$(VERSION)))
 # Expanded on first use, so that `make deps demo` asks pkg-config only once deps are there.
 package_flags = $(eval package_flags := $$(patsubst -I%,-isystem %,\
 	$$(shell pkg-config --cflags $(PACKAGES))))$(package_flags)
-package_libraries = $(shell pkg-config --libs $(PACKAGES))
+# The headers beside libxml2 may hold an iconv that is not the C library's.
+package_libraries = $(shell pkg-config --libs $(PACKAGES)) \
+	$(filter -liconv,$(shell pkg-config --static --libs libxml-2.0))
 
 # The interpreter is the reference for generated code, so it must not contract a * b + c.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(package_flags) -ffp-contract=off
