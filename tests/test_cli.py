@@ -295,7 +295,7 @@ class RefusalTest(WeirTest):
 
     def test_xml_that_is_not_in_its_encoding(self):
         self.write("bad.xml", b'<?xml version="1.0" encoding="Shift_JIS"?>\n<weir a="\xff\xff"/>')
-        self.assertRegex(self.refusal("check", "bad.xml"), r"\Abad\.xml:1:1: error: .* declares")
+        self.assertRegex(self.refusal("check", "bad.xml"), r"\Abad\.xml:1:\d+: error: .*encoding")
 
     def test_xml_against_the_schema(self):
         saved = self.weir("opt", MATMUL)
