@@ -23,7 +23,8 @@ static bool check_callback(Validator *validator, const Expr *call)
 {
     for (int k = 0; k < call->operand_count; k++)
         if (call->operands[k]->kind == EXPR_ADDRESS)
-            validator_note_parameter(validator, &validator->summary->written, call->operands[k]->variable);
+            validator_note_parameter(validator, &validator->summary->written,
+                                     call->operands[k]->variable);
     return validate_call(validator, call) && note_callback(validator);
 }
 

@@ -301,7 +301,8 @@ static void one_element_is_contiguous(void **state)
 static void an_address_anywhere_needs_contiguous_elements(void **state)
 {
     Fixture *fixture = *state;
-    static const char *const uses[] = {"if peek(o) > 0 { o[0] = 1 }", "while peek(o) > 0 { o[0] = 0 }",
+    static const char *const uses[] = {"if peek(o) > 0 { o[0] = 1 }",
+                                       "while peek(o) > 0 { o[0] = 0 }",
                                        "for i in 0:peek(o) { o[0] = 1 }", "o[peek(o)] = 1"};
     for (int k = 0; k < COUNT_OF(uses); k++) {
         const char *source = arena_format(fixture->arena,
