@@ -34,6 +34,11 @@ Variable *xml_declare_variable(Reader *reader, const Element *element, VariableK
     return NULL;
 }
 
+static bool reads_data(const Reader *reader, const Index *extent)
+{
+    return extent->has_value && expr_reads_data(expr_from_index(reader->arena, extent));
+}
+
 bool xml_read_shape(Reader *reader, const Element *element, Variable *array)
 {
     IndexList shape = {0}, strides = {0};
@@ -48,7 +53,8 @@ bool xml_read_shape(Reader *reader, const Element *element, Variable *array)
                             "'%s' needs one stride for each dimension: %d, not %d", array->name,
                             shape.count, strides.count);
     for (int i = 0; i < shape.count; i++)
-        if (shape.items[i]->has_value || (strides.count > 0 && strides.items[i]->has_value))
+        if (reads_data(reader, shape.items[i]) ||
+            (strides.count > 0 && reads_data(reader, strides.items[i])))
             return report_error(reader->diagnostics, element->location,
                                 "the shape and strides of '%s' cannot depend on data", array->name);
     array->rank = shape.count;

@@ -16,6 +16,7 @@ static const Case cases[] = {
     {"attribute_in_utf7.xml", NULL},
     {"constant_has_no_terms.weir", NULL},
     {"solve_around_inferred_sum.weir", NULL},
+    {"shape_through_a_real.xml", NULL},
     {"callee_with_linkage.xml", "'f' has a linkage, so it can only be the entry graph"},
 };
 
