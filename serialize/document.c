@@ -350,6 +350,17 @@ static void on_input_error(void *context, LibraryError *error)
                      "malformed XML: the file is not in the encoding that it declares");
 }
 
+typedef struct {
+    xmlStructuredErrorFunc function;
+    void *context;
+} ErrorHandler;
+
+static void restore_handler(void *resource)
+{
+    const ErrorHandler *handler = resource;
+    xmlSetStructuredErrorFunc(handler->context, handler->function);
+}
+
 static bool parse(Loader *loader, int options)
 {
     document_start_library();
@@ -364,13 +375,16 @@ static bool parse(Loader *loader, int options)
     handler->internalSubset = on_doctype;
     handler->serror = on_syntax_error;
 
-    /* Faults in decoding go to the thread's handler, and by default that prints. */
-    xmlStructuredErrorFunc host_handler = xmlStructuredError;
-    void *host_context = xmlStructuredErrorContext;
+    /* Faults in decoding go to the thread's handler, and by default that prints. An arena gives the
+       host's back, so that it returns even if memory runs out in a callback. */
+    Arena *loan = arena_create(loader->arena);
+    ErrorHandler *host = arena_new(loan, ErrorHandler);
+    *host = (ErrorHandler){xmlStructuredError, xmlStructuredErrorContext};
+    arena_defer(loan, restore_handler, host);
     xmlSetStructuredErrorFunc(loader, on_input_error);
     const char *text = loader->place.cursor;
     loader->tree = xmlCtxtReadMemory(loader->parser, text, (int)strlen(text), NULL, NULL, options);
-    xmlSetStructuredErrorFunc(host_context, host_handler);
+    arena_destroy(loan);
     if (loader->error_count > 0)
         return false;
     if (!loader->tree || !loader->root)
